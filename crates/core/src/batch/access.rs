@@ -1,0 +1,125 @@
+//! What a call touches.
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+/// What a call reads and writes. Two calls conflict when one writes what the other reads or writes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// Conflicts with every call of its batch.
+    Unknown {
+        /// False for a reader whose declared field is missing.
+        may_write: bool,
+    },
+    /// Writes nothing, and may read anything.
+    ReadsAnything,
+    /// Touches these normalised paths and whatever is under them.
+    Paths {
+        /// What it reads.
+        reads: Vec<String>,
+        /// What it writes; `None` for a tool that only reads.
+        writes: Option<Vec<String>>,
+    },
+    /// An action of the named toolset, which runs as a sequence.
+    Toolset(String),
+}
+
+/// What a tool says about one call. Resources are the values of its declared fields, as JSON.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Declaration {
+    /// The tool's `readOnly`, if it has one.
+    pub read_only: Option<bool>,
+    /// A list with a string, a number or a list of those for each declared field.
+    pub reads: Option<Box<RawValue>>,
+    /// The same for writes.
+    pub writes: Option<Box<RawValue>>,
+}
+
+impl Access {
+    /// A call of a tool that declares nothing.
+    pub const UNDECLARED: Self = Self::Unknown { may_write: true };
+
+    /// A call that only reads these paths.
+    pub fn reading<'p>(paths: impl IntoIterator<Item = &'p str>) -> Self {
+        Self::Paths { reads: paths.into_iter().map(|path| normalise(path, "")).collect(), writes: None }
+    }
+
+    /// A call that writes these paths.
+    pub fn writing<'p>(paths: impl IntoIterator<Item = &'p str>) -> Self {
+        Self::Paths {
+            reads: Vec::new(),
+            writes: Some(paths.into_iter().map(|path| normalise(path, "")).collect()),
+        }
+    }
+
+    /// Interprets a declaration. Relative paths are under `cwd`.
+    pub fn declared(declaration: &Declaration, cwd: &str) -> Self {
+        let Declaration { read_only, reads, writes } = declaration;
+        let may_write = match read_only {
+            Some(read_only) => !read_only,
+            None => writes.is_some() || reads.is_none(),
+        };
+        if writes.is_none() && (may_write || reads.is_none()) {
+            return if may_write { Self::UNDECLARED } else { Self::ReadsAnything };
+        }
+        let paths = |values: &Option<Box<RawValue>>| {
+            values.as_ref().map_or(Some(Vec::new()), |values| resources(values, cwd, 2))
+        };
+        match (paths(reads), paths(writes)) {
+            (Some(reads), Some(writes)) if may_write => Self::Paths { reads, writes: Some(writes) },
+            (Some(reads), Some(writes)) => Self::Paths { reads: [reads, writes].concat(), writes: None },
+            _ => Self::Unknown { may_write },
+        }
+    }
+
+    /// The access of a tool with this name and `type`, if it is the older single computer tool.
+    pub fn of_computer_tool(name: &str, kind: &str) -> Option<Self> {
+        let is_dated = |text: &str| {
+            text.strip_prefix("computer_")
+                .is_some_and(|date| date.starts_with(|first: char| first.is_ascii_digit()))
+        };
+        (name == "computer" || is_dated(name) || is_dated(kind)).then(|| Self::Toolset("computer".into()))
+    }
+
+    /// Whether the call can change anything.
+    pub fn may_write(&self) -> bool {
+        matches!(
+            self,
+            Self::Unknown { may_write: true } | Self::Paths { writes: Some(_), .. } | Self::Toolset(_)
+        )
+    }
+}
+
+/// `None` if any value names no resource.
+fn resources(value: &RawValue, cwd: &str, depth: usize) -> Option<Vec<String>> {
+    let json = value.get();
+    match json.as_bytes().first()? {
+        b'"' => Some(vec![normalise(&crate::json::unquote(json), cwd)]),
+        b'-' | b'0'..=b'9' => Some(vec![normalise(json, cwd)]),
+        b'[' => {
+            let items: Vec<&RawValue> = serde_json::from_str(json).ok()?;
+            let lists = items.into_iter().map(|item| resources(item, cwd, depth.checked_sub(1)?));
+            Some(lists.collect::<Option<Vec<_>>>()?.concat())
+        }
+        _ => None,
+    }
+}
+
+/// Lower-case segments joined by `/`. Treating two paths as one costs a wait; the reverse loses an edit.
+fn normalise(path: &str, cwd: &str) -> String {
+    let path = path.strip_prefix("file://").unwrap_or(path);
+    let is_absolute = path.starts_with(['/', '\\']) || matches!(path.as_bytes(), [_, b':', b'/' | b'\\', ..]);
+    let whole = [if is_absolute { "" } else { cwd }, "/", path].concat().to_lowercase();
+    let mut segments = Vec::new();
+    for segment in whole.split(['/', '\\']) {
+        match segment {
+            "" | "." => {}
+            ".." => _ = segments.pop(),
+            // A pattern stands for the folder that it searches.
+            _ if segment.contains('*') => break,
+            _ => segments.push(segment),
+        }
+    }
+    segments.join("/")
+}

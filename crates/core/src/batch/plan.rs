@@ -1,0 +1,102 @@
+//! Who would wait for whom, and why, without running anything.
+
+use serde::Serialize;
+
+use super::{
+    Access, Call, Readiness, Strategy,
+    claims::{Table, claims},
+};
+use crate::wording::{clip, code};
+
+/// Only this many are listed, so that a plan stays as small as its batch.
+const MOST_LEADERS: usize = 32;
+
+/// One call's place in a plan.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Step {
+    /// The nearest earlier calls that it waits for, by index.
+    pub waits_for: Vec<usize>,
+    /// Why, in words.
+    pub reason: String,
+}
+
+/// The order that the scheduler keeps within one batch. Limits on concurrency may add waits.
+pub fn plan(calls: &[Call], strategy: Strategy) -> Vec<Step> {
+    let mut table = Table::default();
+    let step = |(index, call): (usize, &Call)| {
+        if call.readiness == Readiness::UnknownTool {
+            return Step {
+                waits_for: Vec::new(),
+                reason: "No tool has this name, so the call is answered with an error.".into(),
+            };
+        }
+        let claims = claims(&call.access);
+        let ordering = strategy.ordering(&call.access, &claims);
+        let waits_for: Vec<usize> = table
+            .direct_conflicts(ordering, MOST_LEADERS)
+            .into_iter()
+            .map(|leader| leader as usize)
+            .collect();
+        table.insert(ordering, index as u64);
+        let reason = match waits_for[..] {
+            [] if strategy == Strategy::Parallel => {
+                "Starts at once: the parallel strategy ignores conflicts.".into()
+            }
+            [] => "Starts at once: no earlier call conflicts with it.".into(),
+            [.., last] => {
+                let others = if waits_for.len() > 1 { " and other earlier calls" } else { "" };
+                format!(
+                    "Waits for {} (call {}){others}: {}.",
+                    clip(&calls[last].name),
+                    last + 1,
+                    why(&calls[last], call, strategy)
+                )
+            }
+        };
+        Step { waits_for, reason }
+    };
+    calls.iter().enumerate().map(step).collect()
+}
+
+fn why(leader: &Call, call: &Call, strategy: Strategy) -> String {
+    let name = clip(&leader.name);
+    match (&leader.access, &call.access) {
+        _ if strategy == Strategy::Sequential => "the sequential strategy runs one call at a time".into(),
+        (_, Access::Unknown { .. }) => "this call does not declare what it touches, so it runs alone".into(),
+        (Access::Unknown { .. }, _) => format!("{name} does not declare what it touches, so it runs alone"),
+        (Access::Toolset(toolset), _) => format!("{} actions run in order", clip(toolset)),
+        (Access::ReadsAnything, _) => format!("{name} may read anything, and this call writes"),
+        (_, Access::ReadsAnything) => format!("{name} writes, and this call may read anything"),
+        (Access::Paths { reads, writes }, Access::Paths { reads: own_reads, writes: own_writes }) => {
+            let (writes, own_writes) =
+                (writes.as_deref().unwrap_or_default(), own_writes.as_deref().unwrap_or_default());
+            let both = overlap(writes, own_writes).map(|path| format!("both write {path}"));
+            let written = || {
+                overlap(writes, own_reads).map(|path| format!("{name} writes {path}, which this call reads"))
+            };
+            let read = || {
+                overlap(reads, own_writes).map(|path| format!("{name} reads {path}, which this call writes"))
+            };
+            both.or_else(written).or_else(read).unwrap_or_else(|| "they touch the same resource".into())
+        }
+        (Access::Paths { .. }, Access::Toolset(_)) => "they touch the same resource".into(),
+    }
+}
+
+/// The last part of a path that is in one list, and in or under the other.
+fn overlap(these: &[String], those: &[String]) -> Option<String> {
+    let is_under = |path: &str, folder: &str| {
+        folder.is_empty()
+            || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    };
+    // The words are a courtesy, so long lists are not searched to the end.
+    let mut pairs = these
+        .iter()
+        .take(64)
+        .flat_map(|this| those.iter().take(64).flat_map(move |that| [(this, that), (that, this)]));
+    pairs
+        .find(|(path, folder)| is_under(path, folder))
+        .map(|(path, _)| code(path.rsplit('/').next().unwrap_or(path)))
+}

@@ -1,0 +1,338 @@
+//! Rebuilds a reply from its stream, and tells when each call is complete.
+//!
+//! Values stay JSON text throughout, so unknown fields, large integers and a surrogate pair split
+//! between two deltas all come through unchanged.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::sse::Framer;
+use crate::{
+    Error, ErrorCode,
+    json::{is_object, quote, unquote},
+    limits::MAX_BYTES,
+    wording::clip,
+};
+
+type Object = IndexMap<String, Box<RawValue>>;
+
+/// A block that matters to the scheduler, now that the reply has moved past it.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Arrival {
+    /// A `tool_use` or `fallback` block.
+    pub block: Box<RawValue>,
+    /// The text of an input that is not a JSON object.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub not_json: Option<String>,
+}
+
+/// All that a stream gave.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Rebuilt {
+    /// The message, or as much of it as can be sent back. `None` if it never started.
+    pub reply: Option<Box<RawValue>>,
+    /// The stop reason of a complete reply.
+    pub stop_reason: Option<String>,
+    /// Why the reply is incomplete.
+    pub error: Option<Error>,
+    /// The blocks not yet taken.
+    pub arrivals: Vec<Arrival>,
+}
+
+#[derive(Deserialize)]
+struct Event<'e> {
+    #[serde(rename = "type")]
+    kind: &'e str,
+    index: Option<usize>,
+    #[serde(borrow)]
+    delta: Option<&'e RawValue>,
+    #[serde(borrow, alias = "message", alias = "content_block", alias = "error")]
+    body: Option<&'e RawValue>,
+    #[serde(borrow)]
+    usage: Option<&'e RawValue>,
+}
+
+#[derive(Deserialize)]
+struct Delta<'e> {
+    #[serde(rename = "type")]
+    kind: &'e str,
+    #[serde(borrow, alias = "text", alias = "thinking", alias = "partial_json", alias = "citation")]
+    piece: Option<&'e RawValue>,
+}
+
+#[derive(Default)]
+struct Draft {
+    fields: Object,
+    /// Text, thinking or input so far, still escaped.
+    pieces: String,
+    citations: Vec<Box<RawValue>>,
+    not_json: Option<String>,
+    is_stopped: bool,
+}
+
+/// Reads one reply from SSE bytes, or from parsed events.
+#[derive(Default)]
+pub struct StreamReader {
+    framer: Framer,
+    message: Option<Object>,
+    blocks: IndexMap<usize, Draft, rustc_hash::FxBuildHasher>,
+    /// How many blocks have been reported.
+    reported: usize,
+    bytes: usize,
+    is_complete: bool,
+    error: Option<Error>,
+}
+
+impl StreamReader {
+    /// Takes the next bytes of an SSE body.
+    pub fn push_bytes(&mut self, chunk: &[u8]) {
+        if self.has_room_for(chunk.len()) {
+            let mut framer = std::mem::take(&mut self.framer);
+            framer.push(chunk, &mut |data| match simdutf8::basic::from_utf8(data) {
+                Ok(json) => self.read(json),
+                Err(_) => self.fail("has an event that is not UTF-8"),
+            });
+            self.framer = framer;
+        }
+    }
+
+    /// Takes the next event, as JSON.
+    pub fn push_event(&mut self, json: &str) {
+        if self.has_room_for(json.len()) {
+            self.read(json);
+        }
+    }
+
+    /// Whether further input would be ignored.
+    pub fn has_failed(&self) -> bool {
+        self.error.is_some()
+    }
+
+    /// The calls and fallbacks that the reply has moved past since this was last asked.
+    pub fn take_arrivals(&mut self) -> Vec<Arrival> {
+        let passed = self.blocks[self.reported..].values().take_while(|draft| draft.is_stopped).count();
+        // The last block may yet turn out to have been cut short.
+        self.report((self.reported + passed).min(self.blocks.len().saturating_sub(1)))
+    }
+
+    /// The stream has ended.
+    pub fn finish(mut self) -> Rebuilt {
+        // A recording may lack the final blank line.
+        let was_sound = self.error.is_none();
+        self.push_bytes(b"\n\n");
+        if was_sound && !self.is_complete {
+            self.error = self.error.take().filter(|error| !error.message.contains(UNREADABLE));
+            self.fail("ended before the reply was complete");
+        }
+        self.adopt_initial_content(usize::MAX);
+        self.blocks.values_mut().for_each(Draft::stop);
+        let arrivals = self.report(self.blocks.len());
+        let is_complete = self.error.is_none();
+        let stop_reason = self
+            .message
+            .as_ref()
+            .filter(|_| is_complete)
+            .map(|message| text(message, "stop_reason"))
+            .filter(|reason| !reason.is_empty());
+        let reply = self.message.map(|mut message| {
+            let kept = self.blocks.values().filter(|draft| is_complete || draft.can_be_sent_back());
+            message.insert("content".into(), raw(&kept.map(|draft| &draft.fields).collect::<Vec<_>>()));
+            if !is_complete {
+                message.insert("stop_reason".into(), RawValue::NULL.to_owned());
+            }
+            raw(&message)
+        });
+        Rebuilt { reply, stop_reason, error: self.error, arrivals }
+    }
+
+    fn report(&mut self, until: usize) -> Vec<Arrival> {
+        let from = std::mem::replace(&mut self.reported, until);
+        let wanted = self.blocks[from..until]
+            .values()
+            .filter(|draft| matches!(&*text(&draft.fields, "type"), "tool_use" | "fallback"));
+        wanted.map(|draft| Arrival { block: raw(&draft.fields), not_json: draft.not_json.clone() }).collect()
+    }
+
+    /// A reply that resumes code execution has blocks in `message_start`. Only those before the first
+    /// streamed block count, because the SDK's `stream()` adds later ones to that event as they come.
+    fn adopt_initial_content(&mut self, first_streamed: usize) {
+        if let Some(content) = self
+            .message
+            .as_ref()
+            .filter(|_| self.blocks.is_empty())
+            .and_then(|message| message.get("content"))
+        {
+            let whole: Vec<Object> = serde_json::from_str(content.get()).unwrap_or_default();
+            let drafts = whole.into_iter().take(first_streamed).map(|fields| Draft {
+                fields,
+                is_stopped: true,
+                ..Draft::default()
+            });
+            self.blocks.extend(drafts.enumerate());
+        }
+    }
+
+    fn has_room_for(&mut self, bytes: usize) -> bool {
+        self.bytes = self.bytes.saturating_add(bytes);
+        if self.bytes > MAX_BYTES {
+            self.error.get_or_insert(Error::new(
+                ErrorCode::Limit,
+                format!("The stream is larger than {} MiB.", MAX_BYTES >> 20),
+            ));
+        }
+        self.error.is_none()
+    }
+
+    fn fail(&mut self, what: &str) {
+        self.error.get_or_insert(Error::new(ErrorCode::Stream, format!("The stream {what}.")));
+    }
+
+    fn read(&mut self, json: &str) {
+        #[derive(Deserialize)]
+        struct Typed {
+            r#type: String,
+        }
+        // An event of a type to come may have any shape.
+        let is_novel = || {
+            serde_json::from_str::<Typed>(json).is_ok_and(|event| {
+                !["message_", "content_block_", "error"].iter().any(|known| event.r#type.starts_with(known))
+            })
+        };
+        let is_ignored = self.is_complete || self.error.is_some() || !json.trim_start().starts_with('{');
+        if !is_ignored
+            && serde_json::from_str(json).ok().and_then(|event| self.apply(event)).is_none()
+            && !is_novel()
+        {
+            self.fail(UNREADABLE);
+        }
+    }
+
+    fn apply(&mut self, event: Event) -> Option<()> {
+        match event.kind {
+            "content_block_delta" => self.blocks.get_mut(&event.index?)?.extend(event.delta?)?,
+            "content_block_stop" => self.blocks.get_mut(&event.index?)?.stop(),
+            "content_block_start" => {
+                let fields = object(event.body?)?;
+                self.adopt_initial_content(event.index?);
+                if let Some(model) = fields.get("to").and_then(|to| object(to)?.swap_remove("model")) {
+                    self.message.as_mut()?.insert("model".into(), model);
+                }
+                self.blocks
+                    .insert(event.index?, Draft { fields, ..Draft::default() })
+                    .is_none()
+                    .then_some(())?;
+            }
+            "message_start" => {
+                let message = object(event.body?)?;
+                self.message.replace(message).is_none().then_some(())?;
+            }
+            "message_delta" => {
+                let message = self.message.as_mut()?;
+                merge(message, object(event.delta?)?);
+                let mut usage = message.get("usage").and_then(|usage| object(usage)).unwrap_or_default();
+                merge(&mut usage, event.usage.and_then(object).unwrap_or_default());
+                message.insert("usage".into(), raw(&usage));
+            }
+            "message_stop" => self.is_complete = self.message.is_some(),
+            "error" => {
+                let error = event.body.and_then(object).unwrap_or_default();
+                self.fail(&format!(
+                    "reported {}: {}",
+                    clip(&text(&error, "type")),
+                    text(&error, "message").trim_end_matches('.')
+                ));
+            }
+            _ => {}
+        }
+        Some(())
+    }
+}
+
+const UNREADABLE: &str = "has an event that is malformed or out of order";
+
+impl Draft {
+    fn extend(&mut self, delta: &RawValue) -> Option<()> {
+        let Delta { kind, piece } = serde_json::from_str(delta.get()).ok()?;
+        match kind {
+            "text_delta" | "thinking_delta" | "input_json_delta" => {
+                self.pieces.push_str(inside_quotes(piece?)?)
+            }
+            "citations_delta" => self.citations.push(piece?.to_owned()),
+            "signature_delta" | "compaction_delta" => {
+                self.fields.extend(object(delta)?.into_iter().filter(|(key, _)| key != "type"))
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn stop(&mut self) {
+        self.is_stopped = true;
+        let pieces = std::mem::take(&mut self.pieces);
+        if let Some((_, key, start)) =
+            ["text", "thinking"].into_iter().find_map(|key| self.fields.get_full(key))
+        {
+            let joined = RawValue::from_string(
+                ["\"", inside_quotes(start).unwrap_or_default(), &pieces, "\""].concat(),
+            );
+            self.fields.extend(joined.map(|joined| (key.clone(), joined)));
+        } else if !pieces.is_empty() {
+            let input = unquote(&["\"", &pieces, "\""].concat());
+            let json = if is_object(&input) {
+                input
+            } else {
+                format!("{{\"INVALID_JSON\":{}}}", quote(self.not_json.insert(input)))
+            };
+            self.fields.extend(RawValue::from_string(json).map(|json| ("input".into(), json)));
+        }
+        if !self.citations.is_empty() {
+            let mut all: Vec<Box<RawValue>> = self
+                .fields
+                .get("citations")
+                .and_then(|old| serde_json::from_str(old.get()).ok())
+                .unwrap_or_default();
+            all.append(&mut self.citations);
+            self.fields.insert("citations".into(), raw(&all));
+        }
+    }
+
+    fn can_be_sent_back(&self) -> bool {
+        match &*text(&self.fields, "type") {
+            "text" => !text(&self.fields, "text").trim().is_empty(),
+            "thinking" => !text(&self.fields, "signature").is_empty(),
+            _ => true,
+        }
+    }
+}
+
+fn inside_quotes(value: &RawValue) -> Option<&str> {
+    value.get().strip_prefix('"')?.strip_suffix('"')
+}
+
+fn text(object: &Object, key: &str) -> String {
+    object
+        .get(key)
+        .filter(|value| value.get().starts_with('"'))
+        .map(|value| unquote(value.get()))
+        .unwrap_or_default()
+}
+
+fn object(value: &RawValue) -> Option<Object> {
+    serde_json::from_str(value.get()).ok()
+}
+
+fn raw(value: &impl Serialize) -> Box<RawValue> {
+    serde_json::value::to_raw_value(value).unwrap_or_default()
+}
+
+/// A null says that nothing has changed.
+fn merge(old: &mut Object, new: Object) {
+    for (key, value) in new {
+        if value.get() != "null" || !old.contains_key(&key) {
+            old.insert(key, value);
+        }
+    }
+}

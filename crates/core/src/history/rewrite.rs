@@ -1,0 +1,205 @@
+//! The edits that fixes make, in terms of blocks and turns.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Block, History, Kind, Role};
+use crate::json::{Document, Edits, Json, Key, New, NodeId, Shape, Slot, flag};
+
+const EMPTIED_TURN: &str = "[This message held nothing that belongs here.]";
+
+pub(crate) fn text_block(text: impl Into<New>) -> New {
+    New::Object(vec![(Key::Type, "text".into()), (Key::Text, text.into())])
+}
+
+pub(crate) fn message(role: &str, content: New) -> New {
+    New::Object(vec![(Key::Role, role.into()), (Key::Content, content)])
+}
+
+pub(crate) struct Rewrite<'a> {
+    history: &'a History<'a>,
+    pub edits: Edits,
+    /// Messages whose list of blocks changes.
+    touched: BTreeSet<usize>,
+    /// Results to put after each call's turn, by the call's index.
+    answers: BTreeMap<usize, New>,
+    /// What the current fix has removed.
+    pub removed: Vec<Json<'a>>,
+    /// The earliest place that the current fix has changed.
+    earliest: NodeId,
+}
+
+impl<'a> Rewrite<'a> {
+    pub fn new(history: &'a History<'a>) -> Self {
+        let (touched, answers) = Default::default();
+        Self {
+            history,
+            edits: Edits::default(),
+            touched,
+            answers,
+            removed: Vec::new(),
+            earliest: NodeId::MAX,
+        }
+    }
+
+    /// Takes a block out, to be put elsewhere. A message left empty goes too.
+    pub fn take(&mut self, block: &Block) -> New {
+        self.replace(block, Vec::new());
+        block.kept()
+    }
+
+    /// Takes a block out for good, and reports it.
+    pub fn discard(&mut self, block: &Block<'a>) {
+        self.take(block);
+        self.removed.push(block.json);
+    }
+
+    pub fn replace(&mut self, block: &Block, blocks: Vec<New>) {
+        self.touched.insert(block.message);
+        self.edits.slot(block.json).instead = Some(blocks);
+    }
+
+    pub fn insert_before(&mut self, block: &Block, new: New) {
+        self.touched.insert(block.message);
+        self.edits.slot(block.json).before.push(new);
+    }
+
+    pub fn insert_after(&mut self, block: &Block, new: New) {
+        self.touched.insert(block.message);
+        self.edits.slot(block.json).after.push(new);
+    }
+
+    /// Adds blocks behind the last result of the turn that `result` is in.
+    pub fn add_after_results(&mut self, result: &Block, blocks: Vec<New>) {
+        let history = self.history;
+        let last = history
+            .results_in(&history.turns[result.turn])
+            .rfind(|last| history.role(last) == Role::User)
+            .unwrap_or(result);
+        blocks.into_iter().for_each(|block| self.insert_after(last, block));
+    }
+
+    /// Puts a result into the turn after its call, in call order.
+    pub fn answer(&mut self, call: &Block, result: New) {
+        let next = self.history.turns.get(call.turn + 1);
+        self.earliest = self
+            .earliest
+            .min(next.map_or(NodeId::MAX, |turn| self.history.messages[turn.messages.start].json.id));
+        self.answers.insert(call.index, result);
+    }
+
+    pub fn add_message_after(&mut self, index: usize, message: New) {
+        self.edits.slot(self.history.messages[index].json).after.push(message);
+    }
+
+    /// Where the prefix that thinking is bound to first differs, as a node id.
+    pub fn first_change(&self) -> NodeId {
+        let root = self.history.document.root();
+        let list = self.history.list;
+        let is_in =
+            |id: NodeId, key| root.member(key).is_some_and(|member| (member.id..member.end()).contains(&id));
+        let change = |(&id, slot): (&NodeId, &Slot)| {
+            let is_only_after = slot.before.is_empty() && slot.instead.is_none() && slot.appended.is_empty();
+            match id {
+                _ if (list.id..list.end()).contains(&id) => {
+                    if is_only_after {
+                        self.history.document.at(id).end()
+                    } else {
+                        id
+                    }
+                }
+                _ if is_in(id, Key::Tools) || is_in(id, Key::System) => 0,
+                _ => NodeId::MAX,
+            }
+        };
+        self.edits.slots().iter().map(change).fold(self.earliest, NodeId::min)
+    }
+
+    /// Applies the edits. Thinking from `stale_from` on is marked for the rule that removes it.
+    pub fn finish<'s>(mut self, document: &Document<'s>, stale_from: NodeId) -> Document<'s> {
+        self.place_answers();
+        self.settle_messages();
+        let mut stale =
+            self.history.of_kind(Kind::Thinking).filter(|block| block.json.end() > stale_from).peekable();
+        if stale.peek().is_none() {
+            return self.edits.apply(document);
+        }
+        let mut marked = document.clone();
+        stale.for_each(|block| marked.nodes[block.json.id as usize].flags |= flag::STALE);
+        self.edits.apply(&marked)
+    }
+
+    fn place_answers(&mut self) {
+        let history = self.history;
+        while let Some(&first) = self.answers.keys().next() {
+            let index = history.blocks[first].turn;
+            let turn = &history.turns[index];
+            let mut anchor = None;
+            let mut leading = Vec::new();
+            for call in history.calls_in(turn) {
+                match (self.answers.remove(&call.index), anchor) {
+                    (Some(result), Some(anchor)) => self.insert_after(anchor, result),
+                    (Some(result), None) => leading.push(result),
+                    (None, _) => {
+                        anchor = history
+                            .partner(call)
+                            .filter(|result| history.is_answer_in_place(result))
+                            .or(anchor)
+                    }
+                }
+            }
+            let next_message =
+                history.turns.get(index + 1).map(|next| &history.messages[next.messages.start]);
+            match next_message.and_then(|message| history.blocks_of(message).first()) {
+                Some(first) => leading.into_iter().for_each(|result| self.insert_before(first, result)),
+                None if leading.is_empty() => {}
+                None => self.add_message_after(turn.messages.end - 1, message("user", New::Array(leading))),
+            }
+        }
+    }
+
+    /// Turns string content that gained blocks into a list, and removes messages that lost all theirs.
+    fn settle_messages(&mut self) {
+        let history = self.history;
+        let mut emptied: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        for index in std::mem::take(&mut self.touched) {
+            let message = &history.messages[index];
+            let blocks = history.blocks_of(message);
+            if blocks.iter().any(Block::is_foreign) {
+                continue;
+            }
+            let is_gone = |block: &Block| {
+                self.edits.slots().get(&block.json.id).is_some_and(|slot| {
+                    slot.before.is_empty()
+                        && slot.after.is_empty()
+                        && slot.instead.as_ref().is_some_and(Vec::is_empty)
+                })
+            };
+            if blocks.iter().all(is_gone) {
+                emptied.entry(message.turn).or_default().push(index);
+            } else if message.content.is_some_and(|content| content.is(Shape::String)) {
+                let slot = std::mem::take(self.edits.slot(blocks[0].json));
+                let list = [slot.before, slot.instead.unwrap_or_else(|| vec![blocks[0].kept()]), slot.after]
+                    .concat();
+                self.edits.replace(blocks[0].json, New::Array(list));
+            }
+        }
+        for (turn, mut indexes) in emptied {
+            let turn = &history.turns[turn];
+            let is_user = |&index: &usize| history.messages[index].role == Role::User;
+            // Without any user message the replies around it would merge, or the request would end on a reply.
+            if turn.role == Role::User
+                && indexes.iter().copied().filter(is_user).count()
+                    == turn.messages.clone().filter(is_user).count()
+            {
+                let kept = indexes.remove(0);
+                self.edits.set(history.messages[kept].json, Key::Content, EMPTIED_TURN);
+            }
+            indexes.into_iter().for_each(|index| self.edits.remove(history.messages[index].json));
+        }
+    }
+
+    /// Notes a change to `system` or `tools` that adds the member, and so has no node to show it.
+    pub fn change_prefix(&mut self) {
+        self.earliest = 0;
+    }
+}

@@ -1,0 +1,111 @@
+//! Finds the messages in a document, and tells whose format they are in.
+
+use crate::{
+    Error, ErrorCode,
+    json::{Json, Key, Shape, Word},
+    wording::{code, list},
+};
+
+/// An error and the offset that it is about.
+type Refusal = (usize, Error);
+
+fn refuse<T>(at: Json, kind: ErrorCode, message: String) -> Result<T, Refusal> {
+    Err((at.span().start, Error::new(kind, message)))
+}
+
+fn describe(value: Json) -> String {
+    let name = |member: Json| match member.key() {
+        Key::OtherName => member.string().as_deref().map(code),
+        _ => member.known_name().map(code),
+    };
+    match &value.children().filter_map(name).collect::<Vec<_>>()[..] {
+        [] => value.describe().into(),
+        names => format!("an object with {}", list(names)),
+    }
+}
+
+pub(super) fn require_message_lines(lines: &[Json]) -> Result<(), Refusal> {
+    match lines.iter().find(|line| line.get(Key::Role).is_none()) {
+        None => Ok(()),
+        Some(&line) if lines.len() > 1 => {
+            let message =
+                format!("Expected one message with a `role` on each line but found {}", describe(line));
+            refuse(line, ErrorCode::NoMessages, message)
+        }
+        Some(&only) => no_history(only),
+    }
+}
+
+fn no_history<T>(found: Json) -> Result<T, Refusal> {
+    let message =
+        format!("Expected a request with `messages`, or a list of messages, but found {}", describe(found));
+    refuse(found, ErrorCode::NoMessages, message)
+}
+
+pub(super) fn message_list(root: Json<'_>, is_transcript: bool) -> Result<Json<'_>, Refusal> {
+    let messages = root.get(Key::Messages).unwrap_or(root);
+    if !messages.is(Shape::Array) {
+        return no_history(messages);
+    }
+    if is_transcript && messages.is_empty() {
+        return refuse(root, ErrorCode::NoMessages, "Found a Claude Code transcript without messages".into());
+    }
+    if let Some(first) = root.items().next()
+        && root.items().all(|item| item.get(Key::Role).is_none())
+    {
+        let message =
+            format!("Expected messages with a `role` but found a list that starts with {}", describe(first));
+        return refuse(first, ErrorCode::NoMessages, message);
+    }
+    // Read as Anthropic messages, these would hide their calls and pass as clean.
+    for message in messages.items() {
+        if let Some(format) = foreign_format(message) {
+            let text = format!(
+                "Found messages in {format} format; toolbatch reads Anthropic Messages and OpenAI Chat Completions"
+            );
+            return refuse(message, ErrorCode::UnsupportedFormat, text);
+        }
+    }
+    Ok(messages)
+}
+
+fn foreign_format(message: Json) -> Option<&'static str> {
+    if message.get(Key::Parts).is_some() && message.get(Key::Content).is_none() {
+        return Some("Gemini's or the AI SDK's `parts`");
+    }
+    if message.text(Key::Type).starts_with("function_call") {
+        return Some("the OpenAI Responses");
+    }
+    // Calls come last in a reply, so one block a message is enough to tell.
+    if message.get(Key::Role)?.word() != Word::Assistant {
+        return None;
+    }
+    let block = message.list(Key::Content).last()?;
+    match &*block.text(Key::Type) {
+        "tool-call" => Some("the AI SDK's"),
+        "toolCall" => Some("the pi-ai"),
+        "" if block.get(Key::ToolUse).is_some() => Some("the Bedrock Converse"),
+        _ => None,
+    }
+}
+
+pub(super) fn is_openai(root: Json, messages: Json, model: Option<&str>) -> bool {
+    let named = root.text(Key::Model);
+    let model = model.unwrap_or(&named);
+    if model.contains("claude") {
+        return false;
+    }
+    let mut seems_openai =
+        model.starts_with("gpt-") || root.list(Key::Tools).any(|tool| tool.get(Key::Function).is_some());
+    for message in messages.items() {
+        if message
+            .list(Key::Content)
+            .any(|block| matches!(&*block.text(Key::Type), "tool_use" | "tool_result"))
+        {
+            return false;
+        }
+        seems_openai |= message.get(Key::ToolCalls).is_some()
+            || matches!(&*message.text(Key::Role), "tool" | "developer" | "function");
+    }
+    seems_openai
+}

@@ -1,0 +1,284 @@
+//! Any accepted input to one document, with the way back to positions in the input.
+
+mod curl;
+mod detect;
+mod encoding;
+mod locate;
+mod narrow;
+mod output;
+mod python;
+mod transcript;
+
+use std::borrow::Cow;
+
+use serde::Serialize;
+
+pub use self::{locate::Span, narrow::narrow, output::Output};
+use encoding::Encoding;
+use locate::OffsetMap;
+
+use crate::{
+    Error, ErrorCode,
+    json::{Document, Edits, Fault, Key, New, Original, Outline, Shape, SyntaxError, flag},
+    limits::{MAX_BYTES, MAX_DEPTH, MAX_MESSAGES, MAX_VALUES},
+    wording::code,
+};
+
+/// A request or a list of messages, in any accepted format.
+#[derive(Clone, Copy)]
+pub enum Input<'s> {
+    /// Spans are byte offsets.
+    Text(&'s str),
+    /// UTF-8, or UTF-16 after a byte order mark. Spans are byte offsets.
+    Bytes(&'s [u8]),
+    /// Text from a host whose strings are UTF-16. Spans are UTF-16 offsets.
+    HostText {
+        /// The text, with U+FFFD for each lone surrogate.
+        text: &'s str,
+        /// The UTF-16 offsets of those surrogates, in order.
+        lone_surrogates: &'s [u32],
+        /// For a `text` made by [`narrow`]: gives a range of the real one.
+        original: Option<Original<'s>>,
+    },
+    /// Objects that a host holds. There are no spans.
+    Outline(Outline<'s>),
+}
+
+impl<'s> From<&'s str> for Input<'s> {
+    fn from(text: &'s str) -> Self {
+        Self::Text(text)
+    }
+}
+
+impl<'s> From<&'s String> for Input<'s> {
+    fn from(text: &'s String) -> Self {
+        Self::Text(text)
+    }
+}
+
+impl<'s> From<&'s [u8]> for Input<'s> {
+    fn from(bytes: &'s [u8]) -> Self {
+        Self::Bytes(bytes)
+    }
+}
+
+/// What an input turned out to be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum Format {
+    /// A Messages request.
+    Request,
+    /// A list of messages.
+    Messages,
+    /// Either of those with comments or trailing commas.
+    Jsonc,
+    /// One message a line.
+    Jsonl,
+    /// A Python `repr`.
+    Python,
+    /// A curl command.
+    Curl,
+    /// A Claude Code transcript.
+    Transcript,
+    /// OpenAI Chat Completions.
+    Openai,
+}
+
+pub(crate) struct Source<'s> {
+    input: Input<'s>,
+    text: Cow<'s, str>,
+    encoding: Encoding,
+    /// Leads back to `text` when the document was scanned from a translation of it.
+    offsets: Option<OffsetMap>,
+    /// Whether edits can be spliced into the input.
+    in_place: bool,
+    pub document: Document<'s>,
+    pub format: Format,
+    pub is_openai: bool,
+}
+
+struct Parsed<'s> {
+    document: Document<'s>,
+    syntax: Option<Format>,
+    offsets: Option<OffsetMap>,
+}
+
+impl<'s> Source<'s> {
+    pub fn read(mut input: Input<'s>, model: Option<&str>) -> Result<Self, Error> {
+        let (mut text, encoding) = encoding::decode(input)?;
+        let Parsed { mut document, mut syntax, offsets } = match input {
+            Input::Outline(outline) => Parsed { document: outline.document(), syntax: None, offsets: None },
+            Input::HostText { original: Some(original), lone_surrogates, .. } => {
+                match Document::parse_sequence(text.clone(), 0) {
+                    Ok(document) => Parsed {
+                        document: Document { original: Some(original), ..document },
+                        syntax: None,
+                        offsets: None,
+                    },
+                    // Other formats, and messages about syntax, need the real characters.
+                    Err(_) => {
+                        text = original(0, text.len()).into();
+                        input = Input::HostText { text: "", lone_surrogates, original: None };
+                        parse(&text)?
+                    }
+                }
+            }
+            _ => parse(&text)?,
+        };
+        if let Input::HostText { lone_surrogates: units @ [_, ..], .. } = input
+            && offsets.is_none()
+        {
+            mark_lone_surrogates(&mut document, &locate::byte_offsets(&text, units));
+        }
+
+        let root = document.root();
+        let is_sequence = (root.end() as usize) < document.nodes.len()
+            || root.get(Key::Messages).is_none() && root.is(Shape::Object);
+        let next = |value: &crate::json::Json| {
+            ((value.end() as usize) < document.nodes.len()).then(|| document.at(value.end()))
+        };
+        let values: Vec<_> = match root.shape() {
+            Shape::Array if !is_sequence => root.items().collect(),
+            _ => std::iter::successors(Some(root), next).collect(),
+        };
+        let is_transcript = transcript::is_transcript(&values);
+        let gathered = if is_transcript {
+            syntax = Some(Format::Transcript);
+            Some(transcript::conversation(&values))
+        } else if is_sequence {
+            detect::require_message_lines(&values)
+                .map_err(|(at, error)| locate::place(error, &text, offsets.as_ref(), at))?;
+            syntax = syntax.filter(|&syntax| syntax != Format::Jsonc).or(Some(Format::Jsonl));
+            Some(values.into_iter().map(New::from).collect())
+        } else {
+            None
+        };
+        if let Some(messages) = gathered {
+            document = Edits::default().build(&document, &New::Array(messages));
+            anchor_gathered(&mut document);
+        }
+
+        let root = document.root();
+        let list = detect::message_list(root, is_transcript)
+            .map_err(|(at, error)| locate::place(error, &text, offsets.as_ref(), at))?;
+        if list.node().size as usize > MAX_MESSAGES && list.items().count() > MAX_MESSAGES {
+            return Err(Error::new(
+                ErrorCode::Limit,
+                format!("The history has more than {MAX_MESSAGES} messages."),
+            ));
+        }
+        let is_openai = detect::is_openai(root, list, model);
+        let plain = if root.is(Shape::Array) { Format::Messages } else { Format::Request };
+        let format = if is_openai { Format::Openai } else { syntax.unwrap_or(plain) };
+        let in_place = matches!(syntax, None | Some(Format::Jsonc));
+        Ok(Self { input, text, encoding, offsets, in_place, document, format, is_openai })
+    }
+
+    pub fn is_transcript(&self) -> bool {
+        self.format == Format::Transcript
+    }
+}
+
+fn parse<'s>(text: &Cow<'s, str>) -> Result<Parsed<'s>, Error> {
+    let start = if text.starts_with('\u{feff}') { 3 } else { 0 };
+    if text[start..].trim_start().is_empty() {
+        return Err(Error::new(ErrorCode::NoMessages, "The input is empty."));
+    }
+    let mut furthest = match Document::parse_sequence(text.clone(), start) {
+        Ok(document) => return Ok(Parsed { document, syntax: None, offsets: None }),
+        Err(error @ (_, Fault::TooDeep | Fault::TooManyValues | Fault::End)) => {
+            return Err(syntax_error(text, error));
+        }
+        Err(error) => error,
+    };
+    let translated =
+        |(json, offsets): (String, OffsetMap), syntax| match Document::parse_sequence(json.into(), 0) {
+            Ok(document) => Ok(Parsed { document, syntax: Some(syntax), offsets: Some(offsets) }),
+            Err((at, fault)) => Err((offsets.start(at), fault)),
+        };
+    if curl::is_command(&text[start..]) {
+        return translated(curl::body(text)?, Format::Curl).map_err(|error| syntax_error(text, error));
+    }
+
+    // Comments become spaces, so offsets still hold.
+    let mut blanked = text.to_string();
+    if json_strip_comments::strip(&mut blanked).is_ok() {
+        match Document::parse_sequence(blanked.into(), start) {
+            Ok(document) => return Ok(Parsed { document, syntax: Some(Format::Jsonc), offsets: None }),
+            Err(error) if error.0 > furthest.0 => furthest = error,
+            Err(_) => {}
+        }
+    }
+    match python::translate(text, start).and_then(|json| translated(json, Format::Python)) {
+        Ok(parsed) => Ok(parsed),
+        // The reading that got furthest is the one the author meant.
+        Err(error) => Err(syntax_error(text, if error.0 > furthest.0 { error } else { furthest })),
+    }
+}
+
+fn syntax_error(text: &str, (at, fault): SyntaxError) -> Error {
+    let rest = text.get(at..).unwrap_or_default();
+    let found = code(
+        &rest
+            .chars()
+            .take_while(|&character| character != '\n' && character != '\r')
+            .take(24)
+            .collect::<String>(),
+    );
+    let (kind, message) = match fault {
+        Fault::Expected(_) if rest.starts_with("```") => {
+            (ErrorCode::Syntax, "Found a Markdown code fence; leave it out".into())
+        }
+        Fault::Expected(_) if rest.starts_with(['“', '”', '‘', '’']) => {
+            (ErrorCode::Syntax, format!("Found a typographic quote in {found}; use straight quotes"))
+        }
+        Fault::Expected(_) if rest.starts_with('\u{a0}') => {
+            (ErrorCode::Syntax, "Found a no-break space; use an ordinary one".into())
+        }
+        Fault::Expected(_) if rest.starts_with('\0') => (
+            ErrorCode::Encoding,
+            "Found a NUL byte, as in UTF-16 without a byte order mark; save the file as UTF-8".into(),
+        ),
+        Fault::Expected(what) => (ErrorCode::Syntax, format!("Expected {what} but found {found}")),
+        Fault::Escape => (ErrorCode::Syntax, format!("Found an invalid escape in a string: {found}")),
+        Fault::Control => {
+            (ErrorCode::Syntax, "Found a raw line break or control character in a string".into())
+        }
+        Fault::End => (ErrorCode::Syntax, "The input ends in the middle of a value, as if cut off".into()),
+        Fault::TooDeep => {
+            (ErrorCode::Limit, format!("The input is nested more than {MAX_DEPTH} levels deep"))
+        }
+        Fault::TooManyValues => (ErrorCode::Limit, format!("The input has more than {MAX_VALUES} values")),
+    };
+    locate::place(Error::new(kind, message), text, None, at)
+}
+
+fn too_large() -> Error {
+    Error::new(ErrorCode::Limit, format!("The input is larger than {} MiB.", MAX_BYTES >> 20))
+}
+
+fn mark_lone_surrogates(document: &mut Document, offsets: &[usize]) {
+    for node in &mut document.nodes {
+        let next = offsets.partition_point(|&offset| offset < node.start as usize);
+        if offsets.get(next).is_some_and(|&offset| offset < node.end as usize) {
+            node.flags |= flag::LONE_SURROGATE;
+        }
+    }
+}
+
+/// Makes a gathered document the original that paths refer to. Containers made in gathering point at
+/// their first part.
+fn anchor_gathered(document: &mut Document) {
+    document.handles = document.nodes.iter().map(|node| node.origin).collect();
+    let mut span = (0, 0);
+    for (id, node) in document.nodes.iter_mut().enumerate().rev() {
+        if node.flags & flag::EDITED == 0 {
+            span = (node.start, node.end);
+        } else {
+            (node.start, node.end) = span;
+        }
+        node.origin = id as u32;
+    }
+}

@@ -1,0 +1,313 @@
+//! The outline and a cursor into it.
+
+use std::{borrow::Cow, ops::Range, rc::Rc};
+
+use super::{Key, KeySet, Word, outline::Host, unquote};
+
+pub(crate) type NodeId = u32;
+
+/// Stands for any character beyond ASCII in narrowed text.
+pub(crate) const ELIDED: u8 = 0x7f;
+
+/// Gives a range of the text that was narrowed.
+pub(crate) type Original<'s> = &'s dyn Fn(usize, usize) -> String;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
+#[repr(u8)]
+pub(crate) enum Shape {
+    Null,
+    False,
+    True,
+    Number,
+    String,
+    Array,
+    Object,
+}
+
+pub(crate) mod flag {
+    /// This value, or one inside it, holds half of a surrogate pair.
+    pub const LONE_SURROGATE: u8 = 1;
+    /// The string stayed with the host: `start` is its first UTF-16 unit and `end` its length.
+    pub const HELD: u8 = 2;
+    pub const ESCAPED: u8 = 4;
+    /// Made by an edit: the span is in `Document::fresh`.
+    pub const FRESH: u8 = 8;
+    /// The children no longer match the span.
+    pub const EDITED: u8 = 16;
+    /// A thinking block whose prefix has been changed.
+    pub const STALE: u8 = 32;
+}
+
+/// One value. Nodes are stored parents first, so a subtree is a slice.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Node {
+    pub shape: Shape,
+    pub flags: u8,
+    pub key: Key,
+    pub word: Word,
+    /// Nodes in the subtree, this one included.
+    pub size: u32,
+    pub start: u32,
+    pub end: u32,
+    /// The node of the unedited document that this one is, or stands in for.
+    pub origin: NodeId,
+}
+
+#[derive(Clone)]
+pub(crate) struct Document<'s> {
+    pub source: Rc<Cow<'s, str>>,
+    pub fresh: String,
+    pub nodes: Vec<Node>,
+    pub keys: KeySet,
+    pub host: Option<Host<'s>>,
+    pub original: Option<Original<'s>>,
+    /// The host's number for each origin, where they differ.
+    pub handles: Rc<[u32]>,
+}
+
+impl Document<'_> {
+    pub fn root(&self) -> Json<'_> {
+        self.at(0)
+    }
+
+    pub fn at(&self, id: NodeId) -> Json<'_> {
+        Json { document: self, id }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Json<'a> {
+    pub document: &'a Document<'a>,
+    pub id: NodeId,
+}
+
+impl<'a> Json<'a> {
+    #[inline]
+    pub fn node(self) -> &'a Node {
+        &self.document.nodes[self.id as usize]
+    }
+
+    #[inline]
+    pub fn shape(self) -> Shape {
+        self.node().shape
+    }
+
+    #[inline]
+    pub fn key(self) -> Key {
+        self.node().key
+    }
+
+    pub fn is(self, shape: Shape) -> bool {
+        self.shape() == shape
+    }
+
+    pub fn has_flag(self, flag: u8) -> bool {
+        self.node().flags & flag != 0
+    }
+
+    /// The number by which the host knows this value.
+    pub fn handle(self) -> u32 {
+        let origin = self.node().origin;
+        self.document.handles.get(origin as usize).copied().unwrap_or(origin)
+    }
+
+    pub fn span(self) -> Range<usize> {
+        self.node().start as usize..self.node().end as usize
+    }
+
+    /// The id just past this subtree.
+    pub fn end(self) -> NodeId {
+        self.id + self.node().size
+    }
+
+    #[inline]
+    pub fn children(self) -> Children<'a> {
+        Children { document: self.document, next: self.id + 1, end: self.end() }
+    }
+
+    /// The items of an array; nothing for any other value.
+    pub fn items(self) -> Children<'a> {
+        let end = if self.is(Shape::Array) { self.end() } else { 0 };
+        Children { end, ..self.children() }
+    }
+
+    /// A member, even a null one. Of repeated keys the last counts, as in `JSON.parse`.
+    #[inline]
+    pub fn member(self, key: Key) -> Option<Self> {
+        if self.document.keys.has(key) { self.find_member(key) } else { None }
+    }
+
+    fn find_member(self, key: Key) -> Option<Self> {
+        self.children().filter(|child| child.key() == key).last()
+    }
+
+    /// A member that is not null.
+    #[inline]
+    pub fn get(self, key: Key) -> Option<Self> {
+        self.member(key).filter(|value| !value.is(Shape::Null))
+    }
+
+    /// The items of an array member.
+    pub fn list(self, key: Key) -> Children<'a> {
+        self.member(key).map_or(Children { end: 0, ..self.children() }, Self::items)
+    }
+
+    pub fn is_true(self, key: Key) -> bool {
+        self.member(key).is_some_and(|value| value.is(Shape::True))
+    }
+
+    /// A string member, or `""`.
+    pub fn text(self, key: Key) -> Cow<'a, str> {
+        self.member(key).and_then(Self::string).unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn word(self) -> Word {
+        self.node().word
+    }
+
+    #[inline]
+    pub fn string(self) -> Option<Cow<'a, str>> {
+        let node = self.node();
+        if node.word != Word::Other {
+            return Some(Cow::Borrowed(node.word.into()));
+        }
+        (node.shape == Shape::String).then(|| self.spelled_string())
+    }
+
+    fn spelled_string(self) -> Cow<'a, str> {
+        if !self.has_flag(flag::HELD | flag::ESCAPED) {
+            let text = &self.buffer()[self.span().start + 1..self.span().end - 1];
+            if self.original_of(text).is_none() {
+                return Cow::Borrowed(text);
+            }
+        }
+        Cow::Owned(unquote(&self.json()))
+    }
+
+    /// Where to get the real characters of `text`, a part of this value, if any were elided.
+    #[inline]
+    fn original_of(self, text: &str) -> Option<Original<'a>> {
+        self.document
+            .original
+            .filter(|_| !self.has_flag(flag::FRESH) && memchr::memchr(ELIDED, text.as_bytes()).is_some())
+    }
+
+    /// At least the first `length` characters of a string, without copying a long one.
+    pub fn head(self, length: usize) -> String {
+        let json = match self.document.host {
+            Some(host) if self.has_flag(flag::HELD) => Cow::Owned(host(self.handle(), length as u32)),
+            _ => self.json(),
+        };
+        unquote(&json.chars().take(6 * length + 2).collect::<String>())
+    }
+
+    /// `""` or `[]`.
+    pub fn is_empty(self) -> bool {
+        match self.shape() {
+            Shape::String if self.has_flag(flag::HELD) => self.node().end == 0,
+            Shape::String => self.span().len() == 2,
+            Shape::Array => self.node().size == 1,
+            _ => false,
+        }
+    }
+
+    /// A string of nothing but whitespace.
+    pub fn is_blank(self) -> bool {
+        if !self.is(Shape::String) || self.is_empty() || self.word() != Word::Other {
+            return self.is(Shape::String) && self.is_empty();
+        }
+        // Nearly every text shows a letter at once, and need not be fetched or unescaped.
+        let shows_ink = if self.has_flag(flag::HELD) {
+            !char::from_u32(self.node().start).is_some_and(char::is_whitespace)
+        } else {
+            let inner = &self.buffer()[self.span().start + 1..self.span().end - 1];
+            let mut is_escaped = false;
+            inner
+                .chars()
+                .take_while(|&character| {
+                    !std::mem::replace(&mut is_escaped, character == '\\') || character != 'u'
+                })
+                .any(|character| {
+                    !character.is_whitespace()
+                        && !matches!(character, '\\' | 'n' | 't' | 'r' | 'f' | '\u{7f}')
+                })
+        };
+        !shows_ink && self.string().is_some_and(|text| text.trim().is_empty())
+    }
+
+    /// The value as JSON text.
+    pub fn json(self) -> Cow<'a, str> {
+        if self.has_flag(flag::EDITED) {
+            let (open, close) = if self.is(Shape::Array) { ('[', ']') } else { ('{', '}') };
+            let mut text = String::from(open);
+            for child in self.children() {
+                match child.key() {
+                    Key::OtherValue => text.push(':'),
+                    _ if text.len() > 1 => text.push(','),
+                    _ => {}
+                }
+                if let Some(name) = child.known_name() {
+                    text.extend(["\"", name, "\":"]);
+                }
+                text.push_str(&child.json());
+            }
+            text.push(close);
+            return Cow::Owned(text);
+        }
+        match self.document.host {
+            Some(host) if !self.has_flag(flag::FRESH) => Cow::Owned(host(self.handle(), u32::MAX)),
+            _ => {
+                let (Range { start, end }, text) = (self.span(), &self.buffer()[self.span()]);
+                self.original_of(text)
+                    .map_or(Cow::Borrowed(text), |original| Cow::Owned(original(start, end)))
+            }
+        }
+    }
+
+    /// The value as JSON text in one spelling, so that equal values from text and objects agree.
+    pub fn compact(self) -> String {
+        super::string::compact(&self.json())
+    }
+
+    pub fn known_name(self) -> Option<&'static str> {
+        (!matches!(self.key(), Key::Item | Key::OtherName | Key::OtherValue)).then(|| self.key().name())
+    }
+
+    /// What the value is, for a message.
+    pub fn describe(self) -> &'static str {
+        match self.shape() {
+            Shape::Null => "null",
+            Shape::False | Shape::True => "a boolean",
+            Shape::Number => "a number",
+            Shape::String => "a string",
+            Shape::Array => "a list",
+            Shape::Object => "an object",
+        }
+    }
+
+    #[inline]
+    fn buffer(self) -> &'a str {
+        if self.has_flag(flag::FRESH) { &self.document.fresh } else { &self.document.source }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Children<'a> {
+    document: &'a Document<'a>,
+    next: NodeId,
+    end: NodeId,
+}
+
+impl<'a> Iterator for Children<'a> {
+    type Item = Json<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Json<'a>> {
+        (self.next < self.end).then(|| {
+            let child = self.document.at(self.next);
+            self.next = child.end();
+            child
+        })
+    }
+}

@@ -1,0 +1,155 @@
+//! A list of edits, and the outline that results from it.
+
+use std::collections::BTreeMap;
+
+use super::{Document, Json, Key, Node, NodeId, Shape, Word, flag, quote};
+
+/// A value to put into a document.
+#[derive(Clone)]
+pub(crate) enum New {
+    /// An existing value, with whatever edits were made inside it.
+    Kept(NodeId),
+    Json(String),
+    Array(Vec<New>),
+    Object(Vec<(Key, New)>),
+}
+
+impl From<Json<'_>> for New {
+    fn from(value: Json<'_>) -> Self {
+        Self::Kept(value.id)
+    }
+}
+
+impl From<&str> for New {
+    fn from(text: &str) -> Self {
+        Self::Json(quote(text))
+    }
+}
+
+impl From<bool> for New {
+    fn from(value: bool) -> Self {
+        Self::Json(value.to_string())
+    }
+}
+
+/// What happens at one node.
+#[derive(Default)]
+pub(crate) struct Slot {
+    pub before: Vec<New>,
+    pub instead: Option<Vec<New>>,
+    pub after: Vec<New>,
+    pub appended: Vec<(Key, New)>,
+}
+
+#[derive(Default)]
+pub(crate) struct Edits {
+    slots: BTreeMap<NodeId, Slot>,
+}
+
+impl Edits {
+    pub fn slot(&mut self, at: Json) -> &mut Slot {
+        self.slots.entry(at.id).or_default()
+    }
+
+    pub fn slots(&self) -> &BTreeMap<NodeId, Slot> {
+        &self.slots
+    }
+
+    pub fn replace(&mut self, at: Json, value: impl Into<New>) {
+        self.slot(at).instead = Some(vec![value.into()]);
+    }
+
+    pub fn remove(&mut self, at: Json) {
+        self.slot(at).instead = Some(Vec::new());
+    }
+
+    pub fn push(&mut self, array: Json, value: New) {
+        self.slot(array).appended.push((Key::Item, value));
+    }
+
+    pub fn set(&mut self, object: Json, key: Key, value: impl Into<New>) {
+        match object.member(key) {
+            Some(old) => self.replace(old, value),
+            None => self.slot(object).appended.push((key, value.into())),
+        }
+    }
+
+    pub fn unset(&mut self, object: Json, key: Key) {
+        object.children().filter(|member| member.key() == key).for_each(|member| self.remove(member));
+    }
+
+    pub fn apply<'s>(&self, old: &Document<'s>) -> Document<'s> {
+        self.build(old, &New::Kept(0))
+    }
+
+    /// A document with a new root, made of parts of `old`.
+    pub fn build<'s>(&self, old: &Document<'s>, root: &New) -> Document<'s> {
+        let nodes = Vec::with_capacity(old.nodes.len() + 16 * self.slots.len());
+        let mut new = Document {
+            source: old.source.clone(),
+            fresh: old.fresh.clone(),
+            nodes,
+            handles: old.handles.clone(),
+            ..*old
+        };
+        self.put(old, &mut new, root, Key::Item, 0);
+        new
+    }
+
+    fn put(&self, old: &Document, new: &mut Document, value: &New, key: Key, origin: NodeId) {
+        let first = new.nodes.len();
+        let container = |shape| Node {
+            shape,
+            flags: flag::FRESH,
+            key,
+            word: Word::Other,
+            size: 1,
+            start: 0,
+            end: 0,
+            origin,
+        };
+        new.keys.insert(key);
+        match value {
+            New::Json(json) => return new.push_fresh(json, key, origin),
+            New::Array(items) => {
+                new.nodes.push(container(Shape::Array));
+                items.iter().for_each(|item| self.put(old, new, item, Key::Item, origin));
+            }
+            New::Object(members) => {
+                new.nodes.push(container(Shape::Object));
+                members.iter().for_each(|(key, member)| self.put(old, new, member, *key, origin));
+            }
+            New::Kept(id) => {
+                let kept = old.at(*id);
+                let appended = self.slots.get(id).map_or(&[][..], |slot| &slot.appended);
+                if appended.is_empty() && self.slots.range(id + 1..kept.end()).next().is_none() {
+                    new.nodes.extend_from_slice(&old.nodes[*id as usize..kept.end() as usize]);
+                    new.nodes[first].key = key;
+                    return;
+                }
+                new.nodes.push(Node { key, ..*kept.node() });
+                kept.children().for_each(|child| self.put_child(old, new, child));
+                appended
+                    .iter()
+                    .for_each(|(key, member)| self.put(old, new, member, *key, kept.node().origin));
+            }
+        }
+        let inherited =
+            new.nodes[first + 1..].iter().fold(0, |flags, node| flags | node.flags) & flag::LONE_SURROGATE;
+        let size = (new.nodes.len() - first) as u32;
+        let node = &mut new.nodes[first];
+        node.size = size;
+        node.flags = node.flags & !flag::LONE_SURROGATE | inherited | flag::EDITED;
+    }
+
+    fn put_child(&self, old: &Document, new: &mut Document, child: Json) {
+        let itself = [New::from(child)];
+        let values = match self.slots.get(&child.id) {
+            Some(slot) => [&slot.before[..], slot.instead.as_deref().unwrap_or(&itself), &slot.after],
+            None => [&[][..], &itself, &[]],
+        };
+        for value in values.into_iter().flatten() {
+            self.put(old, new, value, child.key(), child.node().origin);
+        }
+    }
+}

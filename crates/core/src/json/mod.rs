@@ -1,0 +1,28 @@
+//! JSON as a flat outline: the structure that rules read, with payloads stepped over.
+//!
+//! Text is scanned into an outline. A host that holds objects hands one over and keeps its payloads.
+//! Edits make a new outline whose untouched nodes still point at the original.
+
+mod document;
+mod edit;
+mod key;
+mod outline;
+mod patch;
+mod path;
+mod scan;
+mod splice;
+mod string;
+mod word;
+
+pub(crate) use word::Word;
+
+pub(crate) use document::{Document, ELIDED, Json, Node, NodeId, Original, Shape, flag};
+pub(crate) use edit::{Edits, New, Slot};
+pub(crate) use key::{Key, KeySet};
+pub use outline::{Outline, OutlineKeys};
+pub(crate) use patch::patch;
+pub(crate) use path::Paths;
+pub(crate) use scan::{Fault, SyntaxError, is_object};
+pub use splice::Piece;
+pub(crate) use splice::splice;
+pub(crate) use string::{compact, literal_end, mend, quote, unquote};

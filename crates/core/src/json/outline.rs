@@ -1,0 +1,75 @@
+//! Outlines that a host makes of its own objects.
+
+use std::{borrow::Cow, rc::Rc};
+
+use serde::Serialize;
+use strum::VariantArray;
+
+use super::{Document, Key, KeySet, Node, Shape, Word};
+
+/// Gives the JSON text of the value with a node's number. A string may be cut after the given length.
+pub(crate) type Host<'s> = &'s dyn Fn(u32, u32) -> String;
+
+/// A history whose payloads stay with the host. `js/outline.ts` makes these.
+#[derive(Clone, Copy)]
+pub struct Outline<'s> {
+    /// Four little-endian words a node: shape, flags, key and word in one; subtree size; start; end.
+    pub nodes: &'s [u8],
+    /// The short strings that nodes point into.
+    pub labels: &'s str,
+    /// Fetches a payload as JSON, by node number and the length wanted.
+    pub host: Host<'s>,
+}
+
+/// What a host needs to know about keys. A key's code is its index in `names`.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct OutlineKeys {
+    names: Vec<&'static str>,
+    payloads: Vec<bool>,
+    labels: Vec<bool>,
+    /// The values of `type` and `role` that need no text, by code.
+    words: &'static [&'static str],
+}
+
+impl<'s> Outline<'s> {
+    /// The table that a host needs to make outlines.
+    pub fn keys() -> OutlineKeys {
+        OutlineKeys {
+            names: Key::VARIANTS.iter().map(|key| key.name()).collect(),
+            payloads: Key::VARIANTS.iter().map(|key| key.is_payload()).collect(),
+            labels: Key::VARIANTS.iter().map(|key| key.is_label()).collect(),
+            words: <Word as strum::VariantNames>::VARIANTS,
+        }
+    }
+
+    pub(crate) fn document(self) -> Document<'s> {
+        let mut keys = KeySet::default();
+        let nodes = self.nodes.as_chunks::<16>().0.iter().enumerate().map(|(origin, bytes)| {
+            let word = |index: usize| u32::from_le_bytes(bytes.as_chunks::<4>().0[index]);
+            let shape = Shape::from_repr(bytes[0]).unwrap_or(Shape::Null);
+            let key = Key::from_repr(bytes[2]).unwrap_or(Key::Item);
+            keys.insert(key);
+            Node {
+                shape,
+                flags: bytes[1],
+                key,
+                word: Word::from_repr(bytes[3]).unwrap_or_default(),
+                size: word(1),
+                start: word(2),
+                end: word(3),
+                origin: origin as u32,
+            }
+        });
+        let nodes = nodes.collect();
+        Document {
+            source: Rc::new(Cow::Borrowed(self.labels)),
+            fresh: String::new(),
+            nodes,
+            keys,
+            host: Some(self.host),
+            original: None,
+            handles: Rc::default(),
+        }
+    }
+}

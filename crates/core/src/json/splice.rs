@@ -1,0 +1,144 @@
+//! An edited outline as text, with the original's spacing and comments left where they were.
+
+use std::ops::Range;
+
+use serde::Serialize;
+
+use super::{Document, Json, Key, Shape, flag};
+
+/// Part of an edited text.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(untagged)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum Piece {
+    /// The original from one offset to another.
+    Kept(usize, usize),
+    /// Text that the edit adds.
+    New(String),
+}
+
+/// `text` is what `original` was scanned from, before any comments were blanked.
+pub(crate) fn splice(text: &str, original: &Document, edited: &Document) -> Vec<Piece> {
+    let root = original.root();
+    let first_gap =
+        root.children().next().map_or("", |child| &original.source[root.span().start..child.span().start]);
+    let step = line_break(first_gap).map_or("", |line| line.trim_start_matches(['\r', '\n']));
+    let mut writer = Writer { text, original, step, pieces: Vec::new() };
+    writer.keep(0..root.span().start);
+    writer.value(edited.root(), None);
+    writer.keep(root.span().end..text.len());
+    writer.pieces
+}
+
+/// The last line ending in `gap`, with the indentation after it.
+fn line_break(gap: &str) -> Option<&str> {
+    let newline = gap.rfind('\n')?;
+    let end = gap.len() - gap[newline + 1..].trim_start_matches([' ', '\t']).len();
+    Some(&gap[newline - usize::from(gap[..newline].ends_with('\r'))..end])
+}
+
+struct Writer<'a> {
+    text: &'a str,
+    original: &'a Document<'a>,
+    /// One level of indentation.
+    step: &'a str,
+    pieces: Vec<Piece>,
+}
+
+impl Writer<'_> {
+    fn keep(&mut self, range: Range<usize>) {
+        match self.pieces.last_mut() {
+            _ if range.is_empty() => {}
+            Some(Piece::Kept(_, end)) if *end == range.start => *end = range.end,
+            _ => self.pieces.push(Piece::Kept(range.start, range.end)),
+        }
+    }
+
+    fn add(&mut self, text: &str) {
+        match self.pieces.last_mut() {
+            Some(Piece::New(last)) => last.push_str(text),
+            _ => self.pieces.push(Piece::New(text.to_owned())),
+        }
+    }
+
+    /// `line` starts a new line at this value's indentation, in text that has lines.
+    fn value(&mut self, value: Json, line: Option<&str>) {
+        match (value.has_flag(flag::EDITED), value.has_flag(flag::FRESH)) {
+            (false, false) => self.keep(value.span()),
+            (false, true) => self.add(&value.json()),
+            (true, false) => self.edited_container(value),
+            (true, true) => {
+                let inner = line.map(|line| [line, self.step].concat());
+                self.add(if value.is(Shape::Array) { "[" } else { "{" });
+                for (index, child) in value.children().enumerate() {
+                    self.new_member(child, index > 0, inner.as_deref());
+                }
+                self.add(line.unwrap_or(""));
+                self.add(if value.is(Shape::Array) { "]" } else { "}" });
+            }
+        }
+    }
+
+    fn new_member(&mut self, member: Json, follows: bool, line: Option<&str>) {
+        if member.key() == Key::OtherValue {
+            self.add(":");
+        } else {
+            self.add(if follows { "," } else { "" });
+            self.add(line.unwrap_or(""));
+        }
+        if let Some(name) = member.known_name() {
+            self.add(&["\"", name, if line.is_some() { "\": " } else { "\":" }].concat());
+        }
+        self.value(member, line);
+    }
+
+    fn edited_container(&mut self, container: Json) {
+        let span = container.span();
+        // Each original member with the gap before it: a comma, spacing, comments and its key.
+        let mut end = span.start + 1;
+        let mut gaps = Vec::new();
+        for member in self.original.at(container.node().origin).children() {
+            gaps.push((member.id, member.key(), Some(end..member.span().start)));
+            end = member.span().end;
+        }
+        let line = gaps.first().and_then(|(.., gap)| line_break(&self.text[gap.clone()?]));
+
+        self.keep(span.start..span.start + 1);
+        for (index, member) in container.children().enumerate() {
+            let place = gaps.binary_search_by_key(&member.node().origin, |gap| gap.0).ok();
+            match place.filter(|&place| gaps[place].1 == member.key()).and_then(|place| gaps[place].2.take())
+            {
+                Some(gap) => {
+                    self.gap(gap, index > 0 && member.key() != Key::OtherValue);
+                    self.value(member, line);
+                }
+                None => self.new_member(member, index > 0, line),
+            }
+        }
+        let is_empty = container.node().size == 1;
+        gaps.into_iter().filter_map(|(.., gap)| gap).for_each(|gap| self.comments(gap));
+        self.keep(if is_empty { span.end - 1 } else { end }..span.end);
+    }
+
+    fn gap(&mut self, gap: Range<usize>, needs_comma: bool) {
+        match (self.original.source[gap.clone()].find(','), needs_comma) {
+            (Some(comma), false) => {
+                self.keep(gap.start..gap.start + comma);
+                self.keep(gap.start + comma + 1..gap.end);
+            }
+            (None, true) => {
+                self.add(",");
+                self.keep(gap);
+            }
+            _ => self.keep(gap),
+        }
+    }
+
+    /// Keeps the comments that stood before a member that is gone.
+    fn comments(&mut self, gap: Range<usize>) {
+        let blanked = &self.original.source[gap.clone()];
+        if *blanked != self.text[gap.clone()] {
+            self.gap(gap.start..gap.start + blanked.find('"').unwrap_or(blanked.len()), false);
+        }
+    }
+}

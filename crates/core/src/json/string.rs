@@ -1,0 +1,179 @@
+//! JSON string literals: stepping over them quickly, and converting them.
+
+use wide::u8x16;
+
+use super::{Fault, flag};
+
+const BLOCK: usize = 64;
+const ODD_BITS: u64 = 0xAAAA_AAAA_AAAA_AAAA;
+
+/// Steps over the literal whose opening quote is at `open`. Gives its end and its node flags.
+#[inline(always)]
+pub(super) fn skip(bytes: &[u8], open: usize) -> Result<(usize, u8), (usize, Fault)> {
+    // Keys, labels and ids end within two vectors.
+    if let Some(head) = bytes[open + 1..].first_chunk::<32>() {
+        for (index, lane) in head.as_chunks::<16>().0.iter().enumerate() {
+            let lane = u8x16::from_array(*lane);
+            let special = (equal(lane, b'"') | equal(lane, b'\\') | control(lane)).to_bitmask();
+            if special != 0 {
+                let first = 16 * index + special.trailing_zeros() as usize;
+                if head[first & 31] == b'"' {
+                    return Ok((open + first + 2, 0));
+                }
+                break;
+            }
+        }
+    }
+    skip_blocks(bytes, open)
+}
+
+/// Works on bit masks, so the common escapes in source code and logs cost no branch.
+#[inline(never)]
+fn skip_blocks(bytes: &[u8], open: usize) -> Result<(usize, u8), (usize, Fault)> {
+    let mut at = open + 1;
+    let mut flags = 0;
+    let mut starts_escaped = 0;
+    let mut paired_until = 0;
+    let mut padded = [b' '; BLOCK];
+    while at < bytes.len() {
+        let block = bytes[at..].first_chunk::<BLOCK>().unwrap_or_else(|| {
+            padded[..bytes.len() - at].copy_from_slice(&bytes[at..]);
+            &padded
+        });
+        let lanes = block.as_chunks::<16>().0;
+        let lanes = [lanes[0], lanes[1], lanes[2], lanes[3]].map(u8x16::from_array);
+        let quotes = mask(&lanes, |lane| equal(lane, b'"'));
+        let backslashes = mask(&lanes, |lane| equal(lane, b'\\'));
+        let controls = mask(&lanes, control);
+
+        // Subtraction carries through each run of backslashes, which tells odd runs from even ones.
+        let openers = backslashes & !starts_escaped;
+        let runs = ((openers << 1) | ODD_BITS).wrapping_sub(openers) ^ ODD_BITS;
+        let escaped = runs ^ (backslashes | starts_escaped);
+        starts_escaped = (runs & backslashes) >> 63;
+
+        let closing = quotes & !escaped;
+        let inside = closing.wrapping_sub(1) & !closing;
+        if escaped & inside != 0 {
+            flags |= flag::ESCAPED;
+            let usual = quotes | backslashes | mask(&lanes, |lane| equal(lane, b'n') | equal(lane, b't'));
+            let mut unusual = escaped & inside & !usual;
+            while unusual != 0 {
+                let letter = at + unusual.trailing_zeros() as usize;
+                unusual &= unusual - 1;
+                match (bytes.get(letter), unit(bytes, letter - 1)) {
+                    (_, Some(0xD800..0xDC00)) if matches!(unit(bytes, letter + 5), Some(0xDC00..0xE000)) => {
+                        paired_until = letter + 6;
+                    }
+                    (_, Some(0xD800..0xE000)) if letter != paired_until => flags |= flag::LONE_SURROGATE,
+                    (_, Some(_)) | (Some(b'r' | b'/' | b'b' | b'f') | None, _) => {}
+                    _ => return Err((letter - 1, Fault::Escape)),
+                }
+            }
+        }
+        if controls & inside != 0 {
+            return Err((at + controls.trailing_zeros() as usize, Fault::Control));
+        }
+        if closing != 0 {
+            return Ok((at + closing.trailing_zeros() as usize + 1, flags));
+        }
+        at += BLOCK;
+    }
+    Err((bytes.len(), Fault::End))
+}
+
+#[inline(always)]
+fn equal(lane: u8x16, byte: u8) -> u8x16 {
+    lane.simd_eq(u8x16::splat(byte))
+}
+
+#[inline(always)]
+fn control(lane: u8x16) -> u8x16 {
+    equal(lane & u8x16::splat(0xE0), 0)
+}
+
+#[inline(always)]
+fn mask(lanes: &[u8x16; 4], test: impl Fn(u8x16) -> u8x16) -> u64 {
+    let bits = |index: usize| u64::from(test(lanes[index]).to_bitmask()) << (16 * index);
+    bits(0) | bits(1) | bits(2) | bits(3)
+}
+
+/// The UTF-16 unit of the `\uXXXX` escape at `at`.
+#[inline]
+fn unit(bytes: &[u8], at: usize) -> Option<u32> {
+    let [b'\\', b'u', digits @ ..] = bytes.get(at..)?.first_chunk::<6>()? else { return None };
+    digits.iter().try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)?))
+}
+
+/// The character of the escape that `text` starts with, and the escape's length.
+/// Half of a surrogate pair is `None`.
+fn unescape(text: &[u8]) -> (Option<char>, usize) {
+    match (unit(text, 0), unit(text, 6)) {
+        (Some(high @ 0xD800..0xDC00), Some(low @ 0xDC00..0xE000)) => {
+            (char::from_u32(0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00)), 12)
+        }
+        (Some(unit), _) => (char::from_u32(unit), 6),
+        _ => match text.get(1) {
+            Some(b'n') => (Some('\n'), 2),
+            Some(b't') => (Some('\t'), 2),
+            Some(b'r') => (Some('\r'), 2),
+            Some(b'b') => (Some('\u{8}'), 2),
+            Some(b'f') => (Some('\u{c}'), 2),
+            Some(&byte @ (b'"' | b'\\' | b'/')) => (Some(char::from(byte)), 2),
+            _ => (None, 1),
+        },
+    }
+}
+
+/// Rewrites each escape in `text` with what `write` makes of its character and its spelling.
+fn rewrite_escapes(mut text: &str, write: fn(&mut String, Option<char>, &str)) -> String {
+    let mut output = String::with_capacity(text.len());
+    while let Some(at) = memchr::memchr(b'\\', text.as_bytes()) {
+        let (character, length) = unescape(&text.as_bytes()[at..]);
+        output.push_str(&text[..at]);
+        write(&mut output, character, &text[at..at + length]);
+        text = &text[at + length..];
+    }
+    output + text
+}
+
+/// The text of a literal. Unlike serde_json this accepts lone surrogates, which become U+FFFD.
+pub(crate) fn unquote(literal: &str) -> String {
+    let inner = literal.strip_prefix('"').unwrap_or(literal);
+    rewrite_escapes(inner.strip_suffix('"').unwrap_or(inner), |output, character, _| {
+        output.push(character.unwrap_or(char::REPLACEMENT_CHARACTER));
+    })
+}
+
+pub(crate) fn quote(text: &str) -> String {
+    serde_json::to_string(text).unwrap_or_default()
+}
+
+/// JSON text with each lone surrogate replaced by U+FFFD.
+pub(crate) fn mend(json: &str) -> String {
+    rewrite_escapes(json, |output, character, spelling| {
+        output.push_str(if character.is_some() { spelling } else { "\u{fffd}" });
+    })
+}
+
+/// The end of the literal that `json` starts with.
+pub(crate) fn literal_end(json: &str) -> usize {
+    skip(json.as_bytes(), 0).map_or(json.len(), |(end, _)| end)
+}
+
+/// JSON text without insignificant whitespace, and with non-ASCII text readable.
+pub(crate) fn compact(json: &str) -> String {
+    let mut output = String::with_capacity(json.len());
+    let mut rest = json;
+    while let Some(open) = rest.find('"') {
+        let (end, flags) = skip(rest.as_bytes(), open).unwrap_or((rest.len(), 0));
+        output.extend(rest[..open].split_ascii_whitespace());
+        match &rest[open..end] {
+            literal if flags == 0 => output.push_str(literal),
+            literal => output.push_str(&quote(&unquote(literal))),
+        }
+        rest = &rest[end..];
+    }
+    output.extend(rest.split_ascii_whitespace());
+    output
+}

@@ -1,0 +1,216 @@
+//! Applies the rules' fixes, one rule at a time, until none has more to do.
+
+use std::borrow::Cow;
+
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use crate::{
+    Error, Format, Input, Options, Output, RULES, Report, Rule, Severity, Stats, check,
+    history::{History, Kind, Rewrite},
+    input::Source,
+    json::{Document, NodeId, Paths, Shape},
+    rules::{Finding, Scope},
+};
+
+/// A fix can expose another fault, but never this many in a row. The bound keeps a wrong rule from looping.
+const MOST_PASSES: usize = 200;
+
+/// A repaired history.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Repaired {
+    /// The history, in the input's form.
+    pub output: Output,
+    /// What was done.
+    pub changes: Vec<Change>,
+    /// The check of `output`.
+    pub report: Report,
+    /// Whether the input was in a format that comes out as plain JSON.
+    pub converted: bool,
+}
+
+/// One thing that repair did.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Change {
+    /// The rule whose fault it fixes.
+    pub rule: &'static str,
+    /// Where that fault is in the input.
+    pub path: String,
+    /// The ids of the calls involved.
+    pub ids: Vec<String>,
+    /// What was done.
+    pub message: &'static str,
+    /// The blocks and values that it took out of the history.
+    #[cfg_attr(test, ts(type = "unknown[]"))]
+    pub removed: Vec<Box<RawValue>>,
+}
+
+/// Which fixes to make.
+#[derive(Clone, Copy)]
+pub(crate) struct Policy<'r> {
+    /// The least severe fault to fix.
+    pub down_to: Severity,
+    /// Leaves later thinking in place even where an edit may invalidate it.
+    pub keeps_thinking: bool,
+    /// The rules to apply; all when empty.
+    pub only: &'r [&'r str],
+}
+
+impl Policy<'_> {
+    pub const FULL: Self = Self { down_to: Severity::Warning, keeps_thinking: false, only: &[] };
+}
+
+/// Fixes errors and warnings without losing user text or tool output.
+pub fn repair<'s>(input: impl Into<Input<'s>>, options: &Options) -> Result<Repaired, Error> {
+    repair_with(input.into(), options, Policy::FULL)
+}
+
+/// Fixes only the errors of a request that is about to be sent, so that an acceptable one stays as it is.
+///
+/// When every request of a conversation is repaired this way, later thinking is bound to the
+/// repaired prefix and must be kept. Pass `keep_thinking: false` once the API has said otherwise.
+pub fn repair_outgoing<'s>(
+    input: impl Into<Input<'s>>,
+    options: &Options,
+    keep_thinking: bool,
+) -> Result<Repaired, Error> {
+    repair_with(
+        input.into(),
+        options,
+        Policy { down_to: Severity::Error, keeps_thinking: keep_thinking, only: &[] },
+    )
+}
+
+pub(crate) fn repair_with(input: Input, options: &Options, policy: Policy) -> Result<Repaired, Error> {
+    let source = Source::read(input, options.model.as_deref())?;
+    let Settled { document, changes, clean } =
+        settle(&source, Cow::Borrowed(&source.document), options, policy)?;
+    let converted = !source.keeps_format();
+    let format = match source.format {
+        format if !converted || source.is_openai => format,
+        _ if document.root().is(Shape::Array) => Format::Messages,
+        _ => Format::Request,
+    };
+    // What is left needs positions in the output, so only then is the output read again.
+    let report = match clean {
+        Some(stats) => Report { ok: true, format, diagnostics: Vec::new(), stats },
+        None => {
+            let options = Options { open: options.open.or(Some(source.is_transcript())), ..options.clone() };
+            let reread = if changes.is_empty() && !converted {
+                None
+            } else {
+                source.reread(&document, |output| check(output, &options))
+            };
+            reread.unwrap_or_else(|| {
+                Ok(Report { format, ..check::report(&source, &History::new(&document, &source, &options))? })
+            })?
+        }
+    };
+    Ok(Repaired { output: source.output(&document), changes, report, converted })
+}
+
+pub(crate) struct Settled<'d, 's> {
+    pub document: Cow<'d, Document<'s>>,
+    pub changes: Vec<Change>,
+    /// The stats, if no rule finds anything.
+    clean: Option<Stats>,
+}
+
+pub(crate) fn settle<'d, 's>(
+    source: &Source,
+    mut document: Cow<'d, Document<'s>>,
+    options: &Options,
+    policy: Policy,
+) -> Result<Settled<'d, 's>, Error> {
+    let paths = Paths::new(&source.document);
+    let mut changes = Vec::new();
+    for _ in 0..MOST_PASSES {
+        let history = History::new(&document, source, options);
+        match fix_first_rule(&document, &history, policy, &paths, &mut changes)? {
+            Pass::Edited(edited) => document = Cow::Owned(edited),
+            Pass::Done { is_clean } => {
+                let clean = is_clean.then(|| Stats::of_turns(&history));
+                return Ok(Settled { document, changes, clean });
+            }
+        }
+    }
+    Ok(Settled { document, changes, clean: None })
+}
+
+enum Pass<'s> {
+    Edited(Document<'s>),
+    Done { is_clean: bool },
+}
+
+fn fix_first_rule<'s, 'a>(
+    document: &Document<'s>,
+    history: &'a History<'a>,
+    policy: Policy,
+    paths: &Paths,
+    changes: &mut Vec<Change>,
+) -> Result<Pass<'s>, Error> {
+    let cost = ThinkingCost::new(history);
+    let mut is_clean = true;
+    for rule in RULES.iter().filter(|rule| policy.only.is_empty() || policy.only.contains(&rule.name)) {
+        let findings = rule.run(history)?;
+        is_clean &= findings.is_empty();
+        let mut due = findings
+            .iter()
+            .filter(|finding| {
+                finding.severity <= policy.down_to && (policy.keeps_thinking || !cost.spares(rule, finding))
+            })
+            .filter_map(|finding| Some((finding, finding.fix.as_ref()?)))
+            .peekable();
+        if due.peek().is_none() {
+            continue;
+        }
+        let mut rewrite = Rewrite::new(history);
+        for (finding, fix) in due {
+            (fix.apply)(&mut rewrite);
+            let removed = rewrite
+                .removed
+                .drain(..)
+                .filter_map(|value| RawValue::from_string(value.json().into_owned()).ok())
+                .collect();
+            changes.push(Change {
+                rule: rule.name,
+                path: paths.of(finding.at.node().origin),
+                ids: finding.ids.clone(),
+                message: fix.description,
+                removed,
+            });
+        }
+        let invalidates = !policy.keeps_thinking && cost.is_at_stake(rule);
+        let stale_from = if invalidates { rewrite.first_change() } else { NodeId::MAX };
+        return Ok(Pass::Edited(rewrite.finish(document, stale_from)));
+    }
+    Ok(Pass::Done { is_clean })
+}
+
+/// Tells which fixes would invalidate thinking.
+pub(crate) struct ThinkingCost {
+    /// Where the last thinking that is bound to its prefix ends.
+    bound_until: Option<NodeId>,
+}
+
+impl ThinkingCost {
+    pub fn new(history: &History) -> Self {
+        let last = history.of_kind(Kind::Thinking).next_back().filter(|_| history.binds_thinking());
+        Self { bound_until: last.map(|block| block.json.end()) }
+    }
+
+    fn is_at_stake(&self, rule: &Rule) -> bool {
+        self.bound_until.is_some() && rule.scope != Scope::Cache
+    }
+
+    /// Whether a mere warning is better left than fixed at the price of thinking.
+    pub fn spares(&self, rule: &Rule, finding: &Finding) -> bool {
+        finding.fix.is_some()
+            && finding.severity != Severity::Error
+            && self.is_at_stake(rule)
+            && Some(finding.at.id) < self.bound_until
+    }
+}

@@ -1,0 +1,76 @@
+use rustc_hash::FxHashSet;
+
+use super::prelude::*;
+use super::tool_schema::is_custom;
+
+pub(super) const RULE: Rule = Rule {
+    name: "async-result",
+    cause: "A result with `status` breaks the terms of async tools: it also has `is_error`, the wait tool \
+        is missing, the tool is not a custom one, or the model is too old.",
+    help: "Use `status` without `is_error`, on direct calls of custom tools, with `{\"type\": \
+        \"wait_20261101\", \"name\": \"wait\"}` in `tools`.",
+    api_errors: &["needs an entry for the wait tool", "or follow an earlier result of the same call"],
+    example: r#"{"model":"claude-opus-5","max_tokens":1024,"tools":[{"name":"get_weather","input_schema":{"type":"object"}}],"messages":[
+        {"role":"user","content":"What is the weather?"},
+        {"role":"assistant","content":[{"type":"tool_use","id":"toolu_a","name":"get_weather","input":{"city":"Oslo"}}]},
+        {"role":"user","content":[{"type":"tool_result","tool_use_id":"toolu_a","content":"Asking the station.","status":"running"}]}]}"#,
+    check,
+    ..Rule::DEFAULT
+};
+
+fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
+    if !history.uses(Key::Status) {
+        return;
+    }
+    for result in history
+        .results()
+        .filter(|result| result.json.get(Key::Status).is_some() && result.json.get(Key::IsError).is_some())
+    {
+        findings.add(result.json, "This result has both `status` and `is_error`.").about(result).fix(
+            "Kept `status` and removed `is_error`.",
+            move |rewrite| {
+                rewrite.edits.unset(result.json, Key::IsError);
+                if result.is_error() && !result.is_running() {
+                    rewrite.edits.set(result.json, Key::Status, "failed");
+                }
+            },
+        );
+    }
+
+    let running = || history.results().filter(|result| result.is_running());
+    let Some(first) = running().next() else { return };
+    if let Some(model) = history.model
+        && let Some(severity) = Severity::of(model.async_results)
+    {
+        findings
+            .add(first.json, "This model does not support results that are still running.")
+            .about(first)
+            .severity(severity);
+    }
+    let Some(request) = history.request.filter(|_| !history.continues_thread()) else { return };
+    if let Some(tools) = request.get(Key::Tools).filter(|tools| {
+        tools.is(Shape::Array) && !tools.items().any(|tool| tool.text(Key::Type).starts_with("wait_"))
+    }) {
+        let finding =
+            findings.add(first.json, "A running result needs the wait tool in `tools`.").about(first);
+        if !tools.items().any(|tool| tool.text(Key::Name) == "wait") {
+            finding.fix("Added the wait tool.", move |rewrite| {
+                rewrite.edits.push(
+                    tools,
+                    New::Object(vec![(Key::Type, "wait_20261101".into()), (Key::Name, "wait".into())]),
+                )
+            });
+        }
+    }
+    let custom: FxHashSet<_> =
+        history.defined_tools().filter(|&tool| is_custom(tool)).map(|tool| tool.text(Key::Name)).collect();
+    for result in running() {
+        if let Some(call) = history.partner(result).filter(|call| {
+            call.is_programmatic()
+                || call.json.get(Key::ToolsetName).is_some()
+                || !custom.contains(&call.name())
+        }) {
+            findings.add(result.json, format!("This result is running, but {} is not a direct call of a custom tool that the request defines.", call.label())).about(call);
+        }
+    }
+}

@@ -1,0 +1,58 @@
+use super::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "block-shape",
+    cause: "An item of `content` is not a block: it lacks `type`, or it is a bare string, a nested list or \
+        a text block without text.",
+    help: "Give every block a `type` and that type's fields.",
+    api_errors: &[
+        "type: Field required",
+        "text: Field required",
+        "text: Input should be a valid string",
+        "Input should be a valid dictionary or object to extract fields from",
+    ],
+    example: r#"[
+        {"role":"user","content":"What is the weather?"},
+        {"role":"assistant","content":[{"type":"tool_use","id":"toolu_a","name":"get_weather","input":{"city":"Oslo"}}]},
+        {"role":"user","content":[{"tool_use_id":"toolu_a","content":"4 °C"}]}]"#,
+    check,
+    ..Rule::DEFAULT
+};
+
+fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
+    for block in &history.blocks {
+        let json = block.json;
+        match block.kind {
+            Kind::Result if !block.is_typed && !block.is_foreign() => findings
+                .add(json, "This result has no `type`.")
+                .about(block)
+                .fix("Added `type: \"tool_result\"`.", move |rewrite| {
+                    rewrite.edits.set(json, Key::Type, "tool_result")
+                }),
+            Kind::Untyped => {
+                let found = if json.is(Shape::Object) { "an object without `type`" } else { json.describe() };
+                findings.add(json, format!("This is {found}, not a content block.")).fix(
+                    "Made the value a content block.",
+                    move |rewrite| match json.shape() {
+                        Shape::Null => rewrite.discard(block),
+                        Shape::Array => rewrite.replace(block, json.items().map(New::from).collect()),
+                        _ if json.node().size == 2 && json.get(Key::Text).is_some() => {
+                            rewrite.edits.set(json, Key::Type, "text")
+                        }
+                        _ => rewrite.replace(block, vec![salvage::as_text(json)]),
+                    },
+                );
+            }
+            Kind::Text if !block.text().is_some_and(|text| text.is(Shape::String)) => findings
+                .add(json, "This text block's `text` is not a string.")
+                .fix("Wrote the value as text.", move |rewrite| match block.text() {
+                    Some(value) => rewrite.edits.replace(value, &*value.compact()),
+                    None if json.children().all(|member| matches!(member.key(), Key::Type | Key::Text)) => {
+                        rewrite.discard(block)
+                    }
+                    None => rewrite.replace(block, vec![salvage::as_text(json)]),
+                }),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,51 @@
+use super::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "cache-count",
+    scope: Scope::Cache,
+    cause: "There are more than four cache markers, counting `tools`, `system` and the top-level one. \
+        Usually each turn adds one and none is removed.",
+    help: "Move the marker forward with each turn.",
+    api_errors: &["maximum of 4 blocks with cache_control"],
+    example: r#"[
+        {"role":"user","content":[{"type":"text","text":"A","cache_control":{"type":"ephemeral"}},{"type":"text","text":"B","cache_control":{"type":"ephemeral"}},{"type":"text","text":"C","cache_control":{"type":"ephemeral"}},{"type":"text","text":"D","cache_control":{"type":"ephemeral"}},{"type":"text","text":"E","cache_control":{"type":"ephemeral"}}]}]"#,
+    check,
+    ..Rule::DEFAULT
+};
+
+fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
+    let markers = markers(history);
+    let excess = markers.len().saturating_sub(MOST);
+    if excess == 0 {
+        return;
+    }
+    findings
+        .add(
+            markers[MOST].0,
+            format!("There are {} cache markers; at most {MOST} are allowed.", markers.len()),
+        )
+        .fix("Removed the oldest cache markers of the conversation.", move |rewrite| {
+            // Markers on tools and the system prompt serve other conversations too, and the last one serves the next turn.
+            let older = &markers[..markers.len() - 1];
+            let is_in_messages =
+                |(holder, _): &&(Json, Json)| (history.list.id..history.list.end()).contains(&holder.id);
+            let by_worth = older
+                .iter()
+                .filter(is_in_messages)
+                .chain(older.iter().filter(|marker| !is_in_messages(marker)));
+            by_worth.take(excess).for_each(|&(holder, _)| rewrite.edits.unset(holder, Key::CacheControl));
+        });
+}
+
+const MOST: usize = 4;
+
+/// Each marker with what holds it, in the order that the API reads them.
+pub(super) fn markers<'a>(history: &History<'a>) -> Vec<(Json<'a>, Json<'a>)> {
+    if !history.uses(Key::CacheControl) {
+        return Vec::new();
+    }
+    let system = history.document.root().list(Key::System);
+    let blocks = history.blocks.iter().flat_map(|block| block.json.list(Key::Content).chain([block.json]));
+    let holders = history.tools().chain(system).chain(blocks).chain(history.request);
+    holders.filter_map(|holder| Some((holder, holder.get(Key::CacheControl)?))).collect()
+}

@@ -1,0 +1,28 @@
+use super::cache_count;
+use super::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "cache-order",
+    scope: Scope::Cache,
+    cause: "A one-hour cache marker comes after a five-minute one, in the order tools, system, messages.",
+    help: "Put the longer-lived markers first.",
+    api_errors: &["cache_control block must not come after"],
+    example: r#"[
+        {"role":"user","content":[{"type":"text","text":"A","cache_control":{"type":"ephemeral"}},{"type":"text","text":"B","cache_control":{"type":"ephemeral","ttl":"1h"}}]}]"#,
+    check,
+    ..Rule::DEFAULT
+};
+
+fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
+    let is_long = |(_, marker): &(Json, Json)| marker.text(Key::Ttl) == "1h";
+    let mut markers = cache_count::markers(history).into_iter().skip_while(is_long);
+    let Some((short, _)) = markers.next() else { return };
+    for (_, marker) in markers.filter(is_long) {
+        findings
+            .add(marker, "This one-hour cache marker follows a five-minute one.")
+            .see(short)
+            .fix("Shortened the marker to five minutes.", move |rewrite| {
+                rewrite.edits.unset(marker, Key::Ttl)
+            });
+    }
+}

@@ -1,0 +1,45 @@
+use super::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "call-name",
+    cause: "A call's name is empty or longer than 200 characters, often because a whole command ended up \
+        in it.",
+    help: "Keep the name to between 1 and 200 characters.",
+    api_errors: &["tool_use.name: String should", "tool_use.name: Field required"],
+    example: r#"[
+        {"role":"user","content":"What is the weather?"},
+        {"role":"assistant","content":[{"type":"tool_use","id":"toolu_a","name":"","input":{"city":"Oslo"}}]},
+        {"role":"user","content":[{"type":"tool_result","tool_use_id":"toolu_a","content":"4 °C"}]}]"#,
+    check,
+    ..Rule::DEFAULT
+};
+
+fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
+    for call in history.calls() {
+        let name = call.name();
+        if name.is_empty() {
+            findings
+                .add(call.json, "This call has no name.")
+                .about(call)
+                .fix("Named the call `unknown`.", move |rewrite| {
+                    rewrite.edits.set(call.json, Key::Name, "unknown")
+                });
+        } else if name.len() > LONGEST && name.chars().count() > LONGEST {
+            findings
+                .add(call.json, format!("This call's name is longer than {LONGEST} characters."))
+                .about(call)
+                .fix("Shortened the call's name.", move |rewrite| {
+                    // Some endpoints still hold names to the pattern of tool definitions.
+                    let short: String = name
+                        .chars()
+                        .take(64)
+                        .map(|character| if character.is_ascii_alphanumeric() { character } else { '_' })
+                        .collect();
+                    rewrite.edits.set(call.json, Key::Name, &*short);
+                    rewrite.removed.extend(call.json.get(Key::Name));
+                });
+        }
+    }
+}
+
+const LONGEST: usize = 200;

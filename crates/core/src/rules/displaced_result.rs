@@ -1,0 +1,40 @@
+use super::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "displaced-result",
+    reads_as_missing_result: true,
+    cause: "A result is in the history, but not in the turn right after its call. A slow tool finished \
+        after the conversation had moved on, or messages were stored out of order.",
+    help: "Wait for every call of a batch, and put all the results in the next user message.",
+    example: r#"[
+        {"role":"user","content":"What is the weather?"},
+        {"role":"assistant","content":[{"type":"tool_use","id":"toolu_a","name":"get_weather","input":{"city":"Oslo"}},{"type":"tool_use","id":"toolu_b","name":"get_weather","input":{"city":"Lima"}}]},
+        {"role":"user","content":[{"type":"tool_result","tool_use_id":"toolu_a","content":"4 °C"}]},
+        {"role":"assistant","content":"Oslo is cold."},
+        {"role":"user","content":[{"type":"tool_result","tool_use_id":"toolu_b","content":"24 °C"},{"type":"text","text":"And Lima?"}]}]"#,
+    check,
+    ..Rule::DEFAULT
+};
+
+fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
+    for result in history.results().filter(|result| !history.is_answer_in_place(result)) {
+        let Link::Pair(call) = result.link else { continue };
+        let call = &history.blocks[call];
+        if call.kind == Kind::Call
+            && history.role(call) == Role::Assistant
+            && history.role(result) == Role::User
+        {
+            let place = if result.index < call.index { "before the call" } else { "in a later turn" };
+            findings
+                .add(
+                    result.json,
+                    format!("The result of {} comes {place}, not right after it.", call.label()),
+                )
+                .about(call)
+                .fix("Moved the result to the turn after its call.", move |rewrite| {
+                    let moved = rewrite.take(result);
+                    rewrite.answer(call, moved);
+                });
+        }
+    }
+}

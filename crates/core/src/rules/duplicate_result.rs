@@ -1,0 +1,74 @@
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
+
+use super::prelude::*;
+use crate::json::quote;
+
+pub(super) const RULE: Rule = Rule {
+    name: "duplicate-result",
+    cause: "A call has two results: one was stored twice, or a placeholder was written and the real result \
+        came later.",
+    help: "Send exactly one result for each call.",
+    api_errors: &["each tool_use must have a single result", "Found multiple `tool_result` blocks"],
+    example: r#"[
+        {"role":"user","content":"What is the weather?"},
+        {"role":"assistant","content":[{"type":"tool_use","id":"toolu_a","name":"get_weather","input":{"city":"Oslo"}}]},
+        {"role":"user","content":[{"type":"tool_result","tool_use_id":"toolu_a","content":"Cancelled.","is_error":true},{"type":"tool_result","tool_use_id":"toolu_a","content":"4 °C"}]}]"#,
+    check,
+    ..Rule::DEFAULT
+};
+
+fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
+    let mut repeats: BTreeMap<usize, Vec<&Block>> = BTreeMap::new();
+    for result in history.results().chain(history.of_kind(Kind::ServerResult)) {
+        if let Link::Repeat(first) = result.link {
+            repeats.entry(first).or_default().push(result);
+        }
+    }
+    for (first, later) in repeats {
+        let first = &history.blocks[first];
+        let finding = findings
+            .add(later[0].json, format!("The call {} already has a result.", code(&first.id)))
+            .about(first);
+        if first.is_running() {
+            // What the API does with a result after an async call has ended is not established.
+            finding.severity(Severity::Warning);
+        } else if later.iter().chain([&first]).any(|result| result.kind == Kind::ServerResult) {
+            finding.fix("Kept a server call's further result as text.", move |rewrite| {
+                later.iter().for_each(|result| rewrite.replace(result, salvage::as_labelled_output(result)))
+            });
+        } else {
+            finding.fix("Merged the call's results into one.", move |rewrite| merge(rewrite, first, &later));
+        }
+    }
+}
+
+pub(super) fn merge<'a>(rewrite: &mut Rewrite<'a>, first: &'a Block<'a>, later: &[&'a Block<'a>]) {
+    let mut seen = FxHashSet::from_iter([quote(salvage::UNKNOWN_OUTCOME)]);
+    let all = || [first].into_iter().chain(later.iter().copied());
+    let distinct: Vec<_> = all()
+        .filter(|result| {
+            result.content().is_some_and(|content| !content.is_empty() && seen.insert(content.compact()))
+        })
+        .collect();
+    match distinct[..] {
+        [] => {}
+        [only] if only.index == first.index => {}
+        [only] => only
+            .content()
+            .into_iter()
+            .for_each(|content| rewrite.edits.set(first.json, Key::Content, content)),
+        _ => rewrite.edits.set(
+            first.json,
+            Key::Content,
+            New::Array(distinct.iter().flat_map(|result| salvage::content_blocks(result.json)).collect()),
+        ),
+    }
+    // One success means that the call succeeded.
+    if first.is_error() && !all().all(Block::is_error) {
+        rewrite.edits.unset(first.json, Key::IsError);
+        rewrite.edits.unset(first.json, Key::Status);
+    }
+    later.iter().for_each(|result| rewrite.discard(result));
+}

@@ -1,0 +1,49 @@
+use super::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "empty-message",
+    cause: "A message has no content. An empty user message is always rejected; an empty reply in the \
+        middle of a history is rejected by older models.",
+    help: "Leave empty messages out.",
+    api_errors: &["must have non-empty content"],
+    example: r#"[
+        {"role":"user","content":"What is the weather?"},
+        {"role":"assistant","content":"Where?"},
+        {"role":"user","content":""}]"#,
+    check,
+    ..Rule::DEFAULT
+};
+
+fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
+    for (index, message) in history.messages.iter().enumerate() {
+        if !message.content.is_some_and(Json::is_empty)
+            || history.blocks_of(message).iter().any(Block::is_foreign)
+        {
+            continue;
+        }
+        let severity = match message.role {
+            Role::User => Severity::Error,
+            Role::Assistant if index + 1 < history.messages.len() => Severity::Warning,
+            _ => continue,
+        };
+        let finding = findings
+            .add(message.json, format!("This {} message is empty.", message.role.name()))
+            .severity(severity);
+        // Removing a whole user turn would merge the replies around it.
+        if message.role == Role::User && is_first_of_empty_turn(history, index) {
+            finding.fix("Marked the empty message as empty.", move |rewrite| {
+                rewrite.edits.set(message.json, Key::Content, "[Empty message.]")
+            });
+        } else {
+            finding.fix("Removed an empty message.", move |rewrite| {
+                rewrite.edits.remove(message.json);
+                rewrite.removed.push(message.json);
+            });
+        }
+    }
+}
+
+fn is_first_of_empty_turn(history: &History, index: usize) -> bool {
+    let turn = &history.turns[history.messages[index].turn];
+    index == turn.messages.start && history.blocks_in(turn).all(|block| block.json.is_empty())
+}

@@ -1,0 +1,60 @@
+use super::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "empty-text",
+    cause: "A text block is empty, or a message holds nothing but whitespace. Streams often open a text \
+        block that stays empty.",
+    help: "Drop empty text blocks before sending.",
+    api_errors: &[
+        "text content blocks must be non-empty",
+        "text content blocks must contain non-whitespace text",
+        "cache_control cannot be set for empty text blocks",
+    ],
+    example: r#"[
+        {"role":"user","content":"What is the weather?"},
+        {"role":"assistant","content":[{"type":"text","text":""},{"type":"tool_use","id":"toolu_a","name":"get_weather","input":{"city":"Oslo"}}]},
+        {"role":"user","content":[{"type":"tool_result","tool_use_id":"toolu_a","content":"4 °C"}]}]"#,
+    check,
+    ..Rule::DEFAULT
+};
+
+fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
+    let is_blank = |block: &Block| block.kind == Kind::Text && block.text().is_some_and(Json::is_blank);
+    let mut only_blank = (usize::MAX, false);
+    for block in history.of_kind(Kind::Text).filter(|block| is_blank(block)) {
+        let message = &history.messages[block.message];
+        if only_blank.0 != block.message {
+            only_blank = (block.message, history.blocks_of(message).iter().all(is_blank));
+        }
+        let is_empty = block.text().is_some_and(Json::is_empty);
+        // `""` as the whole content is an empty message, and whitespace beside other blocks is accepted.
+        if if is_empty { block.json.is(Shape::String) } else { !only_blank.1 } {
+            continue;
+        }
+        let finding = findings.add(
+            block.json,
+            if is_empty { "This text block is empty." } else { "This message holds nothing but whitespace." },
+        );
+        let is_thinking =
+            |index| message.blocks.contains(&index) && history.blocks[index].kind == Kind::Thinking;
+        if is_thinking(block.index.wrapping_sub(1)) && is_thinking(block.index + 1) {
+            finding
+                .severity(Severity::Warning)
+                .message
+                .push_str(" It separates signed thinking blocks, where removing it is reported to fail too.");
+        } else {
+            finding.fix("Removed a text block without text.", move |rewrite| rewrite.discard(block));
+        }
+    }
+    let is_empty_text =
+        |block: &Json| block.get(Key::Text).is_some_and(Json::is_empty) && block.text(Key::Type) == "text";
+    for block in history.nested_blocks().filter(is_empty_text) {
+        findings.add(block, "This text block inside a result is empty.").severity(Severity::Warning).fix(
+            "Removed a text block without text.",
+            move |rewrite| {
+                rewrite.edits.remove(block);
+                rewrite.removed.push(block);
+            },
+        );
+    }
+}

@@ -1,0 +1,46 @@
+use super::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "image-type",
+    cause: "An image's `media_type` was assumed or taken from a file name, and its bytes are another \
+        format.",
+    help: "Set `media_type` from the bytes.",
+    api_errors: &["image appears to be", "Image does not match the provided media type"],
+    example: r#"[
+        {"role":"user","content":[{"type":"image","source":{"type":"base64","media_type":"image/jpeg","data":"iVBORw0KGgo="}}]}]"#,
+    check,
+    ..Rule::DEFAULT
+};
+
+fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
+    if !history.uses(Key::MediaType) {
+        return;
+    }
+    let nested = history.nested_blocks().filter(|block| block.text(Key::Type) == "image");
+    for image in history.of_kind(Kind::Image).map(|block| block.json).chain(nested) {
+        let Some(source) = image.get(Key::Source) else { continue };
+        let head = source.get(Key::Data).map(|data| data.head(16)).unwrap_or_default();
+        let declared = source.text(Key::MediaType);
+        if let Some(actual) = sniff(&head).filter(|&actual| actual != declared) {
+            findings
+                .add(
+                    image,
+                    format!("This image is declared as {} but its bytes are `{actual}`.", code(&declared)),
+                )
+                .fix("Corrected the image's `media_type`.", move |rewrite| {
+                    rewrite.edits.set(source, Key::MediaType, actual)
+                });
+        }
+    }
+}
+
+/// The format whose signature the base64 text starts with.
+fn sniff(base64: &str) -> Option<&'static str> {
+    match base64 {
+        _ if base64.starts_with("iVBORw0KGg") => Some("image/png"),
+        _ if base64.starts_with("/9j/") => Some("image/jpeg"),
+        _ if base64.starts_with("R0lGOD") => Some("image/gif"),
+        _ if base64.starts_with("UklGR") && base64.get(12..16) == Some("RUJQ") => Some("image/webp"),
+        _ => None,
+    }
+}

@@ -1,0 +1,34 @@
+use super::prelude::*;
+use crate::json::mend;
+
+pub(super) const RULE: Rule = Rule {
+    name: "lone-surrogate",
+    cause: "Text was cut by UTF-16 length in the middle of an emoji. Half of a surrogate pair makes the \
+        whole body invalid JSON.",
+    help: "Cut text between characters, or call `toWellFormed()` on it.",
+    api_errors: &["no low surrogate", "no high surrogate", "invalid high surrogate", "invalid low surrogate"],
+    example: r#"[
+        {"role":"user","content":"What is the weather?"},
+        {"role":"assistant","content":[{"type":"tool_use","id":"toolu_a","name":"get_weather","input":{"city":"Oslo"}}]},
+        {"role":"user","content":[{"type":"tool_result","tool_use_id":"toolu_a","content":"Sunny \ud83d"}]}]"#,
+    check,
+    ..Rule::DEFAULT
+};
+
+fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
+    visit(history.document.root(), findings);
+}
+
+fn visit<'a>(value: Json<'a>, findings: &mut Findings<'a>) {
+    if !value.has_flag(flag::LONE_SURROGATE) {
+        return;
+    }
+    if value.node().size > 1 {
+        return value.children().for_each(|child| visit(child, findings));
+    }
+    findings
+        .add(value, "This text holds half of a surrogate pair, such as a cut emoji.")
+        .fix("Replaced half of a surrogate pair with U+FFFD.", move |rewrite| {
+            rewrite.edits.replace(value, New::Json(mend(&value.json())))
+        });
+}

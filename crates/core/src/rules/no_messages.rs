@@ -1,0 +1,18 @@
+use super::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "no-messages",
+    scope: Scope::Any,
+    cause: "The list of messages is empty, usually because a filter or a window removed everything.",
+    help: "Send at least one message.",
+    api_errors: &["at least one message is required"],
+    example: r#"{"model":"claude-opus-5","max_tokens":1024,"messages":[]}"#,
+    check,
+    ..Rule::DEFAULT
+};
+
+fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
+    if history.messages.is_empty() {
+        findings.add(history.list, "There are no messages.");
+    }
+}

@@ -1,0 +1,56 @@
+use super::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "prefill",
+    cause: "The request ends on an assistant message. Models from 4.6 on do not continue a prefilled \
+        reply, and older ones reject one that ends in whitespace.",
+    help: "End the request with a user message. For JSON, use structured outputs.",
+    api_errors: &[
+        "does not support assistant message prefill",
+        "final assistant content cannot end with trailing whitespace",
+    ],
+    example: r#"{"model":"claude-opus-5","max_tokens":1024,"messages":[
+        {"role":"user","content":"What is the weather?"},
+        {"role":"assistant","content":"The weather is"}]}"#,
+    check,
+    ..Rule::DEFAULT
+};
+
+fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
+    let Some(turn) = history
+        .turns
+        .last()
+        .filter(|turn| history.request.is_some() && turn.role == Role::Assistant && turn.calls.is_empty())
+    else {
+        return;
+    };
+    let Some(last) =
+        history.blocks_in(turn).next_back().filter(|_| turn.messages.end == history.messages.len())
+    else {
+        return;
+    };
+    let Some(text) = last.text().filter(|text| last.kind == Kind::Text && !text.is_blank()) else { return };
+    // A paused turn is resumed by sending it back.
+    if history
+        .blocks_in(turn)
+        .any(|block| matches!(block.kind, Kind::ServerCall | Kind::ServerResult | Kind::Compaction))
+    {
+        return;
+    }
+    if history.model.is_some_and(|model| model.prefill == Support::No) {
+        findings
+            .add(
+                history.messages[last.message].json,
+                "The request ends on assistant text, which this model does not continue.",
+            )
+            .fix("Added a user message that asks Claude to continue.", move |rewrite| {
+                rewrite.add_message_after(turn.messages.end - 1, message("user", "Continue.".into()))
+            });
+    } else if let Some(prefill) = text.string().filter(|prefill| prefill.ends_with(char::is_whitespace)) {
+        findings
+            .add(last.json, "The prefilled text ends in whitespace.")
+            .fix("Trimmed the end of the prefilled text.", move |rewrite| {
+                rewrite.edits.replace(text, prefill.trim_end())
+            });
+    }
+}

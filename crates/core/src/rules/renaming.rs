@@ -1,0 +1,84 @@
+//! New ids for calls, the same on every run and whatever is appended later.
+
+use std::{
+    cell::{OnceCell, RefCell},
+    rc::Rc,
+};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::prelude::*;
+
+const KEPT_CHARACTERS: usize = 48;
+
+pub(super) struct Renamer<'a> {
+    history: &'a History<'a>,
+    state: OnceCell<RefCell<State<'a>>>,
+}
+
+struct State<'a> {
+    taken: FxHashSet<String>,
+    attempts: FxHashMap<&'a str, u32>,
+    results: FxHashMap<usize, Vec<&'a Block<'a>>>,
+}
+
+impl<'a> Renamer<'a> {
+    pub fn new(history: &'a History<'a>) -> Rc<Self> {
+        Rc::new(Self { history, state: OnceCell::new() })
+    }
+
+    /// A fix that renames `call` and all its results.
+    pub fn offer(self: &Rc<Self>, finding: &mut Finding<'a>, call: &'a Block<'a>) {
+        let renamer = self.clone();
+        finding.fix("Gave the call and its result a new id.", move |rewrite| renamer.rename(rewrite, call));
+    }
+
+    fn rename(&self, rewrite: &mut Rewrite, call: &'a Block<'a>) {
+        let state = &mut *self.state.get_or_init(|| RefCell::new(self.survey())).borrow_mut();
+        let is_server = call.type_name() == "server_tool_use";
+        let legal = |character: char| {
+            if character.is_ascii_alphanumeric() || character == '-' && !is_server { character } else { '_' }
+        };
+        let stem: String =
+            call.id.trim_start_matches("srvtoolu_").chars().take(KEPT_CHARACTERS).map(legal).collect();
+        let prefix = if is_server {
+            "srvtoolu_"
+        } else if stem.is_empty() {
+            "toolu"
+        } else {
+            ""
+        };
+        let attempt = state.attempts.entry(&call.id).or_default();
+        let id = loop {
+            *attempt += 1;
+            let id = format!("{prefix}{stem}_{:08x}{attempt}", fingerprint(&call.id));
+            if state.taken.insert(id.clone()) {
+                break id;
+            }
+        };
+        rewrite.edits.set(call.json, Key::Id, &*id);
+        for result in state.results.get(&call.index).into_iter().flatten() {
+            rewrite.edits.set(result.json, Key::ToolUseId, &*id);
+        }
+    }
+
+    fn survey(&self) -> State<'a> {
+        let blocks = &self.history.blocks;
+        let mut results: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for result in blocks.iter().filter(|block| matches!(block.kind, Kind::Result | Kind::ServerResult)) {
+            if let Some(call) = self.history.partner(result) {
+                results.entry(call.index).or_default().push(result);
+            }
+        }
+        State {
+            taken: blocks.iter().map(|block| block.id.to_string()).collect(),
+            attempts: FxHashMap::default(),
+            results,
+        }
+    }
+}
+
+/// FNV-1a. It is spelled out because repaired ids must not change with a dependency or a platform.
+fn fingerprint(id: &str) -> u32 {
+    id.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
+}

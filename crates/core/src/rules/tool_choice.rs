@@ -1,0 +1,58 @@
+use super::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "tool-choice",
+    cause: "`tool_choice` is not an object with a `type`, names a tool that the request lacks or a \
+        toolset's member, or forces a call when there are no tools.",
+    help: "Use `{ \"type\": \"auto\" }`, or name a tool that is in `tools`.",
+    api_errors: &[
+        "not found in provided tools",
+        "may only be specified while providing tools",
+        "tool_choice: Input should be",
+    ],
+    example: r#"{"model":"claude-opus-5","max_tokens":1024,"tools":[{"name":"get_weather","input_schema":{"type":"object"}}],"tool_choice":{"type":"tool","name":"get_tides"},"messages":[
+        {"role":"user","content":"What is the weather?"}]}"#,
+    check,
+    ..Rule::DEFAULT
+};
+
+fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
+    let Some(choice) = history.field(Key::ToolChoice) else { return };
+    let name = choice.text(Key::Name);
+    let is_listed = |tool: Json| tool.text(Key::Name) == name || tool.text(Key::Type) == "mcp_toolset";
+    let text = match &*choice.text(Key::Type) {
+        "" | "function" => {
+            let spelled = choice.string().unwrap_or_default();
+            let finding = findings.add(
+                choice,
+                "`tool_choice` is not an object with one of the types `auto`, `any`, `tool` and `none`.",
+            );
+            if let Some(kind) = ["auto", "any", "none"]
+                .into_iter()
+                .find(|&kind| kind == spelled)
+                .or((spelled == "required").then_some("any"))
+            {
+                finding.fix("Wrote `tool_choice` as an object.", move |rewrite| {
+                    rewrite.edits.replace(choice, New::Object(vec![(Key::Type, kind.into())]))
+                });
+            }
+            return;
+        }
+        _ if history.continues_thread() => return,
+        "any" if history.defined_tools().next().is_none() => {
+            "`tool_choice` forces a call, but there are no tools.".into()
+        }
+        "tool" if !history.defined_tools().any(is_listed) => {
+            format!("`tool_choice` names {}, which is not a tool that can be chosen.", code(&name))
+        }
+        _ => return,
+    };
+    offer_auto(findings.add(choice, text), choice);
+}
+
+pub(super) fn offer_auto<'a>(finding: &mut Finding<'a>, choice: Json<'a>) {
+    finding.fix("Changed `tool_choice` to `auto`, so Claude may answer without a call.", move |rewrite| {
+        rewrite.edits.set(choice, Key::Type, "auto");
+        rewrite.edits.unset(choice, Key::Name);
+    });
+}

@@ -1,0 +1,86 @@
+use super::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "tool-schema",
+    cause: "A custom tool has no `input_schema`, or the schema's root is not a plain object type. Schema \
+        generators put unions at the root, and OpenAI's tools have another shape.",
+    help: "Make the root `{ \"type\": \"object\" }`, and move `oneOf`, `allOf` or `anyOf` into a property.",
+    api_errors: &[
+        "input_schema does not support oneOf",
+        "input_schema: Field required",
+        "input_schema.type:",
+        "Input tag 'function' found",
+    ],
+    example: r#"{"model":"claude-opus-5","max_tokens":1024,"tools":[{"name":"get_weather","input_schema":{"properties":{}}}],"messages":[
+        {"role":"user","content":"What is the weather?"}]}"#,
+    check,
+    ..Rule::DEFAULT
+};
+
+fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
+    let empty_schema = || New::Object(vec![(Key::Type, "object".into())]);
+    for tool in history.tools() {
+        if let Some(function) = tool.get(Key::Function) {
+            findings.add(tool, "This tool is defined in OpenAI's shape.").fix(
+                "Converted the tool definition.",
+                move |rewrite| {
+                    let parts = [
+                        (Key::Name, Key::Name),
+                        (Key::Description, Key::Description),
+                        (Key::InputSchema, Key::Parameters),
+                    ];
+                    rewrite.edits.replace(
+                        tool,
+                        New::Object(
+                            parts
+                                .into_iter()
+                                .filter_map(|(key, old)| Some((key, function.get(old)?.into())))
+                                .collect(),
+                        ),
+                    );
+                },
+            );
+        }
+        if !is_custom(tool) || !tool.is(Shape::Object) {
+            continue;
+        }
+        let name = code(&tool.text(Key::Name));
+        match tool.get(Key::InputSchema) {
+            None => findings.add(tool, format!("The tool {name} has no `input_schema`.")).fix(
+                "Gave the tool an `input_schema`.",
+                move |rewrite| {
+                    rewrite.edits.set(
+                        tool,
+                        Key::InputSchema,
+                        tool.get(Key::Parameters).map_or_else(empty_schema, New::from),
+                    );
+                    rewrite.edits.unset(tool, Key::Parameters);
+                },
+            ),
+            Some(schema)
+                if [Key::OneOf, Key::AllOf, Key::AnyOf].into_iter().any(|key| schema.get(key).is_some()) =>
+            {
+                findings.add(
+                    schema,
+                    format!("The schema of {name} has `oneOf`, `allOf` or `anyOf` at its root."),
+                );
+            }
+            Some(schema) if schema.text(Key::Type) != "object" => {
+                let finding = findings.add(
+                    schema,
+                    format!("The schema of {name} does not have `type: \"object\"` at its root."),
+                );
+                if schema.is(Shape::Object) && schema.get(Key::Type).is_none() {
+                    finding.fix("Added `type: \"object\"` to the schema.", move |rewrite| {
+                        rewrite.edits.set(schema, Key::Type, "object")
+                    });
+                }
+            }
+            Some(_) => {}
+        }
+    }
+}
+
+pub(super) fn is_custom(tool: Json) -> bool {
+    matches!(&*tool.text(Key::Type), "" | "custom")
+}

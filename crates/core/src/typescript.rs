@@ -1,0 +1,50 @@
+//! Keeps `js/core-types.ts` equal to the types declared here. `UPDATE=1 cargo test` rewrites it.
+
+use ts_rs::{Config, TS};
+
+use crate::{batch::*, request::*, *};
+
+fn declaration<T: TS>() -> String {
+    let docs = T::docs().unwrap_or_default();
+    format!("{docs}export {}\n", T::decl(&Config::default()))
+}
+
+#[test]
+fn the_typescript_types_are_current() {
+    let declarations = [
+        "// Generated from crates/core by `UPDATE=1 cargo test`. Do not edit.\n".into(),
+        declaration::<Options>(),
+        declaration::<Endpoint>(),
+        declaration::<Report>(),
+        declaration::<Diagnostic>(),
+        declaration::<Place>(),
+        declaration::<Span>(),
+        declaration::<Severity>(),
+        declaration::<Format>(),
+        declaration::<Stats>(),
+        declaration::<Repaired>(),
+        declaration::<Trimmed>(),
+        declaration::<Change>(),
+        declaration::<Output>(),
+        declaration::<Piece>(),
+        declaration::<Explanation>(),
+        declaration::<Rule>(),
+        declaration::<ErrorCode>(),
+        declaration::<OutlineKeys>(),
+        declaration::<Strategy>(),
+        declaration::<Status>(),
+        declaration::<Step>(),
+        declaration::<Paused>(),
+        declaration::<Pending>(),
+        declaration::<Finished>(),
+        declaration::<Passage>(),
+        declaration::<Choice>(),
+        declaration::<Language>(),
+    ];
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../js/core-types.ts");
+    let expected = declarations.join("\n").replace(" \n", "\n");
+    if std::env::var_os("UPDATE").is_some() {
+        std::fs::write(path, &expected).unwrap();
+    }
+    assert!(std::fs::read_to_string(path).unwrap() == expected, "run `UPDATE=1 cargo test`");
+}

@@ -1,0 +1,27 @@
+//! Users' text inside our messages.
+
+const LONGEST_NAME: usize = 80;
+const LONGEST_LIST: usize = 5;
+
+/// `text` on one short line, without control characters.
+pub(crate) fn clip(text: &str) -> String {
+    let mut characters =
+        text.chars().map(|character| if character.is_control() { '\u{fffd}' } else { character });
+    let clipped: String = characters.by_ref().take(LONGEST_NAME).collect();
+    if characters.next().is_some() { clipped + "…" } else { clipped }
+}
+
+/// `text` as code in a sentence.
+pub(crate) fn code(text: &str) -> String {
+    if text.is_empty() { "\"\"".into() } else { ["`", &clip(text), "`"].concat() }
+}
+
+/// "a, b and c", cut short when there are many.
+pub(crate) fn list(items: &[String]) -> String {
+    match items {
+        [] => String::new(),
+        [only] => only.clone(),
+        [rest @ .., last] if items.len() <= LONGEST_LIST => format!("{} and {last}", rest.join(", ")),
+        _ => format!("{} and {} more", items[..LONGEST_LIST].join(", "), items.len() - LONGEST_LIST),
+    }
+}

@@ -1,0 +1,118 @@
+//! Sound histories, and the ways in which real programs damage them.
+
+use fastrand::Rng;
+use serde_json::{Value, json};
+
+/// Every user text and tool output holds one marker that starts with this.
+pub const MARKER: &str = "KEEP";
+
+pub struct Author {
+    pub rng: Rng,
+    count: usize,
+}
+
+impl Author {
+    pub fn new(seed: u64) -> Self {
+        Self { rng: Rng::with_seed(seed), count: 0 }
+    }
+
+    fn fresh(&mut self, prefix: &str) -> String {
+        self.count += 1;
+        format!("{prefix}_{}_", self.count)
+    }
+
+    fn text(&mut self) -> Value {
+        json!({"type": "text", "text": self.fresh(MARKER)})
+    }
+
+    pub fn history(&mut self, thinks: bool) -> Vec<Value> {
+        let mut messages = vec![json!({"role": "user", "content": self.fresh(MARKER)})];
+        for _ in 0..self.rng.usize(1..7) {
+            let (mut reply, mut answer) = (Vec::new(), Vec::new());
+            if thinks && self.rng.bool() {
+                reply.push(json!({"type": "thinking", "thinking": "", "signature": self.fresh("sig")}));
+            }
+            if self.rng.u8(..6) == 0 {
+                let id = self.fresh("srvtoolu");
+                reply.push(json!({"type": "server_tool_use", "id": id, "name": "web_search", "input": {}}));
+                reply.push(json!({"type": "web_search_tool_result", "tool_use_id": id, "content": [{"title": self.fresh(MARKER)}]}));
+            }
+            reply.push(json!({"type": "text", "text": "Looking."}));
+            for _ in 0..self.rng.usize(..4) {
+                let id = self.fresh("toolu");
+                let content = if self.rng.bool() { json!(self.fresh(MARKER)) } else { json!([self.text()]) };
+                reply.push(json!({"type": "tool_use", "id": id, "name": "read", "input": {"n": self.count}}));
+                answer.push(json!({"type": "tool_result", "tool_use_id": id, "content": content}));
+            }
+            if answer.is_empty() {
+                answer.push(self.text());
+            }
+            messages.extend([
+                json!({"role": "assistant", "content": reply}),
+                json!({"role": "user", "content": answer}),
+            ]);
+        }
+        messages
+    }
+
+    pub fn damage(&mut self, messages: &mut Vec<Value>) {
+        let (at, other) = (self.rng.usize(..messages.len()), self.rng.usize(..messages.len()));
+        let kind = self.rng.u8(..24);
+        match kind {
+            0 if messages.len() > 1 => _ = messages.remove(at),
+            1 => messages.insert(other, messages[at].clone()),
+            2 => messages.swap(at, other),
+            3 => messages.truncate(at + 1),
+            4 => messages.insert(at, json!({"role": "user", "content": self.fresh(MARKER)})),
+            5 => messages.insert(at, json!({"role": "system", "content": self.fresh(MARKER)})),
+            6 => messages.insert(at, json!({"role": self.rng.choice(["user", "assistant"]), "content": self.rng.choice([json!(""), json!([]), json!(" "), json!(null)])})),
+            7 => messages[at]["role"] = json!(self.rng.choice(["user", "assistant", "tool", "system"])),
+            8 => messages[at]["id"] = json!("msg_1"),
+            _ => self.damage_block(messages, at, other, kind),
+        }
+    }
+
+    fn damage_block(&mut self, messages: &mut Vec<Value>, at: usize, other: usize, kind: u8) {
+        let Some(blocks) = messages[at]["content"].as_array_mut().filter(|blocks| !blocks.is_empty()) else {
+            return;
+        };
+        let index = self.rng.usize(..blocks.len());
+        let block = &mut blocks[index];
+        let is_result = block["type"] == "tool_result";
+        match kind {
+            9 | 10 => _ = blocks.remove(index),
+            11 => blocks.insert(index, blocks[index].clone()),
+            12 => blocks.insert(index, self.text()),
+            13 => blocks.insert(index, json!({"type": "text", "text": ""})),
+            14 => {
+                let tail = blocks.split_off(index);
+                messages.insert(at + 1, json!({"role": messages[at]["role"], "content": tail}));
+            }
+            15 | 16 if block["type"] != "thinking" => {
+                let moved = blocks.remove(index);
+                if let Some(blocks) = messages[other]["content"].as_array_mut() {
+                    blocks.insert(self.rng.usize(..=blocks.len()), moved);
+                }
+            }
+            17 if is_result => block["tool_use_id"] = json!(self.fresh("wrong")),
+            18 if is_result => {
+                let twin = json!({"type": "tool_result", "tool_use_id": block["tool_use_id"], "content": self.fresh(MARKER), "is_error": self.rng.bool()});
+                blocks.push(twin);
+            }
+            19 if is_result => block["content"] = json!([{"record": self.fresh(MARKER)}]),
+            20 if is_result => {
+                block["is_error"] = json!(true);
+                block["content"] = json!([self.text(), {"type": "image", "source": {"type": "url", "url": self.fresh(MARKER)}}]);
+            }
+            21 | 22 if block["type"] == "tool_use" => {
+                let (old, new) = (
+                    block["id"].to_string(),
+                    self.rng.choice(["\"call.0\"", "\"call:0\"", "\"call_0\"", "\"\""]).unwrap(),
+                );
+                *messages = serde_json::from_str(&json!(messages).to_string().replace(&old, new)).unwrap();
+            }
+            23 => block["cache_control"] = json!({"type": "ephemeral", "ttl": self.rng.choice(["5m", "1h"])}),
+            _ => {}
+        }
+    }
+}
