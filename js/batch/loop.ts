@@ -1,0 +1,127 @@
+// Sends a request and answers its calls until Claude is done.
+
+import type { Difference, Paused, Stats } from "../core-types.js";
+import { invalid, requireAtLeast, ToolbatchError } from "../error.js";
+import { applyDifference } from "../history/output.js";
+import { perform } from "../history/transfer.js";
+import * as core from "../wasm/toolbatch.js";
+import type { Reply, ReplyBlock, ReplyStream, ToolDefinition } from "./message-types.js";
+import { errorText } from "./outcome.js";
+import type { RunOptions, RunResult } from "./run-types.js";
+
+/** The official SDK's client, or its `client.beta`. */
+export interface Client<Params, Answer> {
+  messages: { create(request: Params, options?: { signal?: AbortSignal | null | undefined }): PromiseLike<Answer> };
+}
+
+export interface LoopOptions extends RunOptions {
+  /** The most requests to send. The default is 100. */
+  maxTurns?: number;
+}
+
+export interface LoopResult<Message, Messages> {
+  /** Claude's last message. */
+  reply: Message;
+  /** The whole history, with every finished result. */
+  messages: Messages;
+  /** Of this loop's replies. */
+  stats: Stats;
+  exit: "done" | "paused" | "max_turns";
+  /** Pass it as `resume`, with these `messages`, to go on. */
+  paused: Paused | undefined;
+  /** The container of code execution. A resumed request needs it. */
+  container: unknown;
+}
+
+export interface Request {
+  messages: readonly unknown[];
+  tools?: readonly object[] | undefined;
+  container?: unknown;
+}
+
+interface Message {
+  content: ReplyBlock[];
+  stop_reason?: string | null;
+  container?: { id: string } | null;
+}
+
+interface Tools {
+  definitions: ToolDefinition[];
+  run(reply: Reply | ReplyStream, options: RunOptions): Promise<RunResult>;
+}
+
+export async function loop(
+  tools: Tools,
+  client: Client<Request, unknown>,
+  request: Request,
+  options: LoopOptions,
+): Promise<LoopResult<unknown, unknown[]>> {
+  const { maxTurns = 100, resume, ...runOptions } = options;
+  const { signal } = options;
+  requireAtLeast(1, { maxTurns });
+  if (!Array.isArray(request?.messages)) throw invalid("The request needs a list of `messages`.");
+  const messages: unknown[] = [...request.messages];
+  const body = { ...request, ...withTools(request.tools, tools.definitions) };
+  const widths: number[] = [];
+  const exit = (
+    reply: unknown,
+    how: LoopResult<never, never>["exit"],
+    paused?: Paused,
+  ): LoopResult<unknown, unknown[]> => {
+    return {
+      reply,
+      messages,
+      stats: JSON.parse(core.stats_of(Uint32Array.from(widths))) as Stats,
+      exit: how,
+      paused,
+      container: body.container,
+    };
+  };
+  try {
+    if (resume !== undefined) {
+      const reply = messages.at(-1);
+      const { message, paused } = await tools.run(reply as Reply, { ...runOptions, resume });
+      if (paused) return exit(reply, "paused", paused);
+      messages.push(message);
+    }
+    for (;;) {
+      signal?.throwIfAborted();
+      const answer = await client.messages.create({ ...body, messages: [...messages] }, { signal });
+      const result = await tools.run(answer as Reply, runOptions);
+      const reply = ("reply" in result ? result.reply : answer) as Message | undefined;
+      const stopReason = reply?.stop_reason ?? "";
+      if (reply && core.keeps_reply(stopReason) && (result.message || !("error" in result))) {
+        messages.push(...tidy(reply), ...(result.message ? [result.message] : []));
+      }
+      if (reply?.container)
+        body.container =
+          typeof body.container === "object" ? { ...body.container, id: reply.container.id } : reply.container.id;
+      widths.push(result.calls.length);
+      if ("error" in result) throw result.error;
+      if (result.paused) return exit(reply, "paused", result.paused);
+      if (!core.continues(stopReason, result.calls.length)) return exit(reply, "done");
+      if (widths.length >= maxTurns) return exit(reply, "max_turns");
+    }
+  } catch (thrown) {
+    // A signal's reason may be shared between loops, so it cannot carry one loop's history.
+    if (signal?.aborted)
+      throw new ToolbatchError("aborted", "The loop was cancelled.", { cause: signal.reason, messages });
+    if (typeof thrown === "object" && thrown !== null && Reflect.set(thrown, "messages", messages)) throw thrown;
+    throw new ToolbatchError("client", errorText(thrown), { cause: thrown, messages });
+  }
+}
+
+/** The request's own definition of a tool wins. */
+function withTools(given: Request["tools"], definitions: ToolDefinition[]): Pick<Request, "tools"> {
+  const identity = (tool: { name?: string; type?: string }): string | undefined => tool.name ?? tool.type;
+  const taken = new Set(given?.map(identity));
+  const tools = [...(given ?? []), ...definitions.filter((tool) => !taken.has(identity(tool)))];
+  return tools.length > 0 ? { tools } : {};
+}
+
+/** The reply as a history holds it: no message at all if nothing of it can be sent back. */
+function tidy({ content }: Message): unknown[] {
+  const messages = content.length > 0 ? [{ role: "assistant", content }] : [];
+  if (content.every((block) => block.type === "tool_use")) return messages;
+  return applyDifference(messages, ...perform<Difference>(core.Job.Tidy, messages));
+}

@@ -1,0 +1,93 @@
+// One interface over JSON Schema and Standard Schema.
+
+import { Validator, type Schema } from "@cfworker/json-schema";
+import { invalid } from "../error.js";
+import type { ObjectSchema } from "./message-types.js";
+import { errorText } from "./outcome.js";
+import type { StandardResult, StandardSchema, Tool } from "./tool-types.js";
+
+/** The input to run with, or what is wrong with it. */
+export interface Validated {
+  input: unknown;
+  problem?: string;
+}
+
+export type Validate = (input: unknown) => Validated | Promise<Validated>;
+
+const MOST_PROBLEMS = 8;
+
+function standardOf(schema: unknown): StandardSchema["~standard"] | undefined {
+  return (schema as Partial<StandardSchema> | undefined)?.["~standard"];
+}
+
+export function jsonSchemaOf(name: string, tool: Tool): ObjectSchema {
+  const standard = standardOf(tool.input_schema);
+  const schema =
+    tool.json_schema ??
+    (standard ? standard.jsonSchema?.input({ target: "draft-2020-12" }) : (tool.input_schema ?? { type: "object" }));
+  if (!schema)
+    throw invalid(
+      `The schema of the tool ${JSON.stringify(name)} cannot write itself as JSON Schema. Add \`json_schema\` to the tool.`,
+    );
+  return schema as ObjectSchema;
+}
+
+export function validatorOf(schema: unknown): Validate {
+  const standard = standardOf(schema);
+  let validator: Validator | undefined;
+  const validate = (input: unknown): Validated | Promise<Validated> => {
+    if (typeof input !== "object" || input === null || Array.isArray(input))
+      return { input, problem: "It must be an object." };
+    if (standard) {
+      const result = standard.validate(input);
+      return result instanceof Promise
+        ? result.then(
+            (settled) => fromStandard(input, settled),
+            (error) => failed(input, error),
+          )
+        : fromStandard(input, result);
+    }
+    if (schema === undefined) return { input };
+    // The validator marks the schema that it is given, so it gets a copy.
+    validator ??= new Validator(JSON.parse(JSON.stringify(schema)) as Schema, draftOf(schema as Schema));
+    const { valid, errors } = validator.validate(input);
+    return valid
+      ? { input }
+      : {
+          input,
+          problem: describe(errors.map((error) => [error.instanceLocation.slice(2).replaceAll("/", "."), error.error])),
+        };
+  };
+  return (input) => {
+    try {
+      return validate(input);
+    } catch (error) {
+      return failed(input, error);
+    }
+  };
+}
+
+function draftOf({ $schema }: Schema): "4" | "7" | "2020-12" {
+  return $schema?.includes("draft-04") ? "4" : $schema?.includes("draft-0") ? "7" : "2020-12";
+}
+
+function fromStandard(input: unknown, result: StandardResult<unknown>): Validated {
+  if (!result.issues) return { input: result.value };
+  const place = (step: PropertyKey | { key: PropertyKey }): string =>
+    String(typeof step === "object" ? step.key : step);
+  return {
+    input,
+    problem: describe(result.issues.map((issue) => [issue.path?.map(place).join(".") ?? "", issue.message])),
+  };
+}
+
+function failed(input: unknown, error: unknown): Validated {
+  return { input, problem: errorText(error) };
+}
+
+function describe(problems: [path: string, message: string][]): string {
+  return problems
+    .slice(0, MOST_PROBLEMS)
+    .map(([path, message]) => (path ? `${path}: ${message}` : message))
+    .join("\n");
+}

@@ -1,0 +1,400 @@
+// Generated from crates/core by `UPDATE=1 cargo test`. Do not edit.
+
+/**
+ * How to judge a history.
+ */
+export type CheckOptions = {
+/**
+ * The model, for an input that names none. With no model, rules about models stay quiet.
+ */
+model?: string,
+/**
+ * Where the request goes. The default is `anthropic`.
+ */
+endpoint?: Endpoint,
+/**
+ * Whether the last calls are still running. The default is true for transcripts only.
+ */
+open?: boolean, };
+
+/**
+ * The kinds of server that take Messages requests.
+ */
+export type Endpoint = "anthropic" | "strict";
+
+/**
+ * The verdict on a history.
+ */
+export type Report = {
+/**
+ * Whether there is no error.
+ */
+ok: boolean,
+/**
+ * What the input turned out to be.
+ */
+format: Format,
+/**
+ * In the order of the input.
+ */
+diagnostics: Array<Diagnostic>,
+/**
+ * How parallel the calls are.
+ */
+stats: Stats, };
+
+/**
+ * One fault.
+ */
+export type Diagnostic = {
+/**
+ * The rule's name.
+ */
+rule: string,
+/**
+ * What the API does with it.
+ */
+severity: Severity,
+/**
+ * Where it is, such as `messages.2.content.0`.
+ */
+path: string,
+/**
+ * The ids of the calls involved.
+ */
+ids: Array<string>,
+/**
+ * What is wrong here.
+ */
+message: string,
+/**
+ * What to do.
+ */
+help: string,
+/**
+ * Whether `repair` fixes it.
+ */
+fixable: boolean,
+/**
+ * Where it is in a text.
+ */
+span?: Span,
+/**
+ * The other ends of the pairs involved.
+ */
+related: Array<Place>, };
+
+/**
+ * A place in the input.
+ */
+export type Place = {
+/**
+ * Such as `messages.1.content.0`.
+ */
+path: string,
+/**
+ * Where it is in a text.
+ */
+span?: Span, };
+
+/**
+ * Where something is in a text input.
+ */
+export type Span = {
+/**
+ * UTF-16 units for a JavaScript string, bytes otherwise.
+ */
+start: number,
+/**
+ * Just past the end, in the same unit.
+ */
+end: number,
+/**
+ * From 1.
+ */
+line: number,
+/**
+ * From 1, in UTF-16 units.
+ */
+column: number, };
+
+/**
+ * What the API does with a fault.
+ */
+export type Severity = "error" | "warning" | "hint";
+
+/**
+ * What an input turned out to be.
+ */
+export type Format = "request" | "messages" | "jsonc" | "jsonl" | "python" | "curl" | "transcript" | "openai";
+
+/**
+ * Counts of client calls.
+ */
+export type Stats = {
+/**
+ * All calls.
+ */
+calls: number,
+/**
+ * Turns with at least one call.
+ */
+toolTurns: number,
+/**
+ * Turns with two or more.
+ */
+parallelTurns: number,
+/**
+ * Above 1.0 when parallel tool use works; 0 without calls.
+ */
+callsPerToolTurn: number,
+/**
+ * The most calls in one turn.
+ */
+widest: number, };
+
+/**
+ * A repaired history.
+ */
+export type Repaired = {
+/**
+ * The history, in the input's form.
+ */
+output: Difference,
+/**
+ * What was done.
+ */
+changes: Array<Change>,
+/**
+ * The check of `output`.
+ */
+report: Report,
+/**
+ * Whether the input was in a format that comes out as plain JSON.
+ */
+converted: boolean, };
+
+/**
+ * A trimmed history.
+ */
+export type Trimmed = {
+/**
+ * The history, in the input's form.
+ */
+output: Difference,
+/**
+ * How many messages were dropped.
+ */
+dropped: number,
+/**
+ * What else had to change, such as thinking that the cut invalidates.
+ */
+changes: Array<Change>, };
+
+/**
+ * One thing that repair did.
+ */
+export type Change = {
+/**
+ * The rule whose fault it fixes.
+ */
+rule: string,
+/**
+ * Where that fault is in the input.
+ */
+path: string,
+/**
+ * The ids of the calls involved.
+ */
+ids: Array<string>,
+/**
+ * What was done.
+ */
+message: string,
+/**
+ * The blocks and values that it took out of the history.
+ */
+removed: unknown[], };
+
+/**
+ * An edited history, as a difference from the input so that large inputs are not copied.
+ */
+export type Difference = { "form": "unchanged" } | { "form": "pieces", "value": Array<Piece> } | { "form": "bytes", "value": Array<number> } | { "form": "patch", "value": unknown };
+
+/**
+ * Part of an edited text.
+ */
+export type Piece = [number, number] | string;
+
+/**
+ * What an API error means.
+ */
+export type Explanation = {
+/**
+ * The rule's name.
+ */
+rule: string,
+/**
+ * What the fault is and how it usually comes about.
+ */
+cause: string,
+/**
+ * What to do.
+ */
+help: string,
+/**
+ * The places in the history, if one was given, that the error is about.
+ */
+diagnostics: Array<Diagnostic>, };
+
+/**
+ * One kind of fault.
+ */
+export type Rule = {
+/**
+ * The name in diagnostics.
+ */
+name: string,
+/**
+ * The usual severity. A diagnostic has its own.
+ */
+severity: Severity,
+/**
+ * What the fault is and how it usually comes about.
+ */
+cause: string,
+/**
+ * What to do.
+ */
+help: string,
+/**
+ * Parts of the errors that the API answers with. `…` stands for any text.
+ */
+apiErrors: Array<string>,
+/**
+ * A small history with the fault, as JSON.
+ */
+example: string, };
+
+/**
+ * The kinds of [`Error`].
+ */
+export type ErrorCode = "syntax" | "encoding" | "no_messages" | "unsupported_format" | "limit" | "budget" | "invalid_argument" | "unknown_id" | "repeated_id" | "invalid_paused" | "stream" | "invalid_request" | "aborted" | "client";
+
+/**
+ * What a host needs to know about keys. A key's code is its index in `names`.
+ */
+export type OutlineKeys = { names: Array<string>, payloads: Array<boolean>, labels: Array<boolean>,
+/**
+ * The values of `type` and `role` that need no text, by code.
+ */
+words: Array<string>, };
+
+/**
+ * How the calls of a batch may overlap. A toolset's actions run in order under each.
+ */
+export type Strategy = "auto" | "parallel" | "sequential";
+
+/**
+ * How a call ended.
+ */
+export type Status = "ok" | "error" | "timeout" | "invalid" | "denied" | "skipped" | "cancelled";
+
+/**
+ * One call's place in a plan.
+ */
+export type Step = {
+/**
+ * The nearest earlier calls that it waits for, by index.
+ */
+waitsFor: Array<number>,
+/**
+ * Why, in words.
+ */
+reason: string, };
+
+/**
+ * A batch that waits for decisions. Store it as JSON beside the reply.
+ */
+export type Paused = {
+/**
+ * The format's version.
+ */
+version: number,
+/**
+ * The ids of all calls of the reply, in order.
+ */
+ids: Array<string>,
+/**
+ * The strategy that the batch ran with.
+ */
+strategy: Strategy,
+/**
+ * Its `stopOnError`.
+ */
+stopOnError?: boolean,
+/**
+ * The calls that await a decision.
+ */
+pending: Array<Pending>,
+/**
+ * The calls that have ended, and will not run again.
+ */
+finished: Array<Finished>, };
+
+/**
+ * A call that awaits a decision.
+ */
+export type Pending = {
+/**
+ * The call's id.
+ */
+id: string,
+/**
+ * Its tool.
+ */
+name: string,
+/**
+ * Its input.
+ */
+input: unknown, };
+
+/**
+ * A call that ended before the pause.
+ */
+export type Finished = {
+/**
+ * Its place in `ids`.
+ */
+index: number,
+/**
+ * How it ended.
+ */
+status: Status,
+/**
+ * What it gave, as JSON text.
+ */
+output?: string,
+/**
+ * When it started, in milliseconds since 1970.
+ */
+startedAt?: number,
+/**
+ * When it ended.
+ */
+endedAt?: number, };
+
+/**
+ * A passage for the system prompt.
+ */
+export type Passage = "light" | "strong" | "dependent";
+
+/**
+ * The `type` of a `tool_choice`.
+ */
+export type Choice = "auto" | "any" | "tool" | "none";
+
+/**
+ * What to write a request in.
+ */
+export type Language = "json" | "curl" | "typescript" | "python";

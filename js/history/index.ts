@@ -1,0 +1,103 @@
+import type { Change, CheckOptions, Explanation, Repaired, Report, Rule, Stats, Trimmed } from "../core-types.js";
+import { invalid, requireAtLeast } from "../error.js";
+import { stringify } from "../json.js";
+import * as core from "../wasm/toolbatch.js";
+import { applyDifference } from "./output.js";
+import { perform } from "./transfer.js";
+
+/** A request or a list of messages: as objects, or as a string or bytes in any format that `check` reads. */
+export type HistoryInput = string | Uint8Array | ArrayBuffer | object;
+
+/** A string literal's type widens, since the text changes. */
+type SameForm<T> = T extends string ? string : T;
+
+export interface RepairResult<T> {
+  /** In the input's form. It is the input itself when there was nothing to do. */
+  output: SameForm<T>;
+  changes: Change[];
+  /** The check of `output`. */
+  report: Report;
+  /** Whether the input was in a format that comes out as plain JSON. */
+  converted: boolean;
+}
+
+type MessageOf<T> = T extends readonly (infer Message)[]
+  ? Message
+  : T extends { messages: readonly (infer Message)[] }
+    ? Message
+    : unknown;
+
+export interface TrimOptions<Message = unknown> extends CheckOptions {
+  maxMessages?: number;
+  /** Of the whole output, as UTF-8 JSON. */
+  maxBytes?: number;
+  /** Of the messages, as `count` adds them up. */
+  maxTokens?: number;
+  /** The tokens of one message. */
+  count?: (message: Message) => number;
+}
+
+export interface TrimResult<T> {
+  output: SameForm<T>;
+  /** How many messages were dropped. */
+  dropped: number;
+  /** What else had to change, such as thinking that the cut invalidates. */
+  changes: Change[];
+}
+
+/** Finds every fault in a history. `ok` means that there is no error. */
+export function check(input: HistoryInput, options?: CheckOptions): Report {
+  return perform<Report>(core.Job.Check, input, { options: optionsOf(options) })[0];
+}
+
+/** Fixes errors and warnings without losing user text or tool output. The input is not changed. */
+export function repair<T extends HistoryInput>(input: T, options?: CheckOptions): RepairResult<T> {
+  return repairAs(core.Job.Repair, input, options);
+}
+
+export function repairAs<T extends HistoryInput>(job: core.Job, input: T, options?: CheckOptions): RepairResult<T> {
+  const [repaired, values] = perform<Repaired>(job, input, { options: optionsOf(options) });
+  return { ...repaired, output: applyDifference(input, repaired.output, values) as SameForm<T> };
+}
+
+/** Drops the oldest exchanges until the history fits. Throws when even the latest does not. */
+export function trim<T extends HistoryInput>(input: T, options: TrimOptions<MessageOf<T>>): TrimResult<T> {
+  const { maxMessages, maxBytes, maxTokens, count } = options ?? {};
+  requireAtLeast(0, { maxMessages, maxBytes, maxTokens });
+  if (maxTokens !== undefined && typeof count !== "function")
+    throw invalid("`maxTokens` needs `count`, a function that gives one message's tokens.");
+  const whole = (limit?: number): number | undefined =>
+    limit === undefined ? limit : Math.min(Math.floor(limit), 2 ** 32 - 1);
+  const budget = { maxMessages: whole(maxMessages), maxBytes: whole(maxBytes), maxTokens: whole(maxTokens) };
+  const [trimmed, values] = perform<Trimmed>(core.Job.Trim, input, {
+    options: { ...optionsOf(options), ...budget },
+    count,
+  });
+  return { ...trimmed, output: applyDifference(input, trimmed.output, values) as SameForm<T> };
+}
+
+/** Says what an API error means, and with the history, where the fault is. */
+export function explain(
+  error: string | Error | object,
+  input?: HistoryInput,
+  options?: CheckOptions,
+): Explanation | undefined {
+  const errorText = typeof error === "string" ? error : (stringify(error) ?? "");
+  const explanation = JSON.parse(core.explain(errorText)) as Explanation | null;
+  if (!explanation || input === undefined) return explanation ?? undefined;
+  return perform<Explanation>(core.Job.Explain, input, { options: optionsOf(options), errorText })[0];
+}
+
+/** Measures how parallel the calls in a list of response messages are. */
+export function stats(replies: HistoryInput): Stats {
+  return perform<Stats>(core.Job.Stats, replies)[0];
+}
+
+/** Every rule, with its explanation and an example. */
+export function rules(): Rule[] {
+  return JSON.parse(core.rules()) as Rule[];
+}
+
+function optionsOf(options: CheckOptions | undefined): object | undefined {
+  return options && { model: options.model, endpoint: options.endpoint, open: options.open };
+}

@@ -1,0 +1,64 @@
+// Builds an edited history from core's difference and the input, sharing all that did not change.
+
+import type { Difference, Piece } from "../core-types.js";
+import { asBytes } from "./transfer.js";
+
+/** See `crates/core/src/json/patch.rs`. */
+type Patch = number | Patch[] | { value: unknown } | { members: (string | Patch)[] };
+
+export function applyDifference<T>(input: T, difference: Difference, values: unknown[]): T {
+  switch (difference.form) {
+    case "unchanged":
+      return input;
+    case "patch":
+      return build(difference.value as Patch, values) as T;
+    case "bytes":
+      return sameKind(input, Uint8Array.from(difference.value));
+    case "pieces":
+      return typeof input === "string"
+        ? (spliceText(input, difference.value) as T)
+        : sameKind(input, spliceBytes(asBytes(input) ?? new Uint8Array(), difference.value));
+  }
+}
+
+function spliceText(input: string, pieces: Piece[]): string {
+  // Core read a raw lone surrogate as U+FFFD and has replaced it, so no kept piece holds one.
+  return pieces.reduce<string>(
+    (text, piece) => text + (typeof piece === "string" ? piece : input.slice(piece[0], piece[1])),
+    "",
+  );
+}
+
+function spliceBytes(input: Uint8Array, pieces: Piece[]): Uint8Array {
+  const encoder = new TextEncoder();
+  const parts = pieces.map((piece) =>
+    typeof piece === "string" ? encoder.encode(piece) : input.subarray(piece[0], piece[1]),
+  );
+  const output = new Uint8Array(parts.reduce((length, part) => length + part.length, 0));
+  let at = 0;
+  for (const part of parts) {
+    output.set(part, at);
+    at += part.length;
+  }
+  return output;
+}
+
+function sameKind<T>(input: T, bytes: Uint8Array): T {
+  if (input instanceof ArrayBuffer) return bytes.buffer as T;
+  return (globalThis.Buffer?.isBuffer(input) ? globalThis.Buffer.from(bytes.buffer) : bytes) as T;
+}
+
+function build(patch: Patch, values: unknown[]): unknown {
+  if (typeof patch === "number") return values[patch];
+  if (Array.isArray(patch)) return patch.map((item) => build(item, values));
+  if ("value" in patch) return patch.value;
+  const entries: [string, unknown][] = [];
+  for (let index = 0; index < patch.members.length; index += 2) {
+    const key = patch.members[index] as string | Patch;
+    entries.push([
+      typeof key === "string" ? key : (build(key, values) as string),
+      build(patch.members[index + 1] as Patch, values),
+    ]);
+  }
+  return Object.fromEntries(entries);
+}

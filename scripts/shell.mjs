@@ -1,0 +1,43 @@
+import { spawnSync } from "node:child_process";
+import { fileURLToPath } from "node:url";
+
+export const root = fileURLToPath(new URL("..", import.meta.url));
+// On Windows, npm's commands are batch files.
+const needsShell = (command) => process.platform === "win32" && ["npm", "npx"].includes(command);
+
+/** Progress goes to standard error, since `npm pack --json` owns standard output. */
+export function say(text) {
+  console.error(`toolbatch: ${text}`);
+}
+
+export function fail(text) {
+  say(text);
+  process.exit(1);
+}
+
+/** Runs a command in the open, and stops the script if it fails. */
+export function run(command, args, options = {}) {
+  const { status, error } = spawnSync(command, args, {
+    cwd: root,
+    stdio: ["ignore", 2, 2],
+    shell: needsShell(command),
+    ...options,
+  });
+  if (status !== 0) fail(`\`${command} ${args.join(" ")}\` failed${error ? `: ${error.message}` : ""}`);
+}
+
+/** A command's output, or undefined if it is missing or fails. */
+export function output(command, args, options = {}) {
+  const { status, stdout } = spawnSync(command, args, {
+    cwd: root,
+    encoding: "utf8",
+    shell: needsShell(command),
+    ...options,
+  });
+  return status === 0 ? stdout.trim() : undefined;
+}
+
+/** Runs a tool from node_modules. */
+export function npx(args, options) {
+  run("npx", ["--no", "--", ...args], options);
+}

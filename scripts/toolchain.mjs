@@ -1,0 +1,115 @@
+// Finds or installs what the build needs. Tools go to the user's cache, so other clones reuse them.
+
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { delimiter, join } from "node:path";
+import { fail, output, root, run, say } from "./shell.mjs";
+
+const TARGET = "wasm32-unknown-unknown";
+const CONDA_RUST = "1.96";
+const cache = process.env.TOOLBATCH_CACHE ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "toolbatch");
+const [conda, tools] = [join(cache, "env"), join(cache, "tools")];
+
+function addToPath(folder) {
+  process.env.PATH = folder + delimiter + process.env.PATH;
+}
+
+function hasRust() {
+  const least = Number(/rust-version = "1\.(\d+)/.exec(readFileSync(join(root, "Cargo.toml"), "utf8"))[1]);
+  return Number(/^rustc 1\.(\d+)/.exec(output("rustc", ["--version"]))?.[1]) >= least;
+}
+
+function hasTarget() {
+  return hasRust() && existsSync(output("rustc", ["--print", "target-libdir", "--target", TARGET]) ?? "");
+}
+
+function installRust() {
+  if (hasTarget()) return;
+  if (!existsSync(join(conda, "bin", "rustc"))) {
+    if (hasRust() && output("rustup", ["--version"])) {
+      say(`adding the ${TARGET} target with rustup`);
+      if (output("rustup", ["target", "add", TARGET], { timeout: 300_000 }) !== undefined) return;
+      say("rustup could not add it");
+    }
+    if (!output("micromamba", ["--version"])) {
+      fail(
+        `Rust with the ${TARGET} target is needed. Install a current Rust with rustup (https://rustup.rs), or install micromamba, and run this again.`,
+      );
+    }
+    say(`installing Rust ${CONDA_RUST} and Trunk from conda-forge into ${conda}`);
+    run("micromamba", [
+      "create",
+      "-y",
+      "-q",
+      "-p",
+      conda,
+      "-c",
+      "conda-forge",
+      `rust=${CONDA_RUST}`,
+      `rust-std-${TARGET}=${CONDA_RUST}`,
+      "trunk",
+    ]);
+  }
+  addToPath(join(conda, "bin"));
+  if (!hasTarget()) fail(`the Rust in ${conda} is incomplete or too old; delete that folder and run this again.`);
+}
+
+function cargoInstall(name, args) {
+  say(`compiling ${name} into ${tools}; this takes a few minutes, once`);
+  run("cargo", ["install", "--locked", "--force", "--root", tools, ...args]);
+}
+
+/** Installs a folder's packages, unless they are there and no older than its lock file. */
+export function installPackages(folder = root) {
+  const changed = (file) => statSync(join(folder, file), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  // Inside `prepare`, npm has just installed them.
+  const isFresh =
+    folder === root && process.env.npm_lifecycle_event === "prepare" && existsSync(join(root, "node_modules/esbuild"));
+  if (isFresh || changed("node_modules/.package-lock.json") + 5000 >= changed("package-lock.json")) return;
+  say("installing npm packages");
+  run("npm", ["ci", "--ignore-scripts", "--include=dev", "--dry-run=false", "--global=false"], { cwd: folder });
+}
+
+export function installBuildTools() {
+  installPackages();
+  installRust();
+  addToPath(join(tools, "bin"));
+  addToPath(join(root, "node_modules/.bin"));
+  const bindgen = /name = "wasm-bindgen"\r?\nversion = "(.*)"/.exec(readFileSync(join(root, "Cargo.lock"), "utf8"))[1];
+  if (output("wasm-bindgen", ["--version"])?.split(" ")[1] !== bindgen) {
+    cargoInstall(`wasm-bindgen ${bindgen}`, ["wasm-bindgen-cli", "--version", bindgen, "--bin", "wasm-bindgen"]);
+  }
+  if (!output("trunk", ["--version"])) cargoInstall("Trunk", ["trunk"]);
+}
+
+/** Sets CHROMIUM and PYTHON for the tests. */
+export function installTestTools() {
+  const isRoot = process.getuid?.() === 0;
+  const findChromium = () => {
+    const names = ["chromium", "chromium-browser", "google-chrome", "chrome.exe"];
+    const onPath = process.env.PATH.split(delimiter).flatMap((folder) => names.map((name) => join(folder, name)));
+    return [process.env.CHROMIUM, ...onPath, "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"].find(
+      (file) => file && existsSync(file),
+    );
+  };
+  if (!findChromium() && isRoot && output("apt-get", ["--version"])) {
+    say("installing Chromium");
+    run("apt-get", ["update", "-qq"]);
+    run("apt-get", ["install", "-y", "-qq", "chromium"], {
+      env: { ...process.env, DEBIAN_FRONTEND: "noninteractive" },
+    });
+  }
+  // Without a browser of the system's, the tests use Playwright's.
+  if (findChromium()) process.env.CHROMIUM = findChromium();
+  else run("npx", ["--no", "playwright-core", "install", "chromium"]);
+
+  const python = join(cache, "python", process.platform === "win32" ? "Scripts" : "bin", "python");
+  if (
+    output(python, ["-c", "import anthropic"]) === undefined &&
+    output("python3", ["-m", "venv", join(cache, "python")]) !== undefined
+  ) {
+    say("installing Anthropic's Python SDK, to run the exported Python");
+    run(python, ["-m", "pip", "install", "-q", "anthropic"]);
+  }
+  if (existsSync(python)) process.env.PYTHON = python;
+}

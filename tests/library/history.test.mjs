@@ -1,0 +1,140 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { check, explain, repair, trim } from "toolbatch";
+import { assistant, call, question, result, rulesOf, text, thinking, user } from "../support/messages.mjs";
+
+const batch = assistant(call("a", "t"), call("b", "t"));
+const split = [question, batch, user(result("a")), user(result("b"))];
+const severities = (input, options) => check(input, options).diagnostics.map(({ severity }) => severity);
+const toolLoop = (turns) => [
+  question,
+  ...Array.from({ length: turns }, (_, turn) => [
+    assistant(thinking, call(`c${turn}`, "t")),
+    user(result(`c${turn}`)),
+  ]).flat(),
+];
+
+test("a model is known by any of its spellings, and an unknown one is left in peace", () => {
+  const prefilled = (model) => rulesOf({ model, messages: [question, assistant(text("{"))] });
+  for (const model of [
+    "claude-opus-4-6",
+    "claude-opus-4-6-20260205",
+    "us.anthropic.claude-opus-4-6-v1:0",
+    "claude-opus-4-6@20260205",
+    "anthropic/claude-opus-4.6",
+    "claude-sonnet-5",
+  ]) {
+    assert.deepEqual(prefilled(model), ["prefill"], model);
+  }
+  for (const model of ["claude-sonnet-4-20250514", "claude-3-5-haiku-latest", "claude-opus-9", undefined])
+    assert.deepEqual(prefilled(model), [], model);
+  assert.deepEqual(rulesOf([question, assistant(text("Bye."))], { model: "claude-opus-5" }), []);
+});
+
+test("options decide about split turns and running calls", () => {
+  assert.deepEqual([severities(split), severities(split, { endpoint: "strict" })], [["warning"], ["error"]]);
+  assert.deepEqual([rulesOf(split.slice(0, 3)), rulesOf(split.slice(0, 3), { open: true })], [["missing-result"], []]);
+  assert.deepEqual(rulesOf([question, batch, question], { open: true }), ["missing-result", "missing-result"]);
+  assert.throws(() => check(split, { endpoint: "lax" }), { code: "invalid_argument" });
+});
+
+test("async results and thread continuations bend the pairing rules", () => {
+  const tools = [
+    { name: "t", input_schema: { type: "object" } },
+    { type: "wait_20261101", name: "wait" },
+  ];
+  const messages = [
+    question,
+    assistant(call("a", "t")),
+    user(result("a", "Started.", { status: "running" })),
+    assistant(text("Waiting.")),
+    user(result("a", "Done.")),
+  ];
+  assert.deepEqual(rulesOf({ model: "claude-opus-5", tools, messages }), []);
+  assert.deepEqual(rulesOf({ model: "claude-opus-4-6", tools, messages }), ["async-result"]);
+  assert.deepEqual(rulesOf({ thread: { type: "continue" }, messages: [user(result("a"))] }), []);
+  assert.throws(() => trim({ tools, messages }, { maxMessages: 4 }), { code: "budget" });
+});
+
+test("repair moves a late result, and invents only what is missing", () => {
+  const late = result("b", "late");
+  const { output, changes } = repair([
+    question,
+    batch,
+    user(text("Well?")),
+    assistant(text("Wait.")),
+    user(late, text("Now?")),
+  ]);
+  assert.deepEqual(
+    changes.map(({ rule, path }) => [rule, path]),
+    [
+      ["displaced-result", "messages.4.content.0"],
+      ["missing-result", "messages.1.content.0"],
+    ],
+  );
+  assert.ok(output[2].content[1] === late && output[2].content[0].content.includes("unknown"));
+});
+
+test("thinking goes only where the model binds it, and never for a warning", () => {
+  const later = [assistant(thinking, text("Yes.")), question];
+  const broken = [question, batch, user(result("a")), ...later];
+  const removed = (input, model) => repair(input, { model }).changes.flatMap((change) => change.removed);
+  assert.deepEqual(
+    [removed(broken, "claude-opus-5-6"), removed(broken), removed(broken, "claude-opus-5")],
+    [[thinking], [thinking], []],
+  );
+
+  const warned = [...split, ...later];
+  const { output, report } = repair(warned, { model: "claude-opus-5-6" });
+  assert.ok(output === warned && !report.diagnostics[0].fixable && report.diagnostics[0].message.includes("thinking"));
+  assert.equal(repair(warned, { model: "claude-opus-5" }).output.length, 5);
+});
+
+test("trim works inside one long tool loop", () => {
+  const messages = toolLoop(10);
+  const { output, dropped } = trim(messages, { maxMessages: 6, model: "claude-opus-5" });
+  assert.deepEqual([output, dropped], [[question, ...messages.slice(-4)], 16]);
+  assert.ok(!JSON.stringify(trim(messages, { maxMessages: 6 }).output).includes("signature"));
+  assert.equal(trim(messages, { maxMessages: 21 }).output, messages);
+  assert.equal(trim(messages, { maxTokens: 35, count: () => 5 }).output.length, 7);
+  assert.ok(JSON.stringify(trim({ messages }, { maxBytes: 700 }).output).length <= 700);
+  assert.throws(() => trim(messages, { maxMessages: 2 }), { code: "budget", message: /3 messages; the budget is 2/ });
+  assert.throws(() => trim(messages, { maxTokens: 5, count: async () => 1 }), { code: "invalid_argument" });
+  assert.throws(() => trim(messages, { maxTokens: 5, count: () => assert.fail("mine") }), /mine/);
+});
+
+test("trim keeps the question that the kept replies answer", () => {
+  const second = user(text("Now the tests."));
+  const messages = [question, assistant(text("Done.")), second, ...toolLoop(5).slice(1)];
+  assert.deepEqual(trim(messages, { maxMessages: 4, model: "claude-opus-5" }).output, [
+    question,
+    second,
+    ...messages.slice(-2),
+  ]);
+});
+
+test("explain reads an error however it was wrapped, and finds the place by id", () => {
+  const error =
+    "messages.7: `tool_use` ids were found without `tool_result` blocks immediately after: toolu_b. Each `tool_use` block must…";
+  const wrapped = error.replace(/(.{23})/g, "$1 │\n│ ");
+  const history = [
+    question,
+    assistant(call("toolu_a", "t")),
+    question,
+    assistant(call("toolu_b", "t")),
+    user(text("First."), result("toolu_b")),
+  ];
+  for (const form of [
+    error,
+    wrapped,
+    JSON.stringify(JSON.stringify({ error: { message: wrapped } })),
+    `\u001b[31m${error}\u001b[0m`,
+    new Error(error),
+  ]) {
+    assert.equal(explain(form).rule, "missing-result");
+    const { rule, diagnostics } = explain(form, history);
+    assert.deepEqual([rule, diagnostics.map(({ path }) => path)], ["content-before-results", ["messages.4.content.0"]]);
+  }
+  assert.equal(explain("API Error: 400 due to tool use concurrency issues. Run /rewind").rule, "missing-result");
+  assert.equal(explain("Overloaded"), undefined);
+});

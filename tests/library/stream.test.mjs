@@ -1,0 +1,118 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { toolbox } from "toolbatch";
+import { eventsOf, sseOf } from "../support/api-server.mjs";
+import { assertAnswers, call, contents, statuses, text } from "../support/messages.mjs";
+
+function setUp() {
+  const log = [];
+  const run = (_, { id }) => (log.push(id), "ok");
+  return { log, tools: toolbox({ read: { reads: ["path"], run }, write: { writes: ["path"], run } }) };
+}
+
+async function* stream(items) {
+  yield* items;
+}
+
+const blocks = [
+  text("Привет 😀😀😀😀😀"),
+  call("r", "read", { path: "a😀😀😀😀" }),
+  call("w", "write", { path: "b" }),
+  call("last", "read", { path: "c" }),
+];
+const events = eventsOf({ content: blocks, stop_reason: "tool_use" });
+
+test("reads start when the reply moves on; writes wait for the stop reason", async () => {
+  const { log, tools } = setUp();
+  async function* watched() {
+    for (const event of events) {
+      if (event.type === "content_block_start" || event.type === "message_stop") log.push(event.index ?? "stop");
+      yield event;
+    }
+  }
+  assert.deepEqual((await tools.run(watched())).reply.content, blocks);
+  assert.deepEqual(log, [0, 1, 2, "r", 3, "stop", "w", "last"]);
+});
+
+test("the last call of a reply that ran out of tokens does not start", async () => {
+  const { log, tools } = setUp();
+  assert.deepEqual(
+    [statuses(await tools.run(stream(eventsOf({ content: blocks, stop_reason: "max_tokens" })))), log],
+    [["ok", "skipped", "skipped"], ["r"]],
+  );
+});
+
+test("any chunking and line ending gives the same reply", async () => {
+  for (const ending of ["\n", "\r\n", "\r"]) {
+    const bytes = Buffer.from(
+      `: comment\n\n${sseOf([{ type: "ping" }, { type: "novel", index: "x", delta: 1 }, ...events])}`.replaceAll(
+        "\n",
+        ending,
+      ),
+    );
+    for (const body of [
+      stream([...bytes].map((byte) => Uint8Array.of(byte))),
+      new Response(bytes),
+      new Response(bytes).body,
+    ]) {
+      assert.deepEqual((await setUp().tools.run(body)).reply.content, blocks);
+    }
+  }
+});
+
+test("input that is not JSON is reported back, not run", async () => {
+  const { log, tools } = setUp();
+  const answer = await tools.run(
+    stream(eventsOf({ content: [call("a", "read", '{"path": "x')], stop_reason: "tool_use" })),
+  );
+  assert.deepEqual(
+    [JSON.parse(contents(answer)[0]), statuses(answer), log],
+    [{ INVALID_JSON: '{"path": "x' }, ["invalid"], []],
+  );
+  assertAnswers(answer.reply.content, answer.message);
+});
+
+test("a stream that breaks anywhere runs no write, and its answer is valid", async () => {
+  const overloaded = { type: "error", error: { type: "overloaded_error", message: "Overloaded" } };
+  const firstCall = events.findIndex((event) => event.content_block?.id);
+  for (let length = 0; length < events.length; length++) {
+    for (const tail of [[], [overloaded]]) {
+      const { log, tools } = setUp();
+      const running = tools.run(new Response(sseOf([...events.slice(0, length), ...tail])));
+      const expected = tail.length > 0 ? /overloaded_error: Overloaded/ : /ended before/;
+      if (length <= firstCall) await assert.rejects(running, expected);
+      else {
+        const { reply, message, error } = await running;
+        assert.match(error.message, expected);
+        assertAnswers(reply.content, message);
+      }
+      assert.ok(!log.includes("w"));
+    }
+  }
+});
+
+test("a fallback withdraws the calls before it", async () => {
+  const { log, tools } = setUp();
+  const content = [
+    call("w", "write", { path: "a" }),
+    call("r", "read", { path: "b" }),
+    { type: "fallback", to: { model: "other" } },
+    call("kept", "write", { path: "a" }),
+  ];
+  const { message, calls, reply } = await tools.run(stream(eventsOf({ content, stop_reason: "tool_use" })));
+  assert.deepEqual(
+    [message.content.length, calls[0].id, calls[0].status, reply.model, log],
+    [1, "kept", "ok", "other", ["r", "kept"]],
+  );
+});
+
+test("cancelling ends a stream that has stalled", async () => {
+  const controller = new AbortController();
+  let isClosed = false;
+  const start = (source) => source.enqueue(Buffer.from(sseOf(events.slice(0, -2))));
+  const tools = toolbox({ read: { readOnly: true, run: () => controller.abort() }, write: { run: assert.fail } });
+  const answer = await tools.run(new ReadableStream({ start, cancel: () => (isClosed = true) }), {
+    signal: controller.signal,
+  });
+  assert.deepEqual([statuses(answer), isClosed], [["cancelled", "cancelled", "cancelled"], true]);
+});
