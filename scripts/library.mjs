@@ -103,7 +103,7 @@ export async function buildLibrary() {
 export function buildTypes() {
   for (const folder of ["dist/types", "dist/types-cjs"]) rmSync(at(folder), { recursive: true, force: true });
   npx(["tsc"]);
-  for (const folder of ["cli", "entry", "playground"])
+  for (const folder of ["cli", "entry", "playground", "embed/embedded.d.ts", "embed/frame.d.ts"])
     rmSync(at(`dist/types/${folder}`), { recursive: true, force: true });
   cpSync(at("js/wasm/toolbatch.d.ts"), at("dist/types/wasm/toolbatch.d.ts"));
   cpSync(at("dist/types"), at("dist/types-cjs"), { recursive: true });

@@ -20,9 +20,11 @@ export type StandardResult<Output> =
     };
 
 // oxlint-disable-next-line no-explicit-any -- a JSON Schema has no static type, and `unknown` would need a cast for each field
+type Untyped = any;
+
 export type InputOf<Schema> = Schema extends { "~standard": { types?: { output: infer Output } | undefined } }
   ? Output
-  : any;
+  : Untyped;
 
 /** The input fields that name resources, or a function that gives the resources. */
 export type Resources<Input> = readonly string[] | ((input: Input) => readonly string[]);
@@ -58,8 +60,7 @@ export interface Tool<Schema = unknown> {
   concurrency?: number;
 }
 
-// oxlint-disable-next-line no-explicit-any -- each action has its own input
-export type ToolsetRun = (action: string, input: any, context: ToolContext) => unknown;
+export type ToolsetRun = (action: string, input: Untyped, context: ToolContext) => unknown;
 
 export interface Toolset {
   run: ToolsetRun;

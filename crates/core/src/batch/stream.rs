@@ -111,6 +111,14 @@ impl StreamReader {
         self.error.is_some()
     }
 
+    /// The text that has arrived so far, to show while waiting.
+    pub fn text(&self) -> String {
+        let texts = self.blocks.values().filter(|draft| draft.fields.contains_key("text"));
+        texts
+            .map(|draft| text(&draft.fields, "text") + &unquote(&["\"", &draft.pieces, "\""].concat()))
+            .collect()
+    }
+
     /// The calls and fallbacks that the reply has moved past since this was last asked.
     pub fn take_arrivals(&mut self) -> Vec<Arrival> {
         let passed = self.blocks[self.reported..].values().take_while(|draft| draft.is_stopped).count();

@@ -12,7 +12,12 @@ pub(super) enum Encoding {
     Utf16Be,
 }
 
-pub(super) fn decode(input: Input<'_>) -> Result<(Cow<'_, str>, Encoding), Error> {
+/// The text of a file, as [`Input::Bytes`] reads it.
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
+    Ok(text_of(Input::Bytes(bytes))?.0)
+}
+
+pub(super) fn text_of(input: Input<'_>) -> Result<(Cow<'_, str>, Encoding), Error> {
     match input {
         Input::Text(text) | Input::HostText { text, .. } if text.len() <= MAX_BYTES => {
             Ok((text.into(), Encoding::Utf8))

@@ -13,7 +13,7 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 
-pub use self::{locate::Span, narrow::narrow, output::Output};
+pub use self::{encoding::decode, locate::Span, narrow::narrow, output::Output};
 use encoding::Encoding;
 use locate::OffsetMap;
 
@@ -107,7 +107,7 @@ struct Parsed<'s> {
 
 impl<'s> Source<'s> {
     pub fn read(mut input: Input<'s>, model: Option<&str>) -> Result<Self, Error> {
-        let (mut text, encoding) = encoding::decode(input)?;
+        let (mut text, encoding) = encoding::text_of(input)?;
         let Parsed { mut document, mut syntax, offsets } = match input {
             Input::Outline(outline) => Parsed { document: outline.document(), syntax: None, offsets: None },
             Input::HostText { original: Some(original), lone_surrogates, .. } => {

@@ -1,0 +1,41 @@
+//! What the page around the playground does for it. See `js/playground/host.ts`.
+
+use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen]
+extern "C" {
+    #[derive(Clone)]
+    pub type Host;
+    #[wasm_bindgen(method, js_name = saveSession)]
+    pub fn save_session(this: &Host, text: &str);
+    #[wasm_bindgen(method, js_name = savePasted)]
+    pub fn save_pasted(this: &Host, text: Option<&str>);
+    #[wasm_bindgen(method)]
+    pub fn report(this: &Host, json: &str);
+    #[wasm_bindgen(method)]
+    pub fn share(this: &Host, link: &str);
+    #[wasm_bindgen(method, js_name = copyEmbed)]
+    pub fn copy_embed(this: &Host, link: &str, as_frame: bool);
+    #[wasm_bindgen(method)]
+    pub fn copy(this: &Host, text: &str);
+    #[wasm_bindgen(method)]
+    pub fn download(this: &Host, text: &str);
+    #[wasm_bindgen(method, js_name = toggleTheme)]
+    pub fn toggle_theme(this: &Host);
+    #[wasm_bindgen(method, js_name = docsUrl)]
+    pub fn docs_url(this: &Host) -> Option<String>;
+    #[wasm_bindgen(method, js_name = prefersStill)]
+    pub fn prefers_still(this: &Host) -> bool;
+    /// Loads the editor, if need be, and puts it into `parent`.
+    #[wasm_bindgen(method, js_name = openEditor)]
+    pub fn open_editor(this: &Host, parent: &web_sys::HtmlElement);
+    #[wasm_bindgen(method, js_name = showText)]
+    pub fn show_text(this: &Host, text: &str);
+    /// A JSON list of start, end, severity and message.
+    #[wasm_bindgen(method, js_name = showMarks)]
+    pub fn show_marks(this: &Host, marks: &str);
+    #[wasm_bindgen(method, js_name = showSelection)]
+    pub fn show_selection(this: &Host, start: usize, end: usize);
+    #[wasm_bindgen(method, js_name = chooseFile)]
+    pub fn choose_file(this: &Host);
+}

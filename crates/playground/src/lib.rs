@@ -1,0 +1,114 @@
+//! The playground and the docs embed: one set of Leptos views over the `toolbatch` crate.
+
+mod app;
+mod host;
+mod live;
+mod model;
+mod ui;
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use wasm_bindgen::prelude::*;
+
+use crate::{
+    app::{App, Selection},
+    host::Host,
+    model::{examples, session::View, stored::Work},
+};
+
+#[wasm_bindgen]
+#[derive(Clone, Copy)]
+pub enum Origin {
+    Example,
+    Link,
+    Saved,
+    /// A page's own batch or history.
+    Supplied,
+}
+
+fn read(origin: Origin, text: &str) -> Result<Work, String> {
+    match origin {
+        Origin::Example => {
+            examples::named(text).ok_or_else(|| format!("There is no example named “{text}”."))
+        }
+        Origin::Link => Work::from_link(text),
+        Origin::Saved => {
+            Work::from_text(text).map_err(|why| format!("Your saved work cannot be opened: {why}."))
+        }
+        Origin::Supplied => examples::supplied(text),
+    }
+}
+
+/// A mounted playground. Freeing it removes it.
+#[wasm_bindgen]
+pub struct Playground {
+    app: App,
+    _mounted: Box<dyn std::any::Any>,
+}
+
+#[wasm_bindgen]
+impl Playground {
+    /// Throws a sentence if `text` cannot be read.
+    #[wasm_bindgen(constructor)]
+    pub fn new(
+        parent: web_sys::HtmlElement,
+        host: Host,
+        is_embedded: bool,
+        origin: Origin,
+        text: &str,
+        view: Option<String>,
+    ) -> Result<Self, String> {
+        let mut work = read(origin, text)?;
+        if let Some(view) = view {
+            work.session.view = view
+                .parse()
+                .map_err(|_| format!("There is no view named “{view}”; use build, run or inspect."))?;
+        }
+        work.session.is_live &= !is_embedded || !work.session.live_turns.is_empty();
+        let owner = Owner::new();
+        let (app, handle) = owner.with(|| {
+            let app = App::new(work, host, is_embedded);
+            (app, mount_to(parent, move || ui::shell(app)))
+        });
+        Ok(Self { app, _mounted: Box::new((handle, owner)) })
+    }
+
+    pub fn open(&self, origin: Origin, text: &str) {
+        match read(origin, text) {
+            Ok(work) => self.app.open(work),
+            Err(reason) => self.app.notice.set(reason),
+        }
+    }
+
+    /// A file was chosen or dropped.
+    pub fn open_file(&self, bytes: &[u8]) {
+        match toolbatch::decode(bytes) {
+            Ok(text) => {
+                self.app.paste(Some(text.trim_start_matches('\u{feff}').into()));
+                self.app.edit(|session| session.view = View::Inspect);
+            }
+            Err(error) => self.app.notice.set(error.message),
+        }
+    }
+
+    /// The editor's text has changed. It comes as UTF-8, which crosses faster than a string.
+    pub fn typed(&self, bytes: &[u8]) {
+        let text: Arc<str> = str::from_utf8(bytes).unwrap_or_default().into();
+        self.app.typed.set_value(Some(text.clone()));
+        self.app.pasted.set(Some(text));
+    }
+
+    pub fn moved_cursor(&self, offset: usize) {
+        self.app.selection.set(Some(Selection { start: offset, end: offset, is_from_editor: true }));
+    }
+
+    pub fn notify(&self, notice: String) {
+        self.app.notice.set(notice);
+    }
+
+    /// The work as text that `Origin::Saved` opens.
+    pub fn snapshot(&self) -> String {
+        self.app.work().to_text()
+    }
+}

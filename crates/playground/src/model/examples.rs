@@ -1,0 +1,51 @@
+//! Ready-made sessions: a few batches, and one history for each rule.
+
+use toolbatch::{Rule, request::pretty};
+
+use super::{
+    session::{Session, View},
+    stored::Work,
+};
+
+/// Name, title and session.
+pub const SCENARIOS: [(&str, &str, &str); 6] = [
+    ("two-cities", "Two cities", include_str!("../../scenarios/two-cities.json")),
+    ("one-failure", "One failure among independent calls", include_str!("../../scenarios/one-failure.json")),
+    ("write-then-test", "Write, then test", include_str!("../../scenarios/write-then-test.json")),
+    ("two-edits", "Two edits of one file", include_str!("../../scenarios/two-edits.json")),
+    ("computer", "A computer batch that fails midway", include_str!("../../scenarios/computer.json")),
+    ("browser", "A browser batch that fails midway", include_str!("../../scenarios/browser.json")),
+];
+
+pub fn first() -> Work {
+    Work { session: Session::from_json(SCENARIOS[0].2).unwrap_or_default(), pasted: None }
+}
+
+/// The scenario or rule with this name.
+pub fn named(name: &str) -> Option<Work> {
+    if let Some((.., json)) = SCENARIOS.iter().find(|scenario| scenario.0 == name) {
+        return Some(Work { session: Session::from_json(json).ok()?, pasted: None });
+    }
+    let rule = Rule::named(name)?;
+    let session = Session { view: View::Inspect, strict_endpoint: name == "split-turn", ..first().session };
+    Some(Work { session, pasted: Some(pretty(rule.example).into()) })
+}
+
+/// A page's own batch or history.
+pub fn supplied(text: &str) -> Result<Work, String> {
+    #[derive(serde::Deserialize)]
+    struct Probe {
+        calls: Option<serde::de::IgnoredAny>,
+        turns: Option<serde::de::IgnoredAny>,
+    }
+    if text.trim_start().starts_with('{')
+        && serde_json::from_str::<Probe>(text).is_ok_and(|probe| probe.calls.or(probe.turns).is_some())
+    {
+        return Ok(Work {
+            session: Session::from_json(text)
+                .map_err(|error| format!("This batch cannot be read: {error}."))?,
+            pasted: None,
+        });
+    }
+    Ok(Work { session: Session { view: View::Inspect, ..first().session }, pasted: Some(text.trim().into()) })
+}

@@ -1,0 +1,11 @@
+//! The playground's state and what follows from it, with no browser in sight.
+
+pub mod conversation;
+pub mod diff;
+pub mod examples;
+pub mod session;
+pub mod stored;
+pub mod timeline;
+
+#[cfg(test)]
+mod tests;

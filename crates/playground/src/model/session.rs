@@ -1,0 +1,249 @@
+//! Everything that a user has set. The conversation is derived from it.
+
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::value::RawValue;
+use strum::{EnumString, IntoStaticStr};
+use toolbatch::{Toolset, batch::Strategy, models::MODELS, request::Choice};
+
+pub const MOST_CALLS: usize = 100;
+pub const MOST_TURNS: usize = 50;
+pub const MOST_TOOLS: usize = 100;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, EnumString, IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum View {
+    Build,
+    #[default]
+    Run,
+    Inspect,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct Session {
+    pub view: View,
+    pub model: String,
+    pub system: String,
+    pub user: String,
+    pub tools: Vec<Tool>,
+    pub toolsets: Vec<Toolset>,
+    pub tool_choice: Choice,
+    pub tool_name: String,
+    pub disable_parallel_tool_use: bool,
+    pub strategy: Strategy,
+    pub concurrency: usize,
+    pub stop_on_error: bool,
+    /// The scripted turns.
+    pub turns: Vec<Turn>,
+    /// The turns that Claude really gave.
+    pub live_turns: Vec<Turn>,
+    pub is_live: bool,
+    /// The turn on show.
+    pub turn: usize,
+    /// An API error to find in the history.
+    pub api_error: String,
+    pub strict_endpoint: bool,
+    /// Shorthand for a single turn, in examples and embeds.
+    #[serde(skip_serializing)]
+    pub calls: Vec<Call>,
+}
+
+impl Default for Session {
+    fn default() -> Self {
+        Self {
+            view: View::Run,
+            model: MODELS[0].id.into(),
+            system: String::new(),
+            user: "Go ahead.".into(),
+            tools: Vec::new(),
+            toolsets: Vec::new(),
+            tool_choice: Choice::Auto,
+            tool_name: String::new(),
+            disable_parallel_tool_use: false,
+            strategy: Strategy::Auto,
+            concurrency: 16,
+            stop_on_error: false,
+            turns: Vec::new(),
+            live_turns: Vec::new(),
+            is_live: false,
+            turn: 0,
+            api_error: String::new(),
+            strict_endpoint: false,
+            calls: Vec::new(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct Tool {
+    pub name: String,
+    pub description: String,
+    #[serde(deserialize_with = "json_text")]
+    pub schema: String,
+    pub read_only: bool,
+    pub reads: Vec<String>,
+    pub writes: Vec<String>,
+}
+
+/// A user message, if any, and the calls that Claude then makes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct Turn {
+    pub prompt: String,
+    pub calls: Vec<Call>,
+    pub mistakes: Vec<Mistake>,
+    /// A real reply's content, as JSON.
+    pub reply: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct Call {
+    /// Set only for a real call.
+    pub id: String,
+    pub name: String,
+    pub toolset: Option<Toolset>,
+    #[serde(deserialize_with = "json_text")]
+    pub input: String,
+    pub duration_ms: u32,
+    pub output: String,
+    pub ending: Ending,
+}
+
+impl Default for Call {
+    fn default() -> Self {
+        Self {
+            id: String::new(),
+            name: String::new(),
+            toolset: None,
+            input: "{}".into(),
+            duration_ms: 600,
+            output: "OK".into(),
+            ending: Ending::Succeeds,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, EnumString, IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Ending {
+    Succeeds,
+    Fails,
+    Hangs,
+    Approved,
+    Denied,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mistake {
+    Split,
+    TextFirst,
+    Dropped,
+    WrongId,
+}
+
+/// JSON that is being typed may be broken, so it is kept as text. Authors of embeds may write the value itself.
+fn json_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    let raw = Box::<RawValue>::deserialize(deserializer)?;
+    Ok(serde_json::from_str(raw.get()).unwrap_or_else(|_| raw.get().into()))
+}
+
+impl Session {
+    pub fn from_json(json: &str) -> Result<Self, String> {
+        let mut session: Self = serde_json::from_str(json).map_err(|error| error.to_string())?;
+        if session.turns.is_empty() {
+            session.turns.push(Turn { calls: std::mem::take(&mut session.calls), ..Turn::default() });
+        }
+        let turns = || session.turns.iter().chain(&session.live_turns);
+        if turns().count() > 2 * MOST_TURNS
+            || turns().any(|turn| turn.calls.len() > MOST_CALLS)
+            || session.tools.len() > MOST_TOOLS
+        {
+            return Err(format!(
+                "the playground holds at most {MOST_TOOLS} tools, and {MOST_TURNS} turns of {MOST_CALLS} calls"
+            ));
+        }
+        Ok(session)
+    }
+
+    pub fn active_turns(&self) -> &[Turn] {
+        if self.is_live { &self.live_turns } else { &self.turns }
+    }
+
+    pub fn active_turns_mut(&mut self) -> &mut Vec<Turn> {
+        if self.is_live { &mut self.live_turns } else { &mut self.turns }
+    }
+
+    pub fn turn_index(&self) -> usize {
+        self.turn.min(self.active_turns().len().saturating_sub(1))
+    }
+
+    pub fn current(&self) -> Option<&Turn> {
+        self.active_turns().get(self.turn_index())
+    }
+
+    pub fn current_mut(&mut self) -> Option<&mut Turn> {
+        let index = self.turn_index();
+        self.active_turns_mut().get_mut(index)
+    }
+
+    /// Adds a turn that repeats the first call, as a start for editing.
+    pub fn add_turn(&mut self) {
+        let calls = self.turns.first().and_then(|turn| turn.calls.first()).cloned().into_iter().collect();
+        self.turns.push(Turn {
+            prompt: "Thanks. Check that once more, please.".into(),
+            calls,
+            ..Turn::default()
+        });
+        self.turn = self.turns.len() - 1;
+    }
+
+    pub fn add_call(&mut self) {
+        let first_tool = Call {
+            name: self.tools.first().map(|tool| tool.name.clone()).unwrap_or_default(),
+            ..Call::default()
+        };
+        if let Some(turn) = self.current_mut().filter(|turn| turn.calls.len() < MOST_CALLS) {
+            turn.calls.push(turn.calls.last().cloned().unwrap_or(first_tool));
+        }
+    }
+
+    /// Renames a tool along with the scripted calls of it.
+    pub fn rename_tool(&mut self, index: usize, name: String) {
+        let Some(tool) = self.tools.get_mut(index) else { return };
+        let old = std::mem::replace(&mut tool.name, name.clone());
+        if self.tools.iter().enumerate().all(|(other, tool)| other == index || tool.name != old) {
+            let calls =
+                self.turns.iter_mut().flat_map(|turn| &mut turn.calls).filter(|call| call.toolset.is_none());
+            calls
+                .map(|call| &mut call.name)
+                .chain([&mut self.tool_name])
+                .filter(|used| **used == old)
+                .for_each(|used| used.clone_from(&name));
+        }
+    }
+}
+
+/// Adds `item` if it is absent, and removes it otherwise.
+pub fn toggle<T: PartialEq>(items: &mut Vec<T>, item: T) {
+    match items.iter().position(|other| *other == item) {
+        Some(index) => _ = items.remove(index),
+        None => items.push(item),
+    }
+}
+
+pub fn object(json: &str) -> Option<Box<RawValue>> {
+    serde_json::from_str::<Box<RawValue>>(json).ok().filter(|value| value.get().starts_with('{'))
+}
+
+pub fn quoted(text: &str) -> String {
+    serde_json::to_string(text).unwrap_or_default()
+}
+
+pub fn raw(json: String) -> Box<RawValue> {
+    RawValue::from_string(json).unwrap_or_default()
+}

@@ -1,0 +1,84 @@
+//! Work as it is saved and shared. Every later release must read what this one writes.
+//!
+//! Version 1 is the line `v1`, a line of JSON with the session, and then the pasted text, if any, after a
+//! further line break. A link is `v1.` and the same text, deflated and in URL-safe base64.
+
+use std::sync::Arc;
+
+use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
+use miniz_oxide::{
+    deflate::compress_to_vec,
+    inflate::{TINFLStatus, decompress_to_vec_with_limit},
+};
+
+use super::session::Session;
+
+const VERSION: &str = "v1";
+const MOST_LINK_BYTES: usize = 32 << 20;
+/// Browsers refuse addresses of about twice this length.
+const MOST_LINK_LENGTH: usize = 1 << 20;
+const MOST_SESSION_BYTES: usize = 4 << 20;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Work {
+    pub session: Session,
+    /// The history in the Inspect view, when it is not the session's own conversation.
+    pub pasted: Option<Arc<str>>,
+}
+
+pub fn session_text(session: &Session) -> String {
+    format!("{VERSION}\n{}", serde_json::to_string(session).unwrap_or_default())
+}
+
+impl Work {
+    pub fn from_text(text: &str) -> Result<Self, String> {
+        let mut parts = text.splitn(3, '\n');
+        require_version(parts.next())?;
+        let json = parts
+            .next()
+            .filter(|json| json.len() <= MOST_SESSION_BYTES)
+            .ok_or("it is cut short or too large")?;
+        Ok(Self { session: Session::from_json(json)?, pasted: parts.next().map(Arc::from) })
+    }
+
+    pub fn to_text(&self) -> String {
+        session_text(&self.session)
+            + &self.pasted.as_ref().map(|pasted| format!("\n{pasted}")).unwrap_or_default()
+    }
+
+    pub fn to_link(&self) -> Result<String, String> {
+        let text = self.to_text();
+        let link = (text.len() <= MOST_LINK_BYTES)
+            .then(|| format!("{VERSION}.{}", URL_SAFE_NO_PAD.encode(compress_to_vec(text.as_bytes(), 6))));
+        link.filter(|link| link.len() <= MOST_LINK_LENGTH)
+            .ok_or_else(|| "This history is too large for a link. Download it instead.".into())
+    }
+
+    pub fn from_link(link: &str) -> Result<Self, String> {
+        let read = || {
+            let (version, data) = link.split_once('.').ok_or("it is not a toolbatch link")?;
+            require_version(Some(version))?;
+            let damaged = "it is damaged or cut short";
+            let deflated = URL_SAFE_NO_PAD.decode(data).map_err(|_| damaged)?;
+            let bytes =
+                decompress_to_vec_with_limit(&deflated, MOST_LINK_BYTES).map_err(|error| {
+                    match error.status {
+                        TINFLStatus::HasMoreOutput => {
+                            format!("it holds more than {} MiB", MOST_LINK_BYTES >> 20)
+                        }
+                        _ => damaged.into(),
+                    }
+                })?;
+            Self::from_text(str::from_utf8(&bytes).map_err(|_| damaged)?)
+        };
+        read().map_err(|why| format!("This link cannot be opened: {why}."))
+    }
+}
+
+fn require_version(version: Option<&str>) -> Result<(), String> {
+    if version == Some(VERSION) {
+        Ok(())
+    } else {
+        Err("it has a version that this release does not know".into())
+    }
+}

@@ -1,0 +1,182 @@
+//! One turn's calls, run by core's scheduler in virtual time.
+
+use std::collections::BTreeMap;
+
+use serde_json::value::RawValue;
+use toolbatch::{
+    batch::{
+        self, Access, BatchOptions, Behaviour, Decision, Declaration, Readiness, Rehearsal, Status, Strategy,
+        Timing,
+    },
+    request::Choice,
+};
+
+use super::session::{Call, Ending, Session, Turn, object, raw};
+
+/// How long a reply pretends to take.
+pub const REPLY_MS: f64 = 500.0;
+pub const TIMEOUT_MS: f64 = 2500.0;
+const DECISION_MS: u32 = 700;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Bar {
+    /// The call's place in its turn.
+    pub index: usize,
+    /// When its reply had arrived. Like the times in `timing`, it counts from the start of the turn.
+    pub ready_at: f64,
+    pub timing: Timing,
+    pub reason: String,
+    pub is_critical: bool,
+    /// A conflicting call that ran at the same time.
+    pub races_with: Option<usize>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Timeline {
+    /// The calls of each reply.
+    pub replies: Vec<Vec<Bar>>,
+    pub total_ms: f64,
+}
+
+impl Timeline {
+    pub fn new(session: &Session, turn: &Turn, strategy: Strategy) -> Self {
+        let mut timeline = Self::default();
+        for indexes in replies(session, turn) {
+            let ready_at = timeline.total_ms + REPLY_MS;
+            let bars = run(session, turn, &indexes, strategy, ready_at);
+            timeline.total_ms = bars.iter().filter_map(|bar| bar.timing.ended_at).fold(ready_at, f64::max);
+            timeline.replies.push(bars);
+        }
+        timeline
+    }
+
+    pub fn bars(&self) -> impl Iterator<Item = &Bar> {
+        self.replies.iter().flatten()
+    }
+}
+
+/// The script obeys `tool_choice`: it leaves out calls that are not allowed, and spreads the rest over replies.
+fn replies(session: &Session, turn: &Turn) -> Vec<Vec<usize>> {
+    let is_allowed = |call: &Call| match session.tool_choice {
+        _ if turn.reply.is_some() => true,
+        Choice::None => false,
+        Choice::Tool => call.toolset.is_none() && call.name == session.tool_name,
+        Choice::Auto | Choice::Any => true,
+    };
+    let indexes: Vec<_> = (0..turn.calls.len()).filter(|&index| is_allowed(&turn.calls[index])).collect();
+    let width = if session.disable_parallel_tool_use && turn.reply.is_none() { 1 } else { usize::MAX };
+    indexes.chunks(width).map(Vec::from).collect()
+}
+
+fn run(session: &Session, turn: &Turn, indexes: &[usize], strategy: Strategy, ready_at: f64) -> Vec<Bar> {
+    let rehearsals: Vec<_> = indexes.iter().map(|&index| rehearsal(session, &turn.calls[index])).collect();
+    let calls: Vec<_> = rehearsals.iter().map(|rehearsal| rehearsal.call.clone()).collect();
+    let options = BatchOptions {
+        strategy,
+        concurrency: session.concurrency,
+        stop_on_error: session.stop_on_error.then_some(true),
+        max_wait_ms: TIMEOUT_MS / 2.0,
+        ..BatchOptions::default()
+    };
+    let timings = batch::simulate(&rehearsals, options).unwrap_or_default();
+
+    let last = (0..timings.len()).max_by_key(|&place| {
+        (timings[place].ended_at.unwrap_or(0.0) as u64, timings[place].started_at.is_some())
+    });
+    let critical: Vec<_> =
+        std::iter::successors(last, |&place| timings[place].released_by).take(timings.len()).collect();
+    let races = |one: usize, other: usize| {
+        let starts_in =
+            |this: &Timing, that: &Timing| this.started_at.is_some() && this.started_at < that.ended_at;
+        let pair = || [calls[one].clone(), calls[other].clone()];
+        one != other
+            && starts_in(&timings[one], &timings[other])
+            && starts_in(&timings[other], &timings[one])
+            && !batch::plan(&pair(), Strategy::Auto)[1].waits_for.is_empty()
+    };
+    let bar = |(place, (timing, step)): (usize, (&Timing, batch::Step))| {
+        let shift = |time: Option<f64>| time.map(|time| time + ready_at);
+        let waited_for_slot =
+            step.waits_for.is_empty() && timing.asked_at.is_none() && timing.started_at > Some(0.0);
+        Bar {
+            index: indexes[place],
+            ready_at,
+            timing: Timing {
+                asked_at: shift(timing.asked_at),
+                started_at: shift(timing.started_at),
+                ended_at: shift(timing.ended_at),
+                ..timing.clone()
+            },
+            reason: match &timing.refusal {
+                Some(refusal) => refusal.to_string(),
+                None if waited_for_slot => {
+                    format!("Waits for a slot: at most {} run at once.", session.concurrency)
+                }
+                None if timing.asked_at.is_some() && step.waits_for.is_empty() => {
+                    "Waits for approval.".into()
+                }
+                None if step.waits_for.is_empty() => String::new(),
+                None => step.reason,
+            },
+            is_critical: critical.contains(&place) && timing.started_at.is_some(),
+            races_with: (0..calls.len())
+                .find(|&other| strategy == Strategy::Parallel && races(place, other))
+                .map(|other| indexes[other]),
+        }
+    };
+    timings.iter().zip(batch::plan(&calls, strategy)).enumerate().map(bar).collect()
+}
+
+fn rehearsal(session: &Session, call: &Call) -> Rehearsal {
+    let access = access(session, call);
+    let readiness = match (&access, call.ending) {
+        (None, _) => Readiness::UnknownTool,
+        _ if object(&call.input).is_none() => Readiness::Invalid("It must be a JSON object.".into()),
+        (_, Ending::Approved | Ending::Denied) => Readiness::NeedsApproval,
+        _ => Readiness::Runnable,
+    };
+    let timeout_ms = (call.ending == Ending::Hangs).then_some(TIMEOUT_MS);
+    Rehearsal {
+        call: batch::Call {
+            readiness,
+            timeout_ms,
+            ..batch::Call::new(&call.name, access.unwrap_or(Access::reading([])))
+        },
+        duration_ms: call.duration_ms,
+        behaviour: match call.ending {
+            Ending::Fails => Behaviour::Fails,
+            Ending::Hangs => Behaviour::Hangs,
+            _ => Behaviour::Succeeds,
+        },
+        decision: (
+            if call.ending == Ending::Denied { Decision::Deny(String::new()) } else { Decision::Approve },
+            DECISION_MS,
+        ),
+    }
+}
+
+/// `None` for a tool that the request does not define.
+fn access(session: &Session, call: &Call) -> Option<Access> {
+    if let Some(toolset) = call.toolset {
+        return session.toolsets.contains(&toolset).then(|| Access::Toolset(toolset.name().into()));
+    }
+    let tool = session.tools.iter().find(|tool| tool.name == call.name)?;
+    let input: BTreeMap<String, &RawValue> = serde_json::from_str(&call.input).unwrap_or_default();
+    let values = |fields: &[String]| {
+        let values: Vec<_> =
+            fields.iter().map(|field| input.get(field).map_or("null", |value| value.get())).collect();
+        (!fields.is_empty()).then(|| raw(format!("[{}]", values.join(","))))
+    };
+    let declaration = Declaration {
+        read_only: tool.read_only.then_some(true),
+        reads: values(&tool.reads),
+        writes: values(&tool.writes),
+    };
+    Some(Access::of_computer_tool(&tool.name, "").unwrap_or_else(|| Access::declared(&declaration, "")))
+}
+
+impl Bar {
+    pub fn status(&self) -> Status {
+        self.timing.status.unwrap_or(Status::Cancelled)
+    }
+}

@@ -1,0 +1,297 @@
+//! The Build view: the parts of a request, and the request.
+
+use leptos::prelude::*;
+use toolbatch::{
+    Options, Toolset,
+    models::MODELS,
+    request::{Choice, Language, Passage, snippet},
+};
+
+use super::{controls::*, verdict};
+use crate::{
+    app::App,
+    model::{
+        conversation,
+        session::{MOST_TOOLS, Tool, object, toggle},
+    },
+};
+
+pub fn view(app: App) -> AnyView {
+    group(
+        "columns",
+        vec![
+            group("column", vec![prompts(app), choice(app), tools(app)]),
+            group("column sticky", vec![request(app)]),
+        ],
+    )
+}
+
+fn prompts(app: App) -> AnyView {
+    let passage = |label, passage: Passage| {
+        let has = move || app.read(|session| session.system.contains(passage.text()));
+        chip(label, has, move || {
+            app.edit(|session| {
+                let without = session.system.replace(passage.text(), "").replace("\n\n\n\n", "\n\n");
+                let added =
+                    if without == session.system.replace("\n\n\n\n", "\n\n") { passage.text() } else { "" };
+                session.system = format!("{}\n\n{added}", without.trim()).trim().into();
+            });
+        })
+    };
+    let models = || MODELS.iter().map(|model| (model.id.into(), model.id.into())).collect();
+    card(
+        "Prompt",
+        vec![],
+        vec![
+            select(
+                "Model",
+                models,
+                move || app.read(|session| session.model.clone()),
+                move |model| app.edit(|session| session.model = model),
+            ),
+            field(
+                "System prompt",
+                Field::Prose,
+                move || app.read(|session| session.system.clone()),
+                move |text| app.edit(|session| session.system = text),
+            ),
+            group(
+                "row",
+                vec![
+                    span("muted", "Add a passage:"),
+                    passage("Encourage lightly", Passage::Light),
+                    passage("Encourage strongly", Passage::Strong),
+                    passage("Keep dependent calls apart", Passage::Dependent),
+                ],
+            ),
+            field(
+                "User message",
+                Field::Prose,
+                move || app.read(|session| session.user.clone()),
+                move |text| app.edit(|session| session.user = text),
+            ),
+            sentence(
+                "muted",
+                "Name everything in one message: “Check Oslo and Lima” invites two calls at once. “First Oslo, then Lima” invites one after the other.",
+            ),
+        ],
+    )
+}
+
+fn choice(app: App) -> AnyView {
+    let kinds = ["auto", "any", "tool", "none"].map(|kind| (kind, kind)).to_vec();
+    let choose = move |kind: &str| {
+        app.edit(|session| {
+            session.tool_choice = kind.parse().unwrap_or_default();
+            if let Some(first) = session.tools.first().filter(|_| session.tool_name.is_empty()) {
+                session.tool_name = first.name.clone();
+            }
+        });
+    };
+    let names = move || {
+        app.read(|session| session.tools.iter().map(|tool| (tool.name.clone(), tool.name.clone())).collect())
+    };
+    let is_single = move || app.read(|session| session.disable_parallel_tool_use);
+    card(
+        "Tool choice",
+        vec![],
+        vec![
+            group(
+                "row",
+                vec![
+                    segments(
+                        "tool_choice",
+                        kinds,
+                        move || app.read(|session| session.tool_choice.into()),
+                        choose,
+                    ),
+                    switch("disable_parallel_tool_use", is_single, move || {
+                        app.edit(|session| session.disable_parallel_tool_use ^= true)
+                    }),
+                ],
+            ),
+            when(
+                move || app.read(|session| session.tool_choice == Choice::Tool),
+                move || {
+                    select(
+                        "Chosen tool",
+                        names,
+                        move || app.read(|session| session.tool_name.clone()),
+                        move |name| app.edit(|session| session.tool_name = name),
+                    )
+                },
+            ),
+            dynamic(move || {
+                sentence(
+                    "effect",
+                    app.read(|session| session.tool_choice.effect(session.disable_parallel_tool_use)),
+                )
+            }),
+            dynamic(move || {
+                let report = toolbatch::check(
+                    &app.read(|session| conversation::request(session, Vec::new())),
+                    &Options::default(),
+                );
+                report.map_or_else(
+                    |error| sentence("problem", &error.message),
+                    |report| verdict::diagnostics(&report.diagnostics, None),
+                )
+            }),
+        ],
+    )
+}
+
+fn tools(app: App) -> AnyView {
+    let toolset = |label, toolset: Toolset| {
+        switch(
+            label,
+            move || app.read(|session| session.toolsets.contains(&toolset)),
+            move || app.edit(|session| toggle(&mut session.toolsets, toolset)),
+        )
+    };
+    let add = move || {
+        app.edit(|session| {
+            let tool = Tool {
+                name: format!("tool_{}", session.tools.len() + 1),
+                schema: r#"{"type": "object"}"#.into(),
+                ..Tool::default()
+            };
+            session.tools.extend((session.tools.len() < MOST_TOOLS).then_some(tool));
+        });
+    };
+    card(
+        "Tools",
+        vec![button("Add a tool", "", add)],
+        vec![
+            counted(move || app.read(|session| session.tools.len()), move |index| tool(app, index)),
+            group(
+                "row",
+                vec![
+                    toolset("Computer toolset", Toolset::Computer),
+                    toolset("Browser toolset", Toolset::Browser),
+                ],
+            ),
+        ],
+    )
+}
+
+fn tool(app: App, index: usize) -> AnyView {
+    let current = move || app.read(|session| session.tools.get(index).cloned().unwrap_or_default());
+    let change = move |change: &dyn Fn(&mut Tool)| {
+        app.edit(|session| session.tools.get_mut(index).into_iter().for_each(change))
+    };
+    let names = |text: &str| {
+        text.split([',', ' ']).filter(|name| !name.is_empty()).map(String::from).collect::<Vec<_>>()
+    };
+    let remove = move || {
+        let mut work = app.work();
+        work.session.tools.remove(index);
+        app.open(work);
+    };
+    let meaning = move || match current() {
+        tool if !tool.schema.trim().is_empty() && object(&tool.schema).is_none() => {
+            sentence("problem", "The schema is not a JSON object.")
+        }
+        tool if tool.read_only || !tool.reads.is_empty() || !tool.writes.is_empty() => nothing(),
+        _ => sentence("muted", "It declares nothing, so each call runs alone."),
+    };
+    group(
+        "item",
+        vec![
+            group(
+                "row",
+                vec![
+                    field(
+                        "Name",
+                        Field::Code,
+                        move || current().name,
+                        move |name| app.edit(|session| session.rename_tool(index, name)),
+                    ),
+                    field(
+                        "Description",
+                        Field::Line,
+                        move || current().description,
+                        move |text| change(&|tool| tool.description.clone_from(&text)),
+                    ),
+                    icon_button("✕", format!("Remove tool {}", index + 1), remove),
+                ],
+            ),
+            field(
+                "Input schema",
+                Field::Json,
+                move || current().schema,
+                move |text| change(&|tool| tool.schema.clone_from(&text)),
+            ),
+            group(
+                "row",
+                vec![
+                    field(
+                        "Fields it reads",
+                        Field::Code,
+                        move || current().reads.join(", "),
+                        move |text| change(&|tool| tool.reads = names(&text)),
+                    ),
+                    field(
+                        "Fields it writes",
+                        Field::Code,
+                        move || current().writes.join(", "),
+                        move |text| change(&|tool| tool.writes = names(&text)),
+                    ),
+                    switch(
+                        "Read-only",
+                        move || current().read_only,
+                        move || change(&|tool| tool.read_only ^= true),
+                    ),
+                ],
+            ),
+            dynamic(meaning),
+        ],
+    )
+}
+
+fn request(app: App) -> AnyView {
+    const LANGUAGES: [(&str, Language); 4] = [
+        ("JSON", Language::Json),
+        ("curl", Language::Curl),
+        ("TypeScript", Language::Typescript),
+        ("Python", Language::Python),
+    ];
+    let (chosen, is_whole) = (RwSignal::new("JSON"), RwSignal::new(false));
+    let code = move || {
+        let request = if is_whole.get() {
+            app.conversation.read().request.clone()
+        } else {
+            app.read(|session| conversation::request(session, Vec::new()))
+        };
+        snippet(
+            &request,
+            LANGUAGES
+                .iter()
+                .find(|(name, _)| *name == chosen.get())
+                .map_or(Language::Json, |language| language.1),
+        )
+    };
+    card(
+        "Request",
+        vec![button("Copy", "primary", move || app.host().copy(&untrack(code)))],
+        vec![
+            group(
+                "row",
+                vec![
+                    segments(
+                        "Language",
+                        LANGUAGES.map(|(name, _)| (name, name)).to_vec(),
+                        move || chosen.get(),
+                        move |name| chosen.set(name),
+                    ),
+                    switch(
+                        "With the turns so far",
+                        move || is_whole.get(),
+                        move || is_whole.update(|is_whole| *is_whole ^= true),
+                    ),
+                ],
+            ),
+            code_block("Request code", code),
+        ],
+    )
+}

@@ -1,0 +1,108 @@
+//! The frame around the three views.
+
+mod build;
+mod calls;
+mod controls;
+mod diagram;
+mod inspect;
+mod live;
+mod run;
+mod stats;
+mod timeline;
+mod verdict;
+
+use leptos::prelude::*;
+use toolbatch::RULES;
+
+use self::controls::{button, dynamic, nothing, segments};
+use crate::{
+    app::App,
+    host::Host,
+    model::{examples, session::View, stored},
+};
+
+pub fn shell(app: App) -> AnyView {
+    Effect::new(move |first: Option<()>| {
+        let session = app.read(stored::session_text);
+        first.inspect(|()| app.host().save_session(&session));
+    });
+    Effect::new(move |first: Option<()>| {
+        let pasted = app.pasted.get();
+        first.inspect(|()| app.host().save_pasted(pasted.as_deref()));
+    });
+    if app.is_embedded {
+        Effect::new(move |_| {
+            app.inspection
+                .get()
+                .map(|found| app.host().report(&serde_json::to_string(&found.report).unwrap_or_default()))
+                .is_ok()
+        });
+    }
+    let shown = Memo::new(move |_| app.read(|session| session.view));
+    // It outlives the Run view, so that the key need not be typed again after a look at another.
+    let connection = live::Connection::new();
+    let content = dynamic(move || match shown.get() {
+        View::Build => build::view(app),
+        View::Run => run::view(app, connection),
+        View::Inspect => inspect::view(app),
+    });
+    let notice = dynamic(move || {
+        match app.notice.get() {
+        notice if notice.is_empty() => nothing(),
+        notice => view! { <div class="notice"><span>{notice}</span>{button("Dismiss", "quiet", move || app.notice.set(String::new()))}</div> }.into_any(),
+    }
+    });
+    let views = vec![("build", "Build"), ("run", "Run"), ("inspect", "Inspect")];
+    let tabs = segments(
+        "View",
+        views,
+        move || shown.get().into(),
+        move |name| app.edit(|session| session.view = name.parse().unwrap_or_default()),
+    );
+    let undo =
+        dynamic(
+            move || {
+                if app.undos.read().is_empty() { nothing() } else { button("Undo", "", move || app.undo()) }
+            },
+        );
+    if app.is_embedded {
+        let open = button("Open in playground", "quiet", move || app.with_link(Host::share));
+        return view! { <div class="bar">{tabs}<div class="actions">{undo}{open}</div></div><div role="status">{notice}</div><div class="content">{content}</div> }.into_any();
+    }
+    view! {
+        <header class="bar">
+            <h1><span class="logo" aria-hidden="true"></span>"toolbatch"</h1>
+            {tabs}
+            <div class="actions">
+                {undo}
+                {example_picker(app)}
+                {button("Share", "", move || app.with_link(Host::share))}
+                {button("Copy embed code", "", move || app.with_link(|host, link| host.copy_embed(link, false)))}
+                {button("Copy iframe", "", move || app.with_link(|host, link| host.copy_embed(link, true)))}
+                {button("Theme", "", move || app.host().toggle_theme())}
+                {app.host().docs_url().map(|url| view! { <a href=url>"Manual"</a> })}
+            </div>
+        </header>
+        <div role="status">{notice}</div>
+        <main class="content">{content}</main>
+    }
+    .into_any()
+}
+
+fn example_picker(app: App) -> AnyView {
+    let option = |(name, title): (&'static str, &'static str)| view! { <option value=name>{title}</option> };
+    let choose = move |event| {
+        if let Some(work) = examples::named(&event_target_value(&event)) {
+            app.open(work);
+        }
+        event_target::<web_sys::HtmlSelectElement>(&event).set_value("");
+    };
+    view! {
+        <select aria-label="Examples" class="examples" on:change=choose>
+            <option value="">"Examples…"</option>
+            <optgroup label="Batches">{examples::SCENARIOS.iter().map(|&(name, title, _)| (name, title)).map(option).collect_view()}</optgroup>
+            <optgroup label="Rules">{RULES.iter().map(|rule| (rule.name, rule.name)).map(option).collect_view()}</optgroup>
+        </select>
+    }
+    .into_any()
+}

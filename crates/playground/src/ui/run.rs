@@ -1,0 +1,165 @@
+//! The Run view: a batch on its timeline, its answer, and the verdict on the history.
+
+use leptos::prelude::*;
+use toolbatch::Options;
+
+use super::{
+    calls,
+    controls::*,
+    live::{self, Connection},
+    timeline, verdict,
+};
+use crate::{
+    app::App,
+    model::{
+        diff::Proposal,
+        session::{MOST_TURNS, Mistake, View, toggle},
+        stored::Work,
+    },
+};
+
+pub fn view(app: App, connection: Connection) -> AnyView {
+    let has_turn = move || app.read(|session| session.current().is_some());
+    let extras = move || group("column", vec![timeline::comparison(app), calls::view(app)]);
+    let left = group("column", vec![question(app, connection), when(has_turn, move || timeline::view(app))]);
+    let right = when(has_turn, move || group("column", vec![history(app), answer(app)]));
+    let folded = app.is_embedded.then(
+        || view! { <details><summary>"Compare strategies and edit the calls"</summary>{extras()}</details> },
+    );
+    view! { {group("columns wide-left", vec![left, right, when(move || has_turn() && !app.is_embedded, extras)])} {folded} }.into_any()
+}
+
+fn question(app: App, connection: Connection) -> AnyView {
+    let is_live = move || app.read(|session| session.is_live);
+    let source = segments(
+        "Replies",
+        vec![("scripted", "Scripted"), ("live", "Live")],
+        move || if is_live() { "live" } else { "scripted" },
+        move |source| app.edit(|session| session.is_live = source == "live"),
+    );
+    let turn_count = move || app.read(|session| session.active_turns().len());
+    let turn = move |index| {
+        chip(
+            format!("Turn {}", index + 1),
+            move || app.read(|session| session.turn_index() == index),
+            move || app.edit(|session| session.turn = index),
+        )
+    };
+    let remove_last = move || {
+        let mut work = app.work();
+        work.session.active_turns_mut().pop();
+        app.open(work);
+    };
+    let turns = move || {
+        group(
+            "row",
+            vec![
+                counted(turn_count, turn),
+                when(
+                    move || !is_live() && turn_count() < MOST_TURNS,
+                    move || button("Add a turn", "quiet", move || app.edit(|session| session.add_turn())),
+                ),
+                when(
+                    move || turn_count() > usize::from(!is_live()),
+                    move || button("Remove the last turn", "quiet", remove_last),
+                ),
+            ],
+        )
+    };
+    let prompt = move || {
+        app.read(|session| {
+            session
+                .current()
+                .filter(|_| session.turn_index() > 0)
+                .map_or(&session.user, |turn| &turn.prompt)
+                .clone()
+        })
+    };
+    let set_prompt = move |text| {
+        app.edit(|session| match (session.turn_index(), session.current_mut()) {
+            (1.., Some(turn)) => turn.prompt = text,
+            _ => session.user = text,
+        });
+    };
+    if app.is_embedded {
+        return group(
+            "stack",
+            vec![dynamic(move || sentence("quote", &prompt())), when(move || turn_count() > 1, turns)],
+        );
+    }
+    card(
+        "One reply, several calls",
+        vec![source],
+        vec![
+            sentence(
+                "",
+                "Claude can ask for several tools at once. Your code runs them without races, then answers them all in one message.",
+            ),
+            field("The user says", Field::Line, prompt, set_prompt),
+            when(is_live, move || live::view(app, connection)),
+            turns(),
+        ],
+    )
+}
+
+fn history(app: App) -> AnyView {
+    let mistake = |label, mistake: Mistake| {
+        let is_made = move || {
+            app.read(|session| session.current().is_some_and(|turn| turn.mistakes.contains(&mistake)))
+        };
+        switch(label, is_made, move || {
+            app.edit(|session| {
+                session.current_mut().into_iter().for_each(|turn| toggle(&mut turn.mistakes, mistake))
+            })
+        })
+    };
+    let inspect = move || {
+        if app.pasted.read_untracked().is_some() {
+            app.open(Work { pasted: None, ..app.work() });
+        }
+        app.edit(|session| session.view = View::Inspect);
+    };
+    let judged = dynamic(move || {
+        let request = app.conversation.read().history.clone();
+        let Ok(report) = toolbatch::check(&request, &Options::default()) else { return nothing() };
+        let repair = Proposal::new(&request, report.format, &Options::default())
+            .map(|proposal| group("stack", vec![span("label", "The repair"), verdict::proposal(&proposal)]));
+        group(
+            "stack",
+            vec![
+                verdict::banner(&report),
+                verdict::diagnostics(&report.diagnostics, None),
+                repair.unwrap_or_else(nothing),
+            ],
+        )
+    });
+    card(
+        "Is the history valid?",
+        vec![button("Inspect it", "quiet", inspect)],
+        vec![
+            span("label", "Make a classic mistake"),
+            group(
+                "switches",
+                vec![
+                    mistake("One message per result", Mistake::Split),
+                    mistake("Text before the results", Mistake::TextFirst),
+                    mistake("Drop a result", Mistake::Dropped),
+                    mistake("Use a wrong id", Mistake::WrongId),
+                ],
+            ),
+            judged,
+        ],
+    )
+}
+
+fn answer(app: App) -> AnyView {
+    let text = move || app.conversation.read().answers.clone();
+    let shown = move || {
+        Some(text()).filter(|text| !text.is_empty()).unwrap_or_else(|| "There is nothing to answer.".into())
+    };
+    card(
+        "What you send back",
+        vec![button("Copy", "quiet", move || app.host().copy(&untrack(text)))],
+        vec![code_block("Assembled message", shown)],
+    )
+}

@@ -1,0 +1,262 @@
+//! The animated timeline, and the strategies side by side.
+//!
+//! Positions are CSS variables from 0 to 1. Playing changes only `--now`, and the style sheet does the rest.
+
+use leptos::prelude::*;
+use toolbatch::batch::{Status, Strategy};
+
+use super::controls::*;
+use crate::{
+    app::App,
+    model::{
+        session::{Call, Session},
+        timeline::{Bar, REPLY_MS, Timeline},
+    },
+};
+
+const STRATEGIES: [(Strategy, &str); 3] = [
+    (Strategy::Auto, "Overlaps whatever is safe."),
+    (Strategy::Parallel, "Starts everything at once."),
+    (Strategy::Sequential, "Runs one call at a time."),
+];
+const STEPS: f64 = 1000.0;
+const LONGEST_PLAY_MS: f64 = 8000.0;
+
+fn timeline(session: &Session, strategy: Strategy) -> Timeline {
+    session.current().map(|turn| Timeline::new(session, turn, strategy)).unwrap_or_default()
+}
+
+fn seconds(ms: f64) -> String {
+    decimal(ms / 1000.0) + " s"
+}
+
+fn share(part: f64, whole: f64) -> String {
+    format!("{}e-4", (part / whole.max(1.0) * 1e4).round() as u32)
+}
+
+#[derive(Clone, Copy)]
+struct Player {
+    /// From 0 to 1.
+    progress: RwSignal<f64>,
+    /// Counts presses of Play and Pause. It is odd while playing.
+    presses: RwSignal<u32>,
+}
+
+impl Player {
+    fn is_playing(self) -> bool {
+        self.presses.get() % 2 == 1
+    }
+
+    fn pause(self) {
+        self.presses.update(|presses| *presses += *presses % 2);
+    }
+
+    fn play(self, duration_ms: f64) {
+        self.presses.update(|presses| *presses += 1);
+        let from = self.progress.get_untracked() % 1.0;
+        let duration_ms = duration_ms.clamp(1.0, LONGEST_PLAY_MS);
+        self.frame(self.presses.get_untracked(), js_sys::Date::now() - from * duration_ms, duration_ms);
+    }
+
+    fn frame(self, press: u32, started_at: f64, duration_ms: f64) {
+        if self.presses.try_get_untracked() == Some(press) {
+            let progress = ((js_sys::Date::now() - started_at) / duration_ms).min(1.0);
+            self.progress.set(progress);
+            if progress < 1.0 {
+                request_animation_frame(move || self.frame(press, started_at, duration_ms))
+            } else {
+                self.pause()
+            }
+        }
+    }
+}
+
+pub fn view(app: App) -> AnyView {
+    let shown = Memo::new(move |_| app.read(|session| timeline(session, session.strategy)));
+    let player = Player { progress: RwSignal::new(1.0), presses: RwSignal::new(0) };
+    let play = move || player.play(shown.read_untracked().total_ms);
+    if !app.host().prefers_still() {
+        play();
+    }
+    let scrub = move |event| {
+        player.pause();
+        player.progress.set(f64::from(event_target_value(&event).parse::<u32>().unwrap_or(0)) / STEPS);
+    };
+    let rows = dynamic(move || {
+        let calls = app.read(|session| session.current().map(|turn| turn.calls.clone()).unwrap_or_default());
+        rows(&shown.read(), &calls, app.read(|session| session.is_live))
+    });
+    let strategies = STRATEGIES.map(|(strategy, _)| (strategy.into(), strategy.into())).to_vec();
+    let strategy = segments(
+        "Strategy",
+        strategies,
+        move || app.read(|session| session.strategy.into()),
+        move |name| app.edit(|session| session.strategy = name.parse().unwrap_or_default()),
+    );
+    let transport = view! {
+        <div class="transport">
+            <button type="button" class="primary" on:click=move |_| if untrack(|| player.is_playing()) { player.pause() } else { play() }>
+                {move || if player.is_playing() { "Pause" } else { "Play" }}
+            </button>
+            <input type="range" aria-label="Time" min="0" max="1000" step="10" prop:value=move || ((player.progress.get() * STEPS) as u32).to_string() on:input=scrub />
+            <span class="clock">{move || seconds(player.progress.get() * shown.read().total_ms)}</span>
+        </div>
+        <div class="timeline" style=("--now", move || share(player.progress.get(), 1.0))>{rows}</div>
+    };
+    let limits = group(
+        "row",
+        vec![
+            field(
+                "At most at once",
+                Field::Number,
+                move || app.read(|session| session.concurrency.to_string()),
+                move |text| {
+                    app.edit(|session| {
+                        session.concurrency = text.parse().unwrap_or(session.concurrency).max(1)
+                    })
+                },
+            ),
+            switch(
+                "Stop on any error",
+                move || app.read(|session| session.stop_on_error),
+                move || app.edit(|session| session.stop_on_error ^= true),
+            ),
+            switch(
+                "One call a reply",
+                move || app.read(|session| session.disable_parallel_tool_use),
+                move || app.edit(|session| session.disable_parallel_tool_use ^= true),
+            ),
+        ],
+    );
+    card("Timeline", vec![strategy], vec![transport.into_any(), limits])
+}
+
+fn rows(timeline: &Timeline, calls: &[Call], is_live: bool) -> AnyView {
+    let total = timeline.total_ms;
+    let mut rows = Vec::new();
+    for (number, bars) in timeline.replies.iter().enumerate() {
+        let ready_at = bars.first().map_or(0.0, |bar| bar.ready_at);
+        let name =
+            vec![span("name", format!("Reply {}", number + 1)), span("muted", count(bars.len(), "call"))];
+        rows.push(group(
+            "lane reply",
+            vec![
+                group("who", name),
+                group("track", vec![segment("piece model", ready_at - REPLY_MS, ready_at, total)]),
+            ],
+        ));
+        rows.extend(bars.iter().filter_map(|bar| Some(row(bar, calls.get(bar.index)?, total))));
+    }
+    let left_out = calls.len() - timeline.bars().count().min(calls.len());
+    let mut summary = format!(
+        "{} in {}. ",
+        count(calls.len() - left_out, "call"),
+        count(timeline.replies.len(), "round trip")
+    );
+    if left_out > 0 {
+        summary += &format!("`tool_choice` rules out {}. ", count(left_out, "scripted call"));
+    }
+    summary += if is_live {
+        "The reply is Claude's; the tools are simulated."
+    } else {
+        "The reply is scripted: it does not predict what Claude would do."
+    };
+    rows.push(sentence("muted summary", &summary));
+    group("", rows)
+}
+
+fn row(bar: &Bar, call: &Call, total: f64) -> AnyView {
+    let end = bar.timing.ended_at.unwrap_or(total);
+    let start = bar.timing.started_at.unwrap_or(end);
+    let asked = bar.timing.asked_at.unwrap_or(start);
+    let (class, words) = match bar.status() {
+        Status::Ok => ("status good", format!("✓ {}", seconds(end - start))),
+        Status::Skipped => ("status skipped", "– skipped".into()),
+        other => ("status bad", format!("✕ {}", <&str>::from(other))),
+    };
+    let pieces = vec![
+        segment("piece wait", bar.ready_at, asked, total),
+        segment("piece ask", asked, start, total),
+        segment(piece_class(bar), start, end, total),
+    ];
+    let mut notes = Vec::new();
+    notes.extend(bar.races_with.map(|other| span("tag bad", format!("⚠ races with call {}", other + 1))));
+    notes.extend(bar.is_critical.then(|| span("tag", "critical path")));
+    notes.extend((!bar.reason.is_empty()).then(|| sentence("muted", &bar.reason)));
+    let input: String = call
+        .input
+        .trim()
+        .trim_start_matches('{')
+        .trim_end_matches('}')
+        .chars()
+        .filter(|&character| character != '"')
+        .take(80)
+        .collect();
+    let status = view! { <span class=class style=("--to", share(end, total))>{words}</span> }.into_any();
+    group(
+        "lane",
+        vec![
+            group(
+                "who",
+                vec![span("name", format!("{}. {}", bar.index + 1, call.name)), span("muted", input)],
+            ),
+            group("track", pieces),
+            status,
+            group("notes", notes),
+        ],
+    )
+}
+
+fn piece_class(bar: &Bar) -> &'static str {
+    match (bar.races_with, bar.status()) {
+        (Some(_), _) => "piece race",
+        (_, Status::Ok) if bar.is_critical => "piece critical",
+        (_, Status::Ok) => "piece",
+        _ => "piece failed",
+    }
+}
+
+fn segment(class: &'static str, from: f64, to: f64, total: f64) -> AnyView {
+    view! { <span class=class style=("--from", share(from, total)) style=("--to", share(to, total))></span> }
+        .into_any()
+}
+
+pub fn comparison(app: App) -> AnyView {
+    let draw = move || {
+        let timelines = app.read(|session| STRATEGIES.map(|(strategy, _)| timeline(session, strategy)));
+        let longest = timelines.iter().map(|timeline| timeline.total_ms).fold(0.0, f64::max);
+        let option = |((strategy, meaning), timeline): ((Strategy, &'static str), &Timeline)| {
+            let track = |bar: &Bar| {
+                group(
+                    "track",
+                    bar.timing
+                        .started_at
+                        .map(|start| {
+                            segment(piece_class(bar), start, bar.timing.ended_at.unwrap_or(start), longest)
+                        })
+                        .into_iter()
+                        .collect(),
+                )
+            };
+            let races = timeline.bars().filter(|bar| bar.races_with.is_some()).count();
+            group(
+                "option",
+                vec![
+                    group(
+                        "option-head",
+                        vec![span("name", <&str>::from(strategy)), span("total", seconds(timeline.total_ms))],
+                    ),
+                    group("mini", timeline.bars().map(track).collect()),
+                    sentence("muted", meaning),
+                    if races > 0 {
+                        span("tag bad", format!("⚠ {} race", count(races, "call")))
+                    } else {
+                        nothing()
+                    },
+                ],
+            )
+        };
+        group("options", STRATEGIES.into_iter().zip(&timelines).map(option).collect())
+    };
+    card("Strategies compared", vec![], vec![dynamic(draw)])
+}

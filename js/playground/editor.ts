@@ -1,0 +1,145 @@
+// CodeMirror, in a file of its own that loads when an editor is first shown.
+
+import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { json } from "@codemirror/lang-json";
+import { HighlightStyle, syntaxHighlighting } from "@codemirror/language";
+import { setDiagnostics, type Diagnostic } from "@codemirror/lint";
+import { EditorState, Transaction } from "@codemirror/state";
+import { drawSelection, EditorView, keymap, lineNumbers, placeholder, type ViewUpdate } from "@codemirror/view";
+import { tags } from "@lezer/highlight";
+
+type Marks = [
+  faults: [start: number, end: number, severity: Diagnostic["severity"], message: string][],
+  stop: [line: number, column: number, message: string] | null,
+];
+
+export interface Listener {
+  typed(text: string): void;
+  movedCursor(offset: number): void;
+}
+
+/** Past this many characters, colours and wrapping cost more than they give. */
+const LARGE = 500_000;
+
+const colours = HighlightStyle.define([
+  { tag: tags.propertyName, color: "var(--accent)" },
+  { tag: [tags.number, tags.bool, tags.null], color: "var(--warning)" },
+  { tag: tags.punctuation, color: "var(--muted)" },
+]);
+
+const theme = EditorView.theme({
+  "&": { height: "100%", fontSize: "12.5px" },
+  "&.cm-focused": { outline: "none" },
+  ".cm-scroller": { fontFamily: "var(--mono)", lineHeight: "1.55" },
+  ".cm-gutters": { background: "var(--sunken)", color: "var(--muted)", border: "none" },
+  ".cm-cursor": { borderColor: "var(--text)" },
+  ".cm-placeholder": { color: "var(--muted)" },
+  ".cm-selectionBackground, &.cm-focused > .cm-scroller > .cm-selectionLayer .cm-selectionBackground": {
+    background: "color-mix(in srgb, var(--bar) 35%, transparent)",
+  },
+  ".cm-tooltip": { background: "var(--surface)", border: "1px solid var(--edge)", borderRadius: "6px" },
+});
+
+export class Editor {
+  private readonly view: EditorView;
+  private timer: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(
+    parent: HTMLElement,
+    private readonly listener: Listener,
+  ) {
+    this.view = new EditorView({ parent, root: parent.getRootNode() as Document | ShadowRoot });
+  }
+
+  get isShown(): boolean {
+    return this.view.dom.isConnected;
+  }
+
+  showText(text: string): void {
+    this.cancel();
+    const extensions = [
+      // Carriage returns stay in the text, so that offsets here are the input's.
+      EditorState.lineSeparator.of("\n"),
+      EditorView.contentAttributes.of({ "aria-label": "History text", tabindex: "0" }),
+      EditorView.updateListener.of((update) => this.onUpdate(update)),
+      // The page opens a dropped file as a whole.
+      EditorView.domEventHandlers({ drop: (event) => Boolean(event.dataTransfer?.files.length) }),
+      EditorView.clipboardInputFilter.of((pasted, state) => this.takeLargePaste(pasted, state)),
+      keymap.of([...defaultKeymap, ...historyKeymap]),
+      placeholder("Paste a history or an error here."),
+      [history(), lineNumbers(), drawSelection(), theme],
+      text.length < LARGE ? [json(), syntaxHighlighting(colours), EditorView.lineWrapping] : [],
+    ];
+    this.view.setState(EditorState.create({ doc: text, extensions }));
+  }
+
+  showMarks(marks: string): void {
+    // Marks of an older text would be misplaced, and new ones are on their way.
+    if (this.timer !== undefined) return;
+    const { state } = this.view;
+    const [faults, stop] = JSON.parse(marks) as Marks;
+    if (stop && stop[0] <= state.doc.lines) {
+      const at = state.doc.line(stop[0]).from + stop[1] - 1;
+      faults.push([at, at + 1, "error", stop[2]]);
+    }
+    const diagnostics = faults.map(([start, end, severity, message]) => ({
+      from: this.clamp(start),
+      to: this.clamp(end),
+      severity,
+      message,
+    }));
+    this.view.dispatch(setDiagnostics(state, diagnostics));
+  }
+
+  showSelection(start: number, end: number): void {
+    const [anchor, head] = [this.clamp(end), this.clamp(start)];
+    this.view.dispatch({ selection: { anchor, head } });
+    // Not `scrollIntoView`, which would move the page as well.
+    const { scrollDOM } = this.view;
+    scrollDOM.scrollTop = this.view.lineBlockAt(head).top - scrollDOM.clientHeight / 4;
+    if (this.view.state.doc.lineAt(head).length > 1000)
+      this.view.dispatch({ effects: EditorView.scrollIntoView(head, { x: "start", y: "nearest" }) });
+  }
+
+  /** Reports an edit that is still waiting for a pause in typing. */
+  flush(): void {
+    if (this.timer === undefined) return;
+    this.cancel();
+    this.listener.typed(this.view.state.sliceDoc());
+  }
+
+  destroy(): void {
+    this.cancel();
+    this.view.destroy();
+  }
+
+  private cancel(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+  }
+
+  /** A large paste starts the editor afresh, without colours and wrapping. */
+  private takeLargePaste(pasted: string, state: EditorState): string {
+    if (pasted.length < LARGE) return pasted;
+    const { from, to } = state.selection.main;
+    const text = state.sliceDoc(0, from) + pasted + state.sliceDoc(to);
+    queueMicrotask(() => {
+      this.showText(text);
+      this.listener.typed(text);
+    });
+    return "";
+  }
+
+  private onUpdate({ docChanged, selectionSet, state, transactions }: ViewUpdate): void {
+    if (docChanged) {
+      this.cancel();
+      this.timer = setTimeout(() => this.flush(), state.doc.length < LARGE ? 120 : 450);
+    } else if (selectionSet && transactions.some((transaction) => transaction.annotation(Transaction.userEvent))) {
+      this.listener.movedCursor(state.selection.main.head);
+    }
+  }
+
+  private clamp(offset: number): number {
+    return Math.min(offset, this.view.state.doc.length);
+  }
+}

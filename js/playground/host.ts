@@ -1,0 +1,135 @@
+// What the Leptos views ask of the page around them. See `crates/playground/src/host.rs`.
+
+import init, { Origin, Playground } from "../wasm/playground.js";
+import type { Editor } from "./editor.js";
+
+export { Origin };
+
+let loading: Promise<unknown> | undefined;
+
+/** Downloads and starts the wasm, once for the whole page. */
+export function load(): Promise<unknown> {
+  loading ??= init({ module_or_path: new URL("./playground.wasm", import.meta.url) }).catch((error: unknown) => {
+    loading = undefined;
+    throw error;
+  });
+  return loading;
+}
+
+const MOST_FILE_BYTES = 256 << 20;
+
+export abstract class Host {
+  protected playground: Playground | undefined;
+  private editor: Editor | undefined;
+  /** What the views asked for while the editor was loading. */
+  private backlog: ((editor: Editor) => void)[] = [];
+  private editorParent: HTMLElement | undefined;
+
+  constructor(protected readonly root: HTMLElement) {
+    root.addEventListener("dragover", (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
+    root.addEventListener("drop", (event) => {
+      const file = event.dataTransfer?.files[0];
+      if (file) event.preventDefault();
+      void this.openFile(file);
+    });
+    root.addEventListener("focusout", () => queueMicrotask(() => this.flush()));
+  }
+
+  /** Throws a sentence if `text` cannot be read. */
+  mount(isEmbedded: boolean, origin: Origin, text: string, view?: string): void {
+    this.unmount();
+    this.root.replaceChildren();
+    this.playground = new Playground(this.root, this, isEmbedded, origin, text, view);
+  }
+
+  /** Gives the work as it stood, for `Origin.Saved`. */
+  unmount(): string | undefined {
+    this.flush();
+    const snapshot = this.playground?.snapshot();
+    this.editor?.destroy();
+    this.playground?.free();
+    this.editor = this.editorParent = this.playground = undefined;
+    return snapshot;
+  }
+
+  protected flush(): void {
+    this.editor?.flush();
+  }
+
+  // An embed keeps nothing and has no such buttons; the page reports to nobody.
+  saveSession(_text: string): void {}
+  savePasted(_text: string | undefined): void {}
+  report(_json: string): void {}
+  copyEmbed(_link: string, _asFrame: boolean): void {}
+  toggleTheme(): void {}
+  docsUrl(): string | undefined {
+    return undefined;
+  }
+
+  abstract share(link: string): void;
+
+  prefersStill(): boolean {
+    return matchMedia("(prefers-reduced-motion: reduce)").matches;
+  }
+
+  async copy(text: string, done: string = "Copied."): Promise<void> {
+    const notice = await Promise.resolve()
+      .then(() => navigator.clipboard.writeText(text))
+      .then(
+        () => done,
+        () => "The browser did not allow copying here.",
+      );
+    this.playground?.notify(notice);
+  }
+
+  download(text: string): void {
+    const href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
+    Object.assign(document.createElement("a"), { href, download: "history.json" }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  }
+
+  chooseFile(): void {
+    const input = Object.assign(document.createElement("input"), { type: "file" });
+    input.addEventListener("change", () => void this.openFile(input.files?.[0]));
+    input.click();
+  }
+
+  private async openFile(file: File | undefined): Promise<void> {
+    if (!file) return;
+    if (file.size > MOST_FILE_BYTES)
+      return this.playground?.notify(`The file is larger than ${MOST_FILE_BYTES >> 20} MiB.`);
+    const bytes = await file.arrayBuffer().catch(() => this.playground?.notify("The file cannot be read."));
+    if (bytes) this.playground?.open_file(new Uint8Array(bytes));
+  }
+
+  async openEditor(parent: HTMLElement): Promise<void> {
+    this.editor?.destroy();
+    [this.editor, this.editorParent] = [undefined, parent];
+    const module = await import("./editor.js").catch(() => this.playground?.notify("The editor could not be loaded."));
+    if (!module || this.editorParent !== parent) return;
+    const editor = new module.Editor(parent, {
+      typed: (text) => this.playground?.typed(new TextEncoder().encode(text)),
+      movedCursor: (offset) => this.playground?.moved_cursor(offset),
+    });
+    this.editor = editor;
+    for (const step of this.backlog.splice(0)) step(editor);
+  }
+
+  showText(text: string): void {
+    this.backlog = [];
+    this.withEditor((editor) => editor.showText(text));
+  }
+
+  showMarks(marks: string): void {
+    this.withEditor((editor) => editor.showMarks(marks));
+  }
+
+  showSelection(start: number, end: number): void {
+    this.withEditor((editor) => editor.showSelection(start, end));
+  }
+
+  private withEditor(step: (editor: Editor) => void): void {
+    if (this.editor?.isShown) step(this.editor);
+    else this.backlog.push(step);
+  }
+}

@@ -1,0 +1,10 @@
+import { join } from "node:path";
+import { buildPackage, buildSite } from "./build.mjs";
+import { root } from "./shell.mjs";
+
+await buildPackage();
+buildSite();
+// Its dependency is there only after the build has installed it.
+const { serve } = await import("./serve.mjs");
+const { url } = await serve(join(root, "site"), Number(process.env.PORT ?? 8080));
+console.log(`\nPlayground: ${url}/playground/\nManual:     ${url}/\n\nPress Ctrl-C to stop.`);
