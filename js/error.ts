@@ -1,4 +1,4 @@
-import type { ErrorCode } from "./core-types.js";
+import type { ErrorCode, Report } from "./core-types.js";
 
 /** toolbatch could not do what was asked. Faults in a readable history are diagnostics instead. */
 export class ToolbatchError extends Error {
@@ -8,6 +8,10 @@ export class ToolbatchError extends Error {
   declare readonly line?: number;
   /** From 1, in UTF-16 units. */
   declare readonly column?: number;
+  /** From `loop`: the history, with every finished result. */
+  declare readonly messages?: unknown[];
+  /** From `guard`: why the request was refused. */
+  declare readonly report?: Report;
 
   constructor(code: ErrorCode, message: string, details: object = {}) {
     super(message);

@@ -1,8 +1,21 @@
 import type { ResultBlock } from "../batch/message-types.js";
 import type { Toolbox } from "../batch/toolbox.js";
-import { gatherer, namedDefinitions, type AdapterOptions } from "./gather.js";
+import { invalid } from "../error.js";
+import { Step } from "./ai-sdk-step.js";
+import { namedDefinitions, outputOf, runGathered, type AdapterOptions, type Output } from "./gather.js";
 
-type Output = string | ResultBlock[];
+interface CallOptions {
+  toolCallId: string;
+  messages: object;
+  abortSignal?: AbortSignal;
+}
+
+interface Extras {
+  type?: string;
+  strict?: boolean;
+  cache_control?: { type: string; ttl?: string };
+}
+
 type Part =
   | { type: "text"; text: string }
   | { type: "file"; mediaType: string; data: { type: "data"; data: string } | { type: "url"; url: URL } };
@@ -17,19 +30,33 @@ export interface AiSdkTool {
       jsonSchema: Record<"input" | "output", () => Record<string, unknown>>;
     };
   };
-  execute: (
-    input: unknown,
-    options: { toolCallId: string; messages: unknown; abortSignal?: AbortSignal },
-  ) => Promise<Output>;
+  strict?: boolean;
+  providerOptions?: { anthropic: { cacheControl: { type: string; ttl?: string } } };
+  onInputStart: (options: CallOptions) => void;
+  onInputAvailable: (options: CallOptions) => void;
+  execute: (input: unknown, options: CallOptions) => Promise<Output>;
   toModelOutput: (result: { output: Output }) => { type: "text"; value: string } | { type: "content"; value: Part[] };
 }
 
 /** The toolbox as `tools` for the Vercel AI SDK's `generateText` and `streamText`. */
 export function aiSdkTools(tools: Toolbox, options: AdapterOptions = {}): Record<string, AiSdkTool> {
-  const run = gatherer(tools, options);
-  const entries = namedDefinitions(tools).map(({ name, description = "", input_schema }): [string, AiSdkTool] => {
+  // Each step has its own list of messages.
+  const steps = new WeakMap<object, Step>();
+  const stepOf = ({ messages }: CallOptions): Step =>
+    steps.get(messages) ?? (steps.set(messages, new Step()).get(messages) as Step);
+  const entries = namedDefinitions(tools).map((definition): [string, AiSdkTool] => {
+    const {
+      name,
+      description = "",
+      input_schema,
+      type = "custom",
+      strict,
+      cache_control: cacheControl,
+    } = definition as typeof definition & Extras;
+    if (type !== "custom")
+      throw invalid(`The AI SDK takes the tool ${JSON.stringify(name)} only from its Anthropic provider.`);
     // A copy, because the AI SDK edits the schema that it is given.
-    const schema = (): Record<string, unknown> => structuredClone(input_schema ?? { type: "object" });
+    const schema = (): Record<string, unknown> => structuredClone(input_schema);
     return [
       name,
       {
@@ -43,8 +70,16 @@ export function aiSdkTools(tools: Toolbox, options: AdapterOptions = {}): Record
             jsonSchema: { input: schema, output: schema },
           },
         },
-        execute: (input, { toolCallId, messages, abortSignal }) =>
-          run(messages, { type: "tool_use", id: toolCallId, name, input }, abortSignal),
+        ...(strict !== undefined && { strict }),
+        ...(cacheControl && { providerOptions: { anthropic: { cacheControl } } }),
+        onInputStart: (call) => void stepOf(call).announce(call.toolCallId, name, false),
+        onInputAvailable: (call) => void stepOf(call).announce(call.toolCallId, name, true),
+        execute: async (input, call) =>
+          outputOf(
+            await stepOf(call).execute(call.toolCallId, name, input, (calls) =>
+              runGathered(tools, calls, { ...options, signal: call.abortSignal }),
+            ),
+          ),
         toModelOutput: ({ output }) =>
           typeof output === "string" ? { type: "text", value: output } : { type: "content", value: output.map(toPart) },
       },

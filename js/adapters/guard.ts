@@ -10,7 +10,7 @@ export interface GuardOptions extends Omit<CheckOptions, "open"> {
   /** What sends the request. The default is the global `fetch`. */
   fetch?: Fetch;
   /** Told of each repaired request, before it is sent. `report` has any errors that are left. */
-  onRepair?: (changes: Change[], report: Report) => void;
+  onRepair?: (changes: Change[], report: Report) => unknown;
   /** `"throw"` refuses a request with errors instead of repairing it. */
   mode?: "repair" | "throw";
 }
@@ -18,7 +18,8 @@ export interface GuardOptions extends Omit<CheckOptions, "open"> {
 /** A `fetch` that repairs the errors in each outgoing Messages request. Your stored history is not changed. */
 export function guard(options: GuardOptions = {}): Fetch {
   const send: Fetch = (input, init) => (options.fetch ?? fetch)(input, init);
-  const checkOptions = { ...options, open: false };
+  // The address says whose rules apply, whatever the model is called.
+  const checkOptions = { ...options, model: options.model ?? "claude", open: false };
   return async (input, init) => {
     const body = await messagesBody(input, init);
     if (body === undefined) return send(input, init);
@@ -26,8 +27,8 @@ export function guard(options: GuardOptions = {}): Fetch {
       refuseErrors(readable(() => check(body, checkOptions)));
       return send(input, init);
     }
-    const sendRepaired = ({ output, changes, report }: RepairResult<Body>): Promise<Response> => {
-      options.onRepair?.(changes, report);
+    const sendRepaired = async ({ output, changes, report }: RepairResult<Body>): Promise<Response> => {
+      await options.onRepair?.(changes, report);
       const headers = new Headers(init?.headers ?? (input instanceof Request ? input.headers : undefined));
       headers.delete("content-length");
       return send(input, { ...init, headers, body: output as BodyInit });

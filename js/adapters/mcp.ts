@@ -22,10 +22,11 @@ export interface McpClient {
   callTool(
     params: { name: string; arguments?: Record<string, unknown> },
     schema?: undefined,
-    options?: { signal?: AbortSignal },
+    options?: { signal?: AbortSignal; timeout?: number },
   ): Promise<object>;
 }
 
+const NO_TIMEOUT = { timeout: 2 ** 31 - 1 };
 const IMAGE_TYPES = new Set(["image/jpeg", "image/png", "image/gif", "image/webp"]);
 
 /**
@@ -47,18 +48,29 @@ export async function mcpTools(
       // MCP allows dots and slashes in names, and the Messages API does not.
       const legal = name.replace(/[^\w-]/g, "_").slice(0, 128);
       if (tools.has(legal)) throw invalid(`Two MCP tools would both be named ${JSON.stringify(legal)}.`);
-      const run: Tool["run"] = async (input, { signal }) =>
-        toOutput(await client.callTool({ name, arguments: input }, undefined, { signal }));
-      tools.set(legal, {
+      const key = extras.has(name) ? name : legal;
+      const declared = {
         ...(description && { description }),
         input_schema: inputSchema,
         ...(annotations && { annotations }),
-        run,
-        ...extras.get(name),
-      });
+        ...extras.get(key),
+      };
+      extras.delete(key);
+      // MCP's client gives up on an abort while the server may go on writing. A writer is left to finish, and so keeps its claim.
+      const canStop = !declared.writes && (declared.readOnly ?? annotations?.readOnlyHint) === true;
+      const run: Tool["run"] = async (input, { signal }) =>
+        toOutput(
+          await client.callTool(
+            { name, arguments: input },
+            undefined,
+            canStop ? { signal, ...(declared.timeoutMs && NO_TIMEOUT) } : NO_TIMEOUT,
+          ),
+        );
+      tools.set(legal, { ...declared, run });
     }
     cursor = page.nextCursor;
   } while (!cursors.has(cursor));
+  if (extras.size > 0) throw invalid(`The MCP server has no tool named ${JSON.stringify([...extras.keys()][0])}.`);
   return Object.fromEntries(tools);
 }
 

@@ -1,27 +1,48 @@
-import type { ResultBlock } from "../batch/message-types.js";
+import type { ReplyBlock, ToolResult } from "../batch/message-types.js";
+import type { RunOptions } from "../batch/run-types.js";
 import type { Toolbox } from "../batch/toolbox.js";
-import { gatherer, namedDefinitions, type AdapterOptions, type NamedDefinition } from "./gather.js";
+import {
+  namedDefinitions,
+  outputOf,
+  runGathered,
+  type AdapterOptions,
+  type NamedDefinition,
+  type Output,
+} from "./gather.js";
 
 export type RunnableTool = NamedDefinition & {
   parse: (input: unknown) => unknown;
   run: (
     input: unknown,
     context?: { toolUse: { id: string }; signal?: AbortSignal | null | undefined },
-  ) => Promise<string | ResultBlock[]>;
+  ) => Promise<Output>;
 };
+
+interface Group {
+  calls: ReplyBlock[];
+  results: Promise<ToolResult[]>;
+}
 
 /** The toolbox as `tools` for the official SDK's `client.beta.messages.toolRunner`. */
 export function toolRunnerTools(tools: Toolbox, options: AdapterOptions = {}): RunnableTool[] {
-  const run = gatherer(tools, options);
+  let gathering: Group | undefined;
+  // The runner hands over all calls of a reply without yielding, so one microtask later the batch is complete.
+  const open = (signal: RunOptions["signal"]): Group => {
+    const calls: ReplyBlock[] = [];
+    const results = Promise.resolve().then(() => {
+      gathering = undefined;
+      return runGathered(tools, calls, { ...options, signal });
+    });
+    return { calls, results };
+  };
   return namedDefinitions(tools).map((definition) => ({
     ...definition,
     // The toolbox validates, so that an invalid write still stops what depends on it.
     parse: (input) => input,
-    run: (input, context) =>
-      run(
-        context?.signal,
-        { type: "tool_use", id: context?.toolUse.id ?? "", name: definition.name, input },
-        context?.signal,
-      ),
+    run: async (input, context) => {
+      const { calls, results } = (gathering ??= open(context?.signal));
+      const index = calls.push({ type: "tool_use", id: context?.toolUse.id ?? "", name: definition.name, input }) - 1;
+      return outputOf((await results)[index]);
+    },
   }));
 }

@@ -78,12 +78,12 @@ export class Batch implements Listener {
   }
 
   /** Adds a call. Gives a promise only when its validation is asynchronous; wait for it before adding the next. */
-  add(block: ReplyBlock, prior?: Finished, notJson?: string): Promise<void> | undefined {
+  add(block: ReplyBlock, prior?: Finished): Promise<void> | undefined {
     const call = new Call(block, this.setting.catalogue.find(block));
     const validated = call.handler?.validate(block.input) ?? { input: block.input };
-    if (!(validated instanceof Promise)) return void this.describe(call, validated, prior, notJson);
+    if (!(validated instanceof Promise)) return void this.describe(call, validated, prior);
     return this.unlessCancelled(validated).then((settled) =>
-      this.describe(call, settled ?? { input: block.input }, prior, notJson),
+      this.describe(call, settled ?? { input: block.input }, prior),
     );
   }
 
@@ -132,15 +132,12 @@ export class Batch implements Listener {
     });
   }
 
-  private describe(
-    call: Call,
-    { input, problem }: Validated,
-    prior: Finished | undefined,
-    notJson: string | undefined,
-  ): void {
+  private describe(call: Call, { input, problem }: Validated, prior: Finished | undefined): void {
     const { machine } = this;
     const { handler, record } = call;
     const needsApproval = !prior && problem === undefined && handler?.needsApproval(input);
+    // This is how a rebuilt reply holds input that was not JSON.
+    const notJson = (call.block.input as { INVALID_JSON?: unknown } | undefined)?.INVALID_JSON;
     call.input = input;
     if (handler) handler.choose(input, this.paths);
     else machine.choose_other(record.name);
@@ -150,7 +147,7 @@ export class Batch implements Listener {
       call.json = prior.output;
       machine.qualify(core.State.Finished, prior.status);
     } else if (!handler) machine.qualify(core.State.UnknownTool, "");
-    else if (notJson !== undefined) machine.qualify(core.State.NotJson, notJson);
+    else if (typeof notJson === "string") machine.qualify(core.State.NotJson, notJson);
     else if (problem !== undefined) machine.qualify(core.State.Invalid, problem);
     else if (needsApproval) machine.qualify(core.State.NeedsApproval, "");
     attempt(() => machine.add(this.id));
@@ -158,7 +155,11 @@ export class Batch implements Listener {
   }
 
   private start(call: Call, index: number): void {
-    if (this.isCancelled) return this.machine.settle(this.id, index, false);
+    if (this.isCancelled) {
+      // The cancellation overtook this action, so the call never starts.
+      call.setOutput(core.never_started());
+      return this.machine.settle(this.id, index, false);
+    }
     const { driver, nest } = this.setting;
     const context: ToolContext = {
       id: call.record.id,
@@ -230,7 +231,7 @@ export class Batch implements Listener {
     if (record.status !== "pending") return;
     record.status = (statuses ??= JSON.parse(core.statuses()) as Status[])[status] ?? "error";
     record.endedAt = epoch + this.setting.driver.now;
-    if (refusal !== undefined) call.setOutput(refusal);
+    if (refusal !== undefined && call.text === undefined) call.setOutput(refusal);
     if (record.status === "timeout") call.abort(new DOMException(refusal, "TimeoutError"));
     else if (record.status === "cancelled") call.abort(this.setting.options.signal?.reason);
     this.emit("settle", call);

@@ -57,7 +57,7 @@ export class Catalogue {
   }
 
   find({ name = "", toolset_name: family }: ReplyBlock): Handler | undefined {
-    if (!family) return this.handlers.get(name);
+    if (!family) return this.handlers.get(name) ?? this.misaddressed(name);
     const toolset = this.toolsets.get(family);
     return (
       toolset && {
@@ -70,6 +70,19 @@ export class Catalogue {
             true,
           ),
         choose: () => this.machine.choose_other(name, family, toolset.timeoutMs ?? this.options.timeoutMs),
+      }
+    );
+  }
+
+  /** A call named after a toolset is one of its actions gone wrong, and halts the rest. */
+  private misaddressed(family: string): Handler | undefined {
+    const action = this.toolsets.has(family)
+      ? this.find({ type: "tool_use", name: family, toolset_name: family })
+      : undefined;
+    return (
+      action && {
+        ...action,
+        validate: (input) => ({ input, problem: "Call one of the toolset's actions, not the toolset." }),
       }
     );
   }
@@ -100,7 +113,7 @@ export class Catalogue {
         // The tool's functions come first, since they may use this toolbox themselves.
         const cwd = this.cwd();
         const declaration = JSON.stringify({
-          readOnly: readOnly === undefined ? undefined : ask(readOnly, input, false),
+          ...(typeof readOnly === "function" ? { callIsReadOnly: ask(readOnly, input, false) } : { readOnly }),
           reads: resourcesOf(tool.reads, input, cwd, paths),
           writes: resourcesOf(tool.writes, input, cwd, paths),
         });
@@ -150,6 +163,7 @@ function resourcesOf(
       typeof resources === "function"
         ? [resources(input as never)]
         : resources?.map((field) => (input as Record<string, unknown>)[field]);
+    if (values?.[0] instanceof Promise) values[0].catch(() => {});
     return values?.flat().map(spell);
   } catch {
     return [null];

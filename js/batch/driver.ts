@@ -42,6 +42,7 @@ export class Driver {
     this.timer = setTimeout(
       () => {
         this.deadline = Infinity;
+        this.machine.tick(performance.now());
         this.pump();
       },
       Math.min(Math.ceil(deadline - this.now), LONGEST_TIMER),

@@ -30,16 +30,19 @@ export interface LoopResult<Message, Messages> {
   /** Pass it as `resume`, with these `messages`, to go on. */
   paused: Paused | undefined;
   /** The container of code execution. A resumed request needs it. */
-  container: unknown;
+  container: string | undefined;
 }
 
 export interface Request {
   messages: readonly unknown[];
   tools?: readonly object[] | undefined;
   container?: unknown;
+  system?: unknown;
+  thread?: { type: string; previous_message_id?: string } | null | undefined;
 }
 
 interface Message {
+  id: string;
   content: ReplyBlock[];
   stop_reason?: string | null;
   container?: { id: string } | null;
@@ -61,7 +64,13 @@ export async function loop(
   requireAtLeast(1, { maxTurns });
   if (!Array.isArray(request?.messages)) throw invalid("The request needs a list of `messages`.");
   const messages: unknown[] = [...request.messages];
-  const body = { ...request, ...withTools(request.tools, tools.definitions) };
+  let body: Request =
+    request.thread?.type === "continue"
+      ? { ...request }
+      : { ...request, ...withTools(request.tools, tools.definitions) };
+  let container = typeof request.container === "string" ? request.container : undefined;
+  /** How many messages a thread on the server already holds. */
+  let stored = 0;
   const widths: number[] = [];
   const exit = (
     reply: unknown,
@@ -74,7 +83,7 @@ export async function loop(
       stats: JSON.parse(core.stats_of(Uint32Array.from(widths))) as Stats,
       exit: how,
       paused,
-      container: body.container,
+      container,
     };
   };
   try {
@@ -86,7 +95,7 @@ export async function loop(
     }
     for (;;) {
       signal?.throwIfAborted();
-      const answer = await client.messages.create({ ...body, messages: [...messages] }, { signal });
+      const answer = await client.messages.create({ ...body, messages: messages.slice(stored) }, { signal });
       const result = await tools.run(answer as Reply, runOptions);
       const reply = ("reply" in result ? result.reply : answer) as Message | undefined;
       const stopReason = reply?.stop_reason ?? "";
@@ -96,18 +105,32 @@ export async function loop(
       if (reply?.container)
         body.container =
           typeof body.container === "object" ? { ...body.container, id: reply.container.id } : reply.container.id;
+      container = reply?.container?.id ?? container;
+      if (reply && body.thread) {
+        // The server refuses these two once the thread exists.
+        const { system: _system, tools: _tools, ...rest } = body;
+        body = { ...rest, thread: { type: "continue", previous_message_id: reply.id } };
+        stored = messages.length - (result.message ? 1 : 0);
+      }
       widths.push(result.calls.length);
       if ("error" in result) throw result.error;
       if (result.paused) return exit(reply, "paused", result.paused);
       if (!core.continues(stopReason, result.calls.length)) return exit(reply, "done");
+      signal?.throwIfAborted();
       if (widths.length >= maxTurns) return exit(reply, "max_turns");
     }
   } catch (thrown) {
     // A signal's reason may be shared between loops, so it cannot carry one loop's history.
     if (signal?.aborted)
-      throw new ToolbatchError("aborted", "The loop was cancelled.", { cause: signal.reason, messages });
-    if (typeof thrown === "object" && thrown !== null && Reflect.set(thrown, "messages", messages)) throw thrown;
-    throw new ToolbatchError("client", errorText(thrown), { cause: thrown, messages });
+      throw new ToolbatchError("aborted", "The loop was cancelled.", { cause: signal.reason, messages, container });
+    if (
+      typeof thrown === "object" &&
+      thrown !== null &&
+      Reflect.set(thrown, "messages", messages) &&
+      Reflect.set(thrown, "container", container)
+    )
+      throw thrown;
+    throw new ToolbatchError("client", errorText(thrown), { cause: thrown, messages, container });
   }
 }
 

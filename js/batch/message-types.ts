@@ -10,7 +10,7 @@ export interface ReplyBlock {
 }
 
 export interface ReplyMessage {
-  content: readonly ReplyBlock[] | string;
+  content?: readonly ReplyBlock[] | string | undefined;
   stop_reason?: string | null;
 }
 

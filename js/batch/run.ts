@@ -11,7 +11,7 @@ import type { Catalogue } from "./catalogue.js";
 import type { Driver } from "./driver.js";
 import type { Reply, ReplyBlock, ReplyMessage, ReplyStream, ResultsMessage, ToolResult } from "./message-types.js";
 import type { RunOptions, RunResult } from "./run-types.js";
-import { isStream, readStream } from "./stream.js";
+import { isStream, lateMessage, readStream } from "./stream.js";
 import type { ToolContext } from "./tool-types.js";
 
 export interface Engine {
@@ -61,6 +61,8 @@ async function runStream(
 ): Promise<RunResult> {
   if (options.resume !== undefined)
     throw invalid("Resume with the `reply` that the paused run returned, not with a stream.");
+  const late = lateMessage(stream);
+  if (late) return late.then(async (reply) => ({ ...(await run(engine, reply, options, parent)), reply }));
   const batch = open(engine, options, parent, true);
   const { reply, stopReason, error } = await readStream(stream, batch).catch((thrown: unknown) => {
     abandon(batch);
@@ -77,9 +79,9 @@ function open(engine: Engine, options: RunOptions, parent: Parent | undefined, i
   const nest =
     (call: Parent, outer: AbortSignal): ToolContext["run"] =>
     (reply, own) => {
-      const { approve, onEvent, concurrency, maxWaitMs } = options;
+      const { resume: _resume, ...inherited } = options;
       const signal = own?.signal ? AbortSignal.any([outer, own.signal]) : outer;
-      return run(engine, reply, { approve, onEvent, concurrency, maxWaitMs, ...own, signal } as RunOptions, call);
+      return run(engine, reply, { ...withDefaults(inherited, own), signal }, call);
     };
   return new Batch({ driver: engine.driver, catalogue: engine.catalogue, options, parent, isStreaming, nest });
 }
@@ -148,4 +150,10 @@ function writePaused(calls: Call[], deferred: Call[], { strategy = "auto", stopO
 function readPaused(paused: Paused | string, calls: ReplyBlock[]): Paused {
   const json = typeof paused === "string" ? paused : (stringify(paused) ?? "");
   return JSON.parse(attempt(() => core.read_paused(json, JSON.stringify(calls.map((call) => call.id))))) as Paused;
+}
+
+export function withDefaults(defaults: RunOptions, own: RunOptions | undefined): RunOptions {
+  const merged: Record<string, unknown> = { ...defaults };
+  for (const key in own) merged[key] = own[key as keyof RunOptions] ?? merged[key];
+  return merged;
 }

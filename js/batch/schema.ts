@@ -49,7 +49,10 @@ export function validatorOf(schema: unknown): Validate {
     }
     if (schema === undefined) return { input };
     // The validator marks the schema that it is given, so it gets a copy.
-    validator ??= new Validator(JSON.parse(JSON.stringify(schema)) as Schema, draftOf(schema as Schema));
+    validator ??= new Validator(
+      JSON.parse(JSON.stringify(schema), withStrictPatterns) as Schema,
+      draftOf(schema as Schema),
+    );
     const { valid, errors } = validator.validate(input);
     return valid
       ? { input }
@@ -60,11 +63,30 @@ export function validatorOf(schema: unknown): Validate {
   };
   return (input) => {
     try {
-      return validate(input);
+      return validate(copy(input));
     } catch (error) {
       return failed(input, error);
     }
   };
+}
+
+/** A tool that changes its input must not change the reply, which stays in the history. */
+function copy(value: unknown): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map(copy);
+  if (Object.getPrototypeOf(value) !== Object.prototype) return value;
+  const members: Record<string, unknown> = { ...value };
+  for (const key in members) if (typeof members[key] === "object") members[key] = copy(members[key]);
+  return members;
+}
+
+/** The validator compiles patterns in Unicode mode, which refuses common spellings such as `[\w-.]` and `\@`. */
+function withStrictPatterns(key: string, value: unknown): unknown {
+  if (key !== "pattern" || typeof value !== "string") return value;
+  const hex = (character: string): string => `\\x${character.charCodeAt(0).toString(16)}`;
+  return value.replace(/(\\[wds])-|\\([ -/:-@[-`{-~])/gi, (_, set?: string, mark?: string) =>
+    set ? set + hex("-") : hex(mark ?? ""),
+  );
 }
 
 function draftOf({ $schema }: Schema): "4" | "7" | "2020-12" {

@@ -6,16 +6,11 @@ import type { Batch } from "./batch.js";
 import type { ReplyBlock, ReplyStream } from "./message-types.js";
 import type { RunResult } from "./run-types.js";
 
-interface Arrival {
-  block: ReplyBlock;
-  notJson?: string;
-}
-
 interface Rebuilt {
   reply: RunResult["reply"] | null;
   stopReason: string | null;
   error: CoreError | null;
-  arrivals: Arrival[];
+  arrivals: ReplyBlock[];
 }
 
 export interface Streamed {
@@ -48,7 +43,7 @@ export async function readStream(stream: ReplyStream, batch: Batch): Promise<Str
       const arrivals = ArrayBuffer.isView(chunk)
         ? reader.push_bytes(chunk as Uint8Array)
         : reader.push_event(JSON.stringify(chunk));
-      if (arrivals !== undefined) await deliver(JSON.parse(arrivals) as Arrival[], batch);
+      if (arrivals !== undefined) await deliver(JSON.parse(arrivals) as ReplyBlock[], batch);
     }
   } catch (error) {
     failure = error;
@@ -64,10 +59,10 @@ export async function readStream(stream: ReplyStream, batch: Batch): Promise<Str
   };
 }
 
-async function deliver(arrivals: Arrival[], batch: Batch): Promise<void> {
-  for (const { block, notJson } of arrivals) {
+async function deliver(arrivals: ReplyBlock[], batch: Batch): Promise<void> {
+  for (const block of arrivals) {
     if (block.type === "fallback") batch.withdraw();
-    else await batch.add(block, undefined, notJson);
+    else await batch.add(block);
   }
   batch.pump();
 }
@@ -92,5 +87,22 @@ async function chunksOf(stream: ReplyStream): Promise<Chunks> {
     return { next: () => reader.read(), close: () => reader.cancel() };
   }
   const iterator = stream[Symbol.asyncIterator]();
-  return { next: () => iterator.next(), close: async () => iterator.return?.() };
+  let isWaiting = false;
+  return {
+    next: () => {
+      isWaiting = true;
+      return iterator.next().then((step) => ((isWaiting = false), step));
+    },
+    close: async () => {
+      // A generator's `return` queues behind a `next` that may never settle, so the SDK's request is ended directly.
+      if (isWaiting) (stream as { controller?: AbortController }).controller?.abort();
+      return iterator.return?.();
+    },
+  };
+}
+
+/** The SDK's `messages.stream()` does not replay events, so once it is under way only its final message is whole. */
+export function lateMessage(stream: object): Promise<NonNullable<RunResult["reply"]>> | undefined {
+  const late = stream as { ended?: boolean; currentMessage?: unknown; finalMessage?: () => Promise<never> };
+  return late.ended === true || late.currentMessage !== undefined ? late.finalMessage?.() : undefined;
 }

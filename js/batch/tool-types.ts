@@ -66,7 +66,7 @@ export interface Toolset {
   run: ToolsetRun;
   /** More fields for the definition, such as `configs`. */
   definition?: object;
-  approval?: boolean | ((action: string, input: unknown) => boolean);
+  approval?: boolean | ((action: string, input: Untyped) => boolean);
   timeoutMs?: number;
 }
 

@@ -7,7 +7,7 @@ import { Driver } from "./driver.js";
 import { loop, type Client, type LoopOptions, type LoopResult, type Request } from "./loop.js";
 import type { Reply, ReplyStream, ToolDefinition } from "./message-types.js";
 import type { PlannedCall, RunOptions, RunResult } from "./run-types.js";
-import { run, type Engine } from "./run.js";
+import { run, withDefaults, type Engine } from "./run.js";
 import type { Tool, ToolboxOptions } from "./tool-types.js";
 
 export interface Toolbox {
@@ -46,12 +46,6 @@ export function toolbox<Schemas extends Record<string, unknown>>(
     loop: (client, request, own = {}) => loop(box, client as Client<Request, unknown>, request, own) as never,
   };
   return box;
-}
-
-function withDefaults(defaults: RunOptions, own: RunOptions | undefined): RunOptions {
-  const merged: Record<string, unknown> = { ...defaults };
-  for (const key in own) merged[key] = own[key as keyof RunOptions] ?? merged[key];
-  return merged;
 }
 
 function plan({ driver: { machine }, catalogue }: Engine, reply: Reply, { strategy }: RunOptions): PlannedCall[] {

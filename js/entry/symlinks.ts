@@ -6,6 +6,8 @@ const MOST_STEPS = 256;
 
 /** Where a path really leads. Tools differ in whether they resolve `..` before or after links, so both count. */
 export function aliases(path: string, cwd: string): string[] {
+  if (path.startsWith("file://") && URL.canParse(path))
+    path = process.getBuiltinModule("node:querystring").unescape(new URL(path).pathname);
   const spellings = new Set([resolve(cwd, path)]);
   if (path.includes("..")) spellings.add(isAbsolute(path) ? path : cwd + sep + path);
   if (path.startsWith("~/")) spellings.add(join(process.getBuiltinModule("node:os").homedir(), path.slice(2)));

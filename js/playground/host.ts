@@ -23,6 +23,7 @@ export abstract class Host {
   private editor: Editor | undefined;
   /** What the views asked for while the editor was loading. */
   private backlog: ((editor: Editor) => void)[] = [];
+  private noticeTimer: ReturnType<typeof setTimeout> | undefined;
   private editorParent: HTMLElement | undefined;
 
   constructor(protected readonly root: HTMLElement) {
@@ -80,6 +81,8 @@ export abstract class Host {
         () => "The browser did not allow copying here.",
       );
     this.playground?.notify(notice);
+    clearTimeout(this.noticeTimer);
+    if (notice === done) this.noticeTimer = setTimeout(() => this.playground?.notify(""), 5000);
   }
 
   download(text: string): void {

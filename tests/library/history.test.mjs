@@ -138,3 +138,51 @@ test("explain reads an error however it was wrapped, and finds the place by id",
   assert.equal(explain("API Error: 400 due to tool use concurrency issues. Run /rewind").rule, "missing-result");
   assert.equal(explain("Overloaded"), undefined);
 });
+
+test("trim keeps the last compaction, and never the wrong question", () => {
+  const summary = { type: "compaction", content: "All that came before." };
+  const chat = [
+    question,
+    assistant(summary, text("1")),
+    user(text("2")),
+    assistant(text("3")),
+    user(text("4")),
+    assistant(text("5")),
+    user(text("6")),
+  ];
+  assert.deepEqual(trim(chat, { maxMessages: 5 }).output, [question, assistant(summary), ...chat.slice(4)]);
+  assert.throws(
+    () =>
+      trim([question, assistant(text("Done.")), user(text("New task.")), ...toolLoop(1).slice(1)], { maxMessages: 3 }),
+    { code: "budget" },
+  );
+});
+
+test("blocks in another API's shape are one fault each, and keep their content", () => {
+  const converted = (block) => {
+    const history = [question, assistant(call("a", "t")), user(block)];
+    assert.equal(rulesOf(history).length, 1);
+    return repair(history).output[2].content;
+  };
+  const source = { type: "base64", media_type: "image/png", data: "iVBORw0KGgo=" };
+  const pictured = [result("a", [{ type: "image", source }])];
+  assert.deepEqual(converted({ type: "tool_result", tool_call_id: "a", content: "ok" }), [result("a")]);
+  assert.deepEqual(converted({ type: "tool_result", id: "a", content: "ok" }), [result("a")]);
+  assert.deepEqual(converted(result("a", [{ type: "image", data: source.data, mimeType: "image/png" }])), pictured);
+  assert.deepEqual(
+    converted(result("a", [{ type: "image_url", image_url: { url: `data:image/png;base64,${source.data}` } }])),
+    pictured,
+  );
+  assert.deepEqual(converted(result("a", { type: "image", source })), pictured);
+  assert.match(JSON.stringify(repair([user({ type: "tool_result", tool_use_id: "a", output: "OUT" })]).output), /OUT/);
+  assert.deepEqual(
+    repair([question, assistant({ type: "tool_use", id: "a", name: "t", arguments: { n: 1 } }), user(result("a"))])
+      .output[1],
+    assistant(call("a", "t", { n: 1 })),
+  );
+});
+
+test("signed thinking with a cut emoji is dropped, not edited", () => {
+  const history = [question, assistant({ ...thinking, thinking: "cut \ud83d" }, text("Yes.")), question];
+  assert.deepEqual(repair(history, { model: "claude-opus-4-6" }).output[1], assistant(text("Yes.")));
+});

@@ -243,3 +243,40 @@ test("stats counts each response as a turn", () => {
   ];
   assert.deepEqual(stats(replies), { calls: 4, toolTurns: 2, parallelTurns: 1, callsPerToolTurn: 2, widest: 3 });
 });
+
+test("a transcript's own faults are not tidied away", () => {
+  const transcript = (...list) =>
+    list
+      .map((message, index) =>
+        JSON.stringify({
+          uuid: `${index}`,
+          parentUuid: index ? `${index - 1}` : null,
+          type: message.role,
+          message: { id: `m${index}`, ...message },
+        }),
+      )
+      .join("\n");
+  const asks = assistant(call("a", "t"));
+  assert.deepEqual(rulesOf(transcript(question, asks, question, assistant(text("Ok.")), user(result("a")))), [
+    "displaced-result",
+  ]);
+  assert.deepEqual(rulesOf(transcript(question, asks, user(text("First."), result("a")))), ["content-before-results"]);
+  assert.deepEqual(rulesOf(transcript(question, asks, user(result("a")), asks, user(result("a", "second")))), [
+    "reused-id",
+  ]);
+});
+
+test("Python values without a JSON spelling, and curl as scripts write it", () => {
+  const python = `[{'role': <Role.USER: 'user'>, 'content': '''It's\\041''', 'x': [datetime.datetime(2027, 1, 2, tzinfo=TzInfo(0)), {1: b'a'}, NOT_GIVEN, Block[int](n=1)]}]`;
+  const x = ["datetime.datetime(2027, 1, 2, tzinfo=TzInfo(0))", { 1: "a" }, null, { n: 1 }];
+  assert.deepEqual(JSON.parse(repair(python).output), [{ role: "user", content: "It's!", x }]);
+  const body = JSON.stringify({ messages: [question] });
+  for (const command of [
+    `KEY=x\nout=$(curl example.com -sd '${body}')`,
+    `curl example.com --json '${body}'|jq .`,
+    `curl example.com -d "$(cat <<EOF\n${body}\nEOF\n)"`,
+  ]) {
+    assert.deepEqual(JSON.parse(repair(command).output), JSON.parse(body));
+  }
+  assert.throws(() => check(`curl a -d '${body}'\ncurl b -d '{}'`), /more than one/);
+});

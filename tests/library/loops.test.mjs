@@ -1,9 +1,11 @@
 // `loop`, the adapters and `guard`, with the real packages against the loopback server.
 
 import assert from "node:assert/strict";
+import { AsyncLocalStorage } from "node:async_hooks";
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { createAnthropic } from "@ai-sdk/anthropic";
 import Anthropic from "@anthropic-ai/sdk";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
@@ -245,4 +247,53 @@ test("guard leaves acceptable and unrelated requests alone, and can throw instea
     guard({ fetch, mode: "throw" })("http://127.0.0.1/v1/messages", { method: "POST", body: broken }),
     { code: "invalid_request" },
   );
+});
+
+test("runners that share an adapter do not share a batch", async (context) => {
+  const storage = new AsyncLocalStorage();
+  const api = await startApi(context, ({ messages }) =>
+    messages.length === 1 ? [call("a", "whoami")] : [text("Done.")],
+  );
+  const tools = toolRunnerTools(toolbox({ whoami: { run: () => storage.getStore() } }));
+  const converse = (name) =>
+    storage.run(name, () =>
+      clientFor(api)
+        .beta.messages.toolRunner({ ...request, messages: [user(text(name))], tools })
+        .runUntilDone(),
+    );
+  await Promise.all([..."abcdefgh"].map(converse));
+  const answers = api.requests.map(({ body }) => body.messages).filter((messages) => messages.length === 3);
+  assert.deepEqual(
+    answers.map((messages) => messages[2].content[0].content === messages[0].content[0].text),
+    Array(8).fill(true),
+  );
+});
+
+test("the AI SDK's calls keep Claude's order, however late each is executed", async (context) => {
+  const tools = toolbox({ backup: { run: () => assert.fail("No space.") }, remove: { run: assert.fail } });
+  const onToolExecutionStart = ({ toolCall }) => sleep(toolCall.toolName === "backup" ? 10 : 0);
+  for (const [input, cause] of [
+    [{}, /backup call failed/],
+    ['{"a":', /backup call had invalid input/],
+  ]) {
+    const api = await startApi(context, [[call("a", "backup", input), call("b", "remove")]]);
+    await streamText({ ...vercel(api, tools), onToolExecutionStart }).consumeStream();
+    assert.match(api.requests[1].text, cause);
+  }
+});
+
+test("loop continues a thread with only what is new", async (context) => {
+  const api = await startApi(context, [[call("a", "act")]]);
+  const { messages } = await act.loop(clientFor(api).beta, { ...request, thread: { type: "create" } });
+  const { thread, tools, messages: sent } = JSON.parse(api.requests[1].text);
+  assert.deepEqual(
+    [thread.previous_message_id, tools, sent, messages.length],
+    ["msg_1", undefined, [user(result("a"))], 4],
+  );
+});
+
+test("run takes a message stream that has already ended", async (context) => {
+  const stream = clientFor(await startApi(context, [[call("a", "act")]])).messages.stream(request);
+  await stream.done();
+  assert.deepEqual(contents(await act.run(stream)), ["ok"]);
 });

@@ -327,3 +327,36 @@ test("options that cannot be meant are refused", async () => {
   await assert.rejects(tools.run(Array.from({ length: 100_001 }, () => call("a", "act"))), { code: "limit" });
   assert.deepEqual(contents(await tools.run([call("a", "act")])), ["ok"]);
 });
+
+test("a tool cannot change the reply, and everyday patterns validate", async () => {
+  const input_schema = { type: "object", properties: { name: { pattern: "^[\\w-.]+\\@$" } } };
+  const blocks = [call("a", "sort", { name: "a-b.c@", list: [2, 1] }), call("b", "sort", { name: "a b" })];
+  const answer = await toolbox({ sort: { input_schema, readOnly: true, run: ({ list }) => list.sort() } }).run(blocks);
+  assert.deepEqual([contents(answer)[0], statuses(answer), blocks[0].input.list], ["[1,2]", ["ok", "invalid"], [2, 1]]);
+});
+
+test("a missing field, or a wrong hint, does not let writes overlap between batches", async () => {
+  for (const declaration of [
+    { writes: ["path", "backup"] },
+    { writes: ["path"], annotations: { readOnlyHint: true } },
+  ]) {
+    let running = 0;
+    const run = async () => {
+      assert.equal(running++, 0);
+      await tick();
+      running--;
+    };
+    const tools = toolbox({ edit: { ...declaration, run } });
+    const answers = await Promise.all([1, 2].map(() => tools.run([call("a", "edit", { path: "x" })])));
+    assert.deepEqual(answers.flatMap(statuses), ["ok", "ok"]);
+  }
+});
+
+test("a tool that has ended does not time out because another blocked the thread", async () => {
+  const block = () => void Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
+  const tools = toolbox({
+    quick: { readOnly: true, timeoutMs: 5, run: async () => "ok" },
+    block: { readOnly: true, run: block },
+  });
+  assert.deepEqual(statuses(await tools.run([call("a", "quick"), call("b", "block")])), ["ok", "ok"]);
+});

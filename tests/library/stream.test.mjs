@@ -116,3 +116,25 @@ test("cancelling ends a stream that has stalled", async () => {
   });
   assert.deepEqual([statuses(answer), isClosed], [["cancelled", "cancelled", "cancelled"], true]);
 });
+
+test("a block that the API takes back leaves no trace", async () => {
+  const [start, ...rest] = eventsOf({
+    content: [{ type: "fallback" }, call("kept", "write", { path: "a" })],
+    stop_reason: "tool_use",
+  });
+  const taken = [
+    { type: "content_block_start", index: 0, content_block: call("cut", "read") },
+    { type: "content_block_stop", index: 0, incomplete: true },
+  ];
+  const { reply, calls } = await setUp().tools.run(stream([start, ...taken, ...rest]));
+  assert.deepEqual([reply.content.length, calls.map(({ id }) => id)], [2, ["kept"]]);
+});
+
+test("input that was not JSON stays invalid across a pause", async () => {
+  const tools = toolbox({ ask: { approval: true, run: () => "ok" }, write: { run: assert.fail } });
+  const { reply, paused } = await tools.run(
+    stream(eventsOf({ content: [call("a", "ask"), call("b", "write", '{"rm')], stop_reason: "tool_use" })),
+    { strategy: "sequential" },
+  );
+  assert.deepEqual(statuses(await tools.run(reply, { resume: paused, approve: () => true })), ["ok", "invalid"]);
+});

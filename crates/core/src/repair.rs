@@ -95,7 +95,7 @@ pub(crate) fn repair_with(input: Input, options: &Options, policy: Policy) -> Re
         _ => Format::Request,
     };
     // What is left needs positions in the output, so only then is the output read again.
-    let report = match clean {
+    let report = match clean.filter(|_| !source.is_openai) {
         Some(stats) => Report { ok: true, format, diagnostics: Vec::new(), stats },
         None => {
             let options = Options { open: options.open.or(Some(source.is_transcript())), ..options.clone() };

@@ -121,9 +121,9 @@ fn cuts(history: &History) -> Vec<Cut> {
         }
         tied_until = tied_until.max(reach[index]);
     }
-    // The question that the kept replies work on goes last of all, and never from right before the final reply.
-    if let Some(&Cut { prompt: Some(prompt), from, .. }) = cuts.last()
-        && prompt + 2 < history.turns.len()
+    // An earlier question may go too, when the history ends on a newer one.
+    if let Some(&Cut { prompt: Some(_), from, .. }) = cuts.last()
+        && prompt == Some(history.turns.len() - 1)
     {
         cuts.push(Cut { opening, prompt: None, from });
     }
@@ -137,10 +137,25 @@ impl Cut {
         let changes_tools = |index: usize| {
             history.blocks_of(&history.messages[index]).iter().any(|block| block.kind == Kind::ToolChange)
         };
-        let dropped: Vec<_> = (self.opening..self.from)
-            .filter(|&index| !kept.contains(&index) && !changes_tools(index))
-            .collect();
+        // The last compaction is the only record of all that came before it.
+        let summary = history
+            .of_kind(Kind::Compaction)
+            .next_back()
+            .filter(|block| (self.opening..self.from).contains(&block.message));
+        let stays = |index: usize| {
+            kept.contains(&index)
+                || changes_tools(index)
+                || summary.is_some_and(|block| block.message == index)
+        };
+        let dropped: Vec<_> = (self.opening..self.from).filter(|&index| !stays(index)).collect();
         let mut rewrite = Rewrite::new(history);
+        if let Some(summary) = summary {
+            history
+                .blocks_of(&history.messages[summary.message])
+                .iter()
+                .filter(|block| block.index != summary.index)
+                .for_each(|block| _ = rewrite.take(block));
+        }
         dropped.iter().for_each(|&index| rewrite.edits.remove(history.messages[index].json));
         let stale_from = if history.binds_thinking() { rewrite.first_change() } else { NodeId::MAX };
         (rewrite.finish(document, stale_from), dropped.len())

@@ -121,7 +121,7 @@ fn trim_fits_keeps_both_ends_and_stays_valid() {
         };
         match trim(&input, budget, &options) {
             Err(error) => assert!(
-                error.code == ErrorCode::Budget && budget.max_messages.is_none_or(|most| most < 3),
+                error.code == ErrorCode::Budget && budget.max_messages.is_none_or(|most| most < 4),
                 "seed {seed}: {error}"
             ),
             Ok(trimmed) => {

@@ -13,7 +13,7 @@ fn access(rng: &mut Rng) -> Access {
         |least| (0..rng.usize(least..3)).map(|_| rng.choice(PATHS).unwrap().to_owned()).collect::<Vec<_>>();
     let (reads, writes) = (paths(0), paths(1));
     match rng.u8(..12) {
-        0 => Access::UNDECLARED,
+        0 => Access::Undeclared,
         1 => Access::ReadsAnything,
         2 => Access::Toolset(rng.choice(["computer", "browser"]).unwrap().into()),
         3..7 => Access::Paths { reads, writes: None },
@@ -26,7 +26,7 @@ fn conflict(one: &Access, other: &Access) -> bool {
         format!("{a}/").starts_with(&format!("{b}/")) || format!("{b}/").starts_with(&format!("{a}/"))
     };
     let disturbs = |writer: &Access, other: &Access| match (writer, other) {
-        (Access::Unknown { .. }, _) => true,
+        (Access::Undeclared, _) => true,
         (Access::Toolset(_), _) => writer == other,
         (Access::Paths { writes: Some(_), .. }, Access::ReadsAnything) => true,
         (Access::Paths { writes: Some(written), .. }, Access::Paths { reads, writes }) => written
@@ -138,6 +138,7 @@ fn under_chaos_every_call_is_answered_once_and_writers_never_overlap() {
                 }
                 _ => now += f64::from(rng.u8(..12)),
             }
+            scheduler.tick(now);
             let spec = |call: CallId| &batches[call.batch as usize - 1].1[call.index as usize];
             while let Some(action) = scheduler.poll(now) {
                 match action {
@@ -152,9 +153,11 @@ fn under_chaos_every_call_is_answered_once_and_writers_never_overlap() {
                         let is_named =
                             |call| matches!(spec(call).access, Access::Paths { .. } | Access::Toolset(_));
                         for &other in &holding {
-                            let is_guarded = other.batch == call.batch
-                                || answered.contains(&other)
-                                || is_named(call) && is_named(other);
+                            let is_idle = |call| matches!(&spec(call).access, Access::Paths { reads, writes: None } if reads.is_empty());
+                            let is_guarded = !(answered.contains(&other) && is_idle(call))
+                                && (other.batch == call.batch
+                                    || answered.contains(&other)
+                                    || is_named(call) && is_named(other));
                             assert!(
                                 !(is_guarded && conflict(&spec(call).access, &spec(other).access)),
                                 "seed {seed}"

@@ -181,6 +181,10 @@ impl Machine {
         self.scheduler.settle(CallId { batch, index }, succeeded);
     }
 
+    pub fn tick(&mut self, now: f64) {
+        self.scheduler.tick(now);
+    }
+
     pub fn cancel(&mut self, batch: u32) {
         self.scheduler.cancel(batch);
     }
@@ -218,6 +222,11 @@ impl Machine {
     pub fn deadline(&self) -> f64 {
         self.scheduler.deadline().unwrap_or(f64::INFINITY)
     }
+}
+
+#[wasm_bindgen]
+pub fn never_started() -> String {
+    batch::Refusal::NeverStarted.to_string()
 }
 
 #[wasm_bindgen]

@@ -6,9 +6,11 @@ use serde_json::value::RawValue;
 /// What a call reads and writes. Two calls conflict when one writes what the other reads or writes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Access {
-    /// Conflicts with every call of its batch.
-    Unknown {
-        /// False for a reader whose declared field is missing.
+    /// The tool declares nothing. It conflicts with every call of its batch.
+    Undeclared,
+    /// A declared field is missing. It conflicts with every call of its batch, and with any path in others.
+    Unresolved {
+        /// False for a tool that only reads.
         may_write: bool,
     },
     /// Writes nothing, and may read anything.
@@ -28,8 +30,10 @@ pub enum Access {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Declaration {
-    /// The tool's `readOnly`, if it has one.
+    /// What the tool says of all its calls. `writes` outweighs it.
     pub read_only: Option<bool>,
+    /// What the tool says of this call, having seen its input.
+    pub call_is_read_only: Option<bool>,
     /// A list with a string, a number or a list of those for each declared field.
     pub reads: Option<Box<RawValue>>,
     /// The same for writes.
@@ -37,9 +41,6 @@ pub struct Declaration {
 }
 
 impl Access {
-    /// A call of a tool that declares nothing.
-    pub const UNDECLARED: Self = Self::Unknown { may_write: true };
-
     /// A call that only reads these paths.
     pub fn reading<'p>(paths: impl IntoIterator<Item = &'p str>) -> Self {
         Self::Paths { reads: paths.into_iter().map(|path| normalise(path, "")).collect(), writes: None }
@@ -55,13 +56,13 @@ impl Access {
 
     /// Interprets a declaration. Relative paths are under `cwd`.
     pub fn declared(declaration: &Declaration, cwd: &str) -> Self {
-        let Declaration { read_only, reads, writes } = declaration;
-        let may_write = match read_only {
+        let Declaration { read_only, call_is_read_only, reads, writes } = declaration;
+        let may_write = match call_is_read_only.or(read_only.filter(|_| writes.is_none())) {
             Some(read_only) => !read_only,
             None => writes.is_some() || reads.is_none(),
         };
         if writes.is_none() && (may_write || reads.is_none()) {
-            return if may_write { Self::UNDECLARED } else { Self::ReadsAnything };
+            return if may_write { Self::Undeclared } else { Self::ReadsAnything };
         }
         let paths = |values: &Option<Box<RawValue>>| {
             values.as_ref().map_or(Some(Vec::new()), |values| resources(values, cwd, 2))
@@ -69,7 +70,7 @@ impl Access {
         match (paths(reads), paths(writes)) {
             (Some(reads), Some(writes)) if may_write => Self::Paths { reads, writes: Some(writes) },
             (Some(reads), Some(writes)) => Self::Paths { reads: [reads, writes].concat(), writes: None },
-            _ => Self::Unknown { may_write },
+            _ => Self::Unresolved { may_write },
         }
     }
 
@@ -86,7 +87,10 @@ impl Access {
     pub fn may_write(&self) -> bool {
         matches!(
             self,
-            Self::Unknown { may_write: true } | Self::Paths { writes: Some(_), .. } | Self::Toolset(_)
+            Self::Undeclared
+                | Self::Unresolved { may_write: true }
+                | Self::Paths { writes: Some(_), .. }
+                | Self::Toolset(_)
         )
     }
 }

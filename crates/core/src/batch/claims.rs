@@ -39,7 +39,7 @@ fn child(parent: u64, name: &str) -> u64 {
 
 pub(super) fn claims(access: &Access) -> Vec<Claim> {
     match access {
-        Access::Unknown { .. } => ALONE.to_vec(),
+        Access::Undeclared | Access::Unresolved { .. } => ALONE.to_vec(),
         Access::ReadsAnything => vec![EVERYTHING | READS_BELOW, ALL_PATHS | READS],
         Access::Toolset(name) => vec![EVERYTHING | WRITES_BELOW, child(EVERYTHING, name) | WRITES],
         Access::Paths { reads, writes } => {
@@ -61,6 +61,16 @@ pub(super) fn claims(access: &Access) -> Vec<Claim> {
             claims.dedup();
             claims
         }
+    }
+}
+
+/// Only declared resources count between batches, so that an undeclared tool can run a batch of its own.
+pub(super) fn between_batches<'c>(access: &Access, claims: &'c [Claim]) -> &'c [Claim] {
+    match access {
+        Access::Undeclared | Access::ReadsAnything => &[],
+        Access::Unresolved { may_write: true } => &[ALL_PATHS | WRITES],
+        Access::Unresolved { may_write: false } => &[ALL_PATHS | READS],
+        Access::Paths { .. } | Access::Toolset(_) => claims,
     }
 }
 

@@ -44,4 +44,4 @@ pub use refusal::Refusal;
 pub use reply::{ReplyBlock, continues, keeps_reply, tidy_reply};
 pub use scheduler::{Action, Scheduler};
 pub use simulate::{Behaviour, Rehearsal, Timing, simulate};
-pub use stream::{Arrival, Rebuilt, StreamReader};
+pub use stream::{Rebuilt, StreamReader};

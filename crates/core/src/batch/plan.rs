@@ -64,8 +64,12 @@ fn why(leader: &Call, call: &Call, strategy: Strategy) -> String {
     let name = clip(&leader.name);
     match (&leader.access, &call.access) {
         _ if strategy == Strategy::Sequential => "the sequential strategy runs one call at a time".into(),
-        (_, Access::Unknown { .. }) => "this call does not declare what it touches, so it runs alone".into(),
-        (Access::Unknown { .. }, _) => format!("{name} does not declare what it touches, so it runs alone"),
+        (_, Access::Undeclared | Access::Unresolved { .. }) => {
+            "this call does not declare what it touches, so it runs alone".into()
+        }
+        (Access::Undeclared | Access::Unresolved { .. }, _) => {
+            format!("{name} does not declare what it touches, so it runs alone")
+        }
         (Access::Toolset(toolset), _) => format!("{} actions run in order", clip(toolset)),
         (Access::ReadsAnything, _) => format!("{name} may read anything, and this call writes"),
         (_, Access::ReadsAnything) => format!("{name} writes, and this call may read anything"),

@@ -94,7 +94,10 @@ pub fn simulate(rehearsals: &[Rehearsal], options: BatchOptions) -> Result<Vec<T
                     None => scheduler.decide(call, rehearsal.decision.0.clone()),
                 }
             }
-            (_, Some(deadline)) => now = deadline,
+            (_, Some(deadline)) => {
+                now = deadline;
+                scheduler.tick(now as f64);
+            }
             _ => return Ok(timings),
         }
     }

@@ -17,17 +17,6 @@ use crate::{
 
 type Object = IndexMap<String, Box<RawValue>>;
 
-/// A block that matters to the scheduler, now that the reply has moved past it.
-#[derive(Clone, Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Arrival {
-    /// A `tool_use` or `fallback` block.
-    pub block: Box<RawValue>,
-    /// The text of an input that is not a JSON object.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub not_json: Option<String>,
-}
-
 /// All that a stream gave.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -38,8 +27,8 @@ pub struct Rebuilt {
     pub stop_reason: Option<String>,
     /// Why the reply is incomplete.
     pub error: Option<Error>,
-    /// The blocks not yet taken.
-    pub arrivals: Vec<Arrival>,
+    /// The `tool_use` and `fallback` blocks not yet taken.
+    pub arrivals: Vec<Box<RawValue>>,
 }
 
 #[derive(Deserialize)]
@@ -47,6 +36,7 @@ struct Event<'e> {
     #[serde(rename = "type")]
     kind: &'e str,
     index: Option<usize>,
+    incomplete: Option<bool>,
     #[serde(borrow)]
     delta: Option<&'e RawValue>,
     #[serde(borrow, alias = "message", alias = "content_block", alias = "error")]
@@ -69,7 +59,7 @@ struct Draft {
     /// Text, thinking or input so far, still escaped.
     pieces: String,
     citations: Vec<Box<RawValue>>,
-    not_json: Option<String>,
+    is_garbled: bool,
     is_stopped: bool,
 }
 
@@ -120,10 +110,10 @@ impl StreamReader {
     }
 
     /// The calls and fallbacks that the reply has moved past since this was last asked.
-    pub fn take_arrivals(&mut self) -> Vec<Arrival> {
+    pub fn take_arrivals(&mut self) -> Vec<Box<RawValue>> {
         let passed = self.blocks[self.reported..].values().take_while(|draft| draft.is_stopped).count();
         // The last block may yet turn out to have been cut short.
-        self.report((self.reported + passed).min(self.blocks.len().saturating_sub(1)))
+        self.report((self.reported + passed).min(self.blocks.len().saturating_sub(1)).max(self.reported))
     }
 
     /// The stream has ended.
@@ -156,12 +146,12 @@ impl StreamReader {
         Rebuilt { reply, stop_reason, error: self.error, arrivals }
     }
 
-    fn report(&mut self, until: usize) -> Vec<Arrival> {
+    fn report(&mut self, until: usize) -> Vec<Box<RawValue>> {
         let from = std::mem::replace(&mut self.reported, until);
         let wanted = self.blocks[from..until]
             .values()
             .filter(|draft| matches!(&*text(&draft.fields, "type"), "tool_use" | "fallback"));
-        wanted.map(|draft| Arrival { block: raw(&draft.fields), not_json: draft.not_json.clone() }).collect()
+        wanted.map(|draft| raw(&draft.fields)).collect()
     }
 
     /// A reply that resumes code execution has blocks in `message_start`. Only those before the first
@@ -211,16 +201,21 @@ impl StreamReader {
         };
         let is_ignored = self.is_complete || self.error.is_some() || !json.trim_start().starts_with('{');
         if !is_ignored
-            && serde_json::from_str(json).ok().and_then(|event| self.apply(event)).is_none()
+            && serde_json::from_str(json).ok().and_then(|event| self.apply(event, json)).is_none()
             && !is_novel()
         {
             self.fail(UNREADABLE);
         }
     }
 
-    fn apply(&mut self, event: Event) -> Option<()> {
+    fn apply(&mut self, event: Event, json: &str) -> Option<()> {
         match event.kind {
             "content_block_delta" => self.blocks.get_mut(&event.index?)?.extend(event.delta?)?,
+            // The API takes such a block back, and may give its index to the next.
+            "content_block_stop" if event.incomplete == Some(true) => {
+                (self.blocks.get_index_of(&event.index?)? >= self.reported).then_some(())?;
+                self.blocks.shift_remove(&event.index?);
+            }
             "content_block_stop" => self.blocks.get_mut(&event.index?)?.stop(),
             "content_block_start" => {
                 let fields = object(event.body?)?;
@@ -239,7 +234,11 @@ impl StreamReader {
             }
             "message_delta" => {
                 let message = self.message.as_mut()?;
-                merge(message, object(event.delta?)?);
+                let beside = serde_json::from_str::<Object>(json)
+                    .ok()?
+                    .into_iter()
+                    .filter(|(key, _)| !matches!(&**key, "type" | "delta" | "usage"));
+                merge(message, object(event.delta?)?.into_iter().chain(beside).collect());
                 let mut usage = message.get("usage").and_then(|usage| object(usage)).unwrap_or_default();
                 merge(&mut usage, event.usage.and_then(object).unwrap_or_default());
                 message.insert("usage".into(), raw(&usage));
@@ -289,11 +288,9 @@ impl Draft {
             self.fields.extend(joined.map(|joined| (key.clone(), joined)));
         } else if !pieces.is_empty() {
             let input = unquote(&["\"", &pieces, "\""].concat());
-            let json = if is_object(&input) {
-                input
-            } else {
-                format!("{{\"INVALID_JSON\":{}}}", quote(self.not_json.insert(input)))
-            };
+            self.is_garbled = !is_object(&input);
+            let json =
+                if self.is_garbled { format!("{{\"INVALID_JSON\":{}}}", quote(&input)) } else { input };
             self.fields.extend(RawValue::from_string(json).map(|json| ("input".into(), json)));
         }
         if !self.citations.is_empty() {
@@ -311,6 +308,7 @@ impl Draft {
         match &*text(&self.fields, "type") {
             "text" => !text(&self.fields, "text").trim().is_empty(),
             "thinking" => !text(&self.fields, "signature").is_empty(),
+            "server_tool_use" | "mcp_tool_use" => !self.is_garbled,
             _ => true,
         }
     }

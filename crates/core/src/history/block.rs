@@ -72,7 +72,8 @@ pub(crate) struct Block<'a> {
     pub link: Link,
     /// For a call, the previous call with the same id.
     pub repeats: Option<usize>,
-    pub is_typed: bool,
+    /// It has a `type`, and a result's id is under `tool_use_id`.
+    pub is_well_keyed: bool,
     pub has_string_id: bool,
     /// The node of `text`, `input` or `content`, whichever the kind has; 0 for none.
     body: NodeId,
@@ -106,10 +107,14 @@ impl<'a> Block<'a> {
         let (id, body) = match kind {
             Kind::Text => (None, text),
             Kind::Call | Kind::ServerCall => (id, input),
-            Kind::Result | Kind::ServerResult => (answered, content),
+            Kind::Result => (answered.or_else(|| json.get(Key::ToolCallId)).or(id), content),
+            Kind::ServerResult => (answered, content),
             _ => (None, content),
         };
-        Self { is_typed: named.is_some(), ..Self::new(json, kind, id, body, place) }
+        Self {
+            is_well_keyed: named.is_some() && (kind != Kind::Result || answered.is_some() || id.is_none()),
+            ..Self::new(json, kind, id, body, place)
+        }
     }
 
     #[inline]
@@ -135,7 +140,7 @@ impl<'a> Block<'a> {
             turn,
             link: Link::None,
             repeats: None,
-            is_typed: true,
+            is_well_keyed: true,
             has_string_id,
             body,
         }

@@ -91,7 +91,11 @@ impl<'a> History<'a> {
             results: Vec::new(),
             kinds: 0,
             has_orphans: false,
-            model: named.as_deref().and_then(Model::find).or_else(|| Model::find(options.model.as_deref()?)),
+            model: named
+                .as_deref()
+                .and_then(Model::find)
+                .or_else(|| Model::find(options.model.as_deref()?))
+                .or(source.model),
             is_openai: source.is_openai,
             is_strict: options.endpoint == Some(Endpoint::Strict),
             is_open: options.open.unwrap_or(source.is_transcript()),

@@ -53,6 +53,12 @@ impl<'a> Rewrite<'a> {
         self.removed.push(block.json);
     }
 
+    /// Removes and reports any value other than a message's block.
+    pub fn drop(&mut self, value: Json<'a>) {
+        self.edits.remove(value);
+        self.removed.push(value);
+    }
+
     pub fn replace(&mut self, block: &Block, blocks: Vec<New>) {
         self.touched.insert(block.message);
         self.edits.slot(block.json).instead = Some(blocks);

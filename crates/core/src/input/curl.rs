@@ -3,12 +3,17 @@
 use super::{OffsetMap, locate, python};
 use crate::{Error, ErrorCode, json::unquote, wording::code};
 
-const DATA_FLAGS: [&str; 6] = ["--data-binary", "--data-ascii", "--data-raw", "--data", "--json", "-d"];
+const LONG_DATA_FLAGS: [&str; 5] = ["--data-binary", "--data-ascii", "--data-raw", "--data", "--json"];
 
+/// Whether a line before any JSON runs curl.
 pub(super) fn is_command(text: &str) -> bool {
-    let is_preamble = |line: &&str| line.is_empty() || line.starts_with('#') || line.starts_with("export ");
-    let command = text.lines().map(str::trim).find(|line| !is_preamble(line)).unwrap_or_default();
-    matches!(command.trim_start_matches("$ ").split_whitespace().next(), Some("curl" | "curl.exe"))
+    text.lines().map(str::trim).take_while(|line| !line.starts_with(['{', '['])).any(runs_curl)
+}
+
+fn runs_curl(line: &str) -> bool {
+    let mut words =
+        line.split([' ', '\t', '(']).filter(|word| !matches!(*word, "" | "$") && !word.contains('='));
+    matches!(words.next(), Some("curl" | "curl.exe"))
 }
 
 pub(super) fn body(command: &str) -> Result<(String, OffsetMap), Error> {
@@ -20,6 +25,21 @@ pub(super) fn body(command: &str) -> Result<(String, OffsetMap), Error> {
     let unclosed =
         || refuse(ErrorCode::Syntax, "The curl command's body has a quote that is never closed", at);
 
+    if argument.starts_with('^') {
+        return Err(refuse(
+            ErrorCode::UnsupportedFormat,
+            "Found curl quoted for Windows cmd; copy it as cURL for bash instead",
+            at,
+        ));
+    }
+    if argument.lines().any(runs_curl) {
+        return Err(refuse(
+            ErrorCode::UnsupportedFormat,
+            "Found more than one curl command; check one at a time",
+            at,
+        ));
+    }
+
     // Browsers copy bodies as $'…', whose escapes are Python's.
     let body = if let Some(literal) = argument.strip_prefix("$'") {
         let mut escaped = String::from('"');
@@ -27,8 +47,17 @@ pub(super) fn body(command: &str) -> Result<(String, OffsetMap), Error> {
             .and_then(|body| python::write_escaped(body, &mut escaped))
             .ok_or_else(unclosed)?;
         unquote(&(escaped + "\""))
+    } else if argument.starts_with("\"$(cat") {
+        "@-".into()
     } else {
-        shlex::Shlex::new(argument).next().ok_or_else(unclosed)?
+        let mut word = shlex::Shlex::new(argument).next().ok_or_else(unclosed)?;
+        // What the shell would take for the end of the command, as in `'{…}'|jq`, is still on the word.
+        word.truncate(
+            word.rfind(['}', ']'])
+                .filter(|&end| word[end + 1..].starts_with(['|', ';', ')', '>', '&']))
+                .map_or(word.len(), |end| end + 1),
+        );
+        word
     };
     if body == "@-"
         && let Some((start, document)) = here_document(command)
@@ -50,9 +79,15 @@ pub(super) fn body(command: &str) -> Result<(String, OffsetMap), Error> {
 fn data_argument(command: &str) -> Option<usize> {
     command.match_indices('-').filter(|(at, _)| command[..*at].ends_with(char::is_whitespace)).find_map(
         |(at, _)| {
-            let rest = DATA_FLAGS.iter().find_map(|flag| command[at..].strip_prefix(flag))?;
+            let short = || {
+                command[at + 1..]
+                    .trim_start_matches(['s', 'S', 'L', 'v', 'i', 'k', 'N', 'f'])
+                    .strip_prefix('d')
+            };
+            let rest =
+                LONG_DATA_FLAGS.iter().find_map(|flag| command[at..].strip_prefix(flag)).or_else(short)?;
             let value = rest.trim_start_matches([' ', '\t', '\r', '\n', '\\', '=']);
-            value.starts_with(['\'', '"', '$', '@', '{']).then(|| command.len() - value.len())
+            value.starts_with(['\'', '"', '$', '@', '{', '^']).then(|| command.len() - value.len())
         },
     )
 }

@@ -73,8 +73,10 @@ fn foreign_format(message: Json) -> Option<&'static str> {
     if message.get(Key::Parts).is_some() && message.get(Key::Content).is_none() {
         return Some("Gemini's or the AI SDK's `parts`");
     }
-    if message.text(Key::Type).starts_with("function_call") {
-        return Some("the OpenAI Responses");
+    match &*message.text(Key::Type) {
+        "function_call" | "function_call_output" => return Some("the OpenAI Responses"),
+        "human" | "ai" | "constructor" if message.get(Key::Role).is_none() => return Some("LangChain's"),
+        _ => {}
     }
     // Calls come last in a reply, so one block a message is enough to tell.
     if message.get(Key::Role)?.word() != Word::Assistant {
@@ -92,16 +94,20 @@ fn foreign_format(message: Json) -> Option<&'static str> {
 pub(super) fn is_openai(root: Json, messages: Json, model: Option<&str>) -> bool {
     let named = root.text(Key::Model);
     let model = model.unwrap_or(&named);
-    if model.contains("claude") {
+    let has_anthropic_fields = root.get(Key::System).is_some()
+        || root.list(Key::Tools).any(|tool| tool.get(Key::InputSchema).is_some());
+    if model.contains("claude") || named.contains("claude") || has_anthropic_fields {
         return false;
     }
     let mut seems_openai =
         model.starts_with("gpt-") || root.list(Key::Tools).any(|tool| tool.get(Key::Function).is_some());
     for message in messages.items() {
-        if message
-            .list(Key::Content)
-            .any(|block| matches!(&*block.text(Key::Type), "tool_use" | "tool_result"))
-        {
+        if message.list(Key::Content).any(|block| {
+            matches!(
+                &*block.text(Key::Type),
+                "tool_use" | "tool_result" | "server_tool_use" | "redacted_thinking"
+            )
+        }) {
             return false;
         }
         seems_openai |= message.get(Key::ToolCalls).is_some()

@@ -19,8 +19,9 @@ use locate::OffsetMap;
 
 use crate::{
     Error, ErrorCode,
-    json::{Document, Edits, Fault, Key, New, Original, Outline, Shape, SyntaxError, flag},
+    json::{Document, Edits, Fault, Json, Key, New, Original, Outline, Shape, SyntaxError, flag},
     limits::{MAX_BYTES, MAX_DEPTH, MAX_MESSAGES, MAX_VALUES},
+    models::Model,
     wording::code,
 };
 
@@ -97,6 +98,8 @@ pub(crate) struct Source<'s> {
     pub document: Document<'s>,
     pub format: Format,
     pub is_openai: bool,
+    /// The model that a transcript names.
+    pub model: Option<Model>,
 }
 
 struct Parsed<'s> {
@@ -136,14 +139,14 @@ impl<'s> Source<'s> {
         let root = document.root();
         let is_sequence = (root.end() as usize) < document.nodes.len()
             || root.get(Key::Messages).is_none() && root.is(Shape::Object);
-        let next = |value: &crate::json::Json| {
-            ((value.end() as usize) < document.nodes.len()).then(|| document.at(value.end()))
-        };
+        let next =
+            |value: &Json| ((value.end() as usize) < document.nodes.len()).then(|| document.at(value.end()));
         let values: Vec<_> = match root.shape() {
             Shape::Array if !is_sequence => root.items().collect(),
             _ => std::iter::successors(Some(root), next).collect(),
         };
         let is_transcript = transcript::is_transcript(&values);
+        let named_model = is_transcript.then(|| transcript::model(&values)).flatten();
         let gathered = if is_transcript {
             syntax = Some(Format::Transcript);
             Some(transcript::conversation(&values))
@@ -173,7 +176,7 @@ impl<'s> Source<'s> {
         let plain = if root.is(Shape::Array) { Format::Messages } else { Format::Request };
         let format = if is_openai { Format::Openai } else { syntax.unwrap_or(plain) };
         let in_place = matches!(syntax, None | Some(Format::Jsonc));
-        Ok(Self { input, text, encoding, offsets, in_place, document, format, is_openai })
+        Ok(Self { input, text, encoding, offsets, in_place, document, format, is_openai, model: named_model })
     }
 
     pub fn is_transcript(&self) -> bool {

@@ -1,6 +1,6 @@
 //! A Python `repr` to JSON, token by token. `Name(key=value)` becomes an object.
 
-use logos::Logos;
+use logos::{Lexer, Logos};
 
 use super::OffsetMap;
 use crate::json::{Fault, SyntaxError, quote};
@@ -9,11 +9,14 @@ use crate::json::{Fault, SyntaxError, quote};
 #[logos(skip r"[ \t\r\n]+")]
 #[logos(skip(r"#[^\n]*", allow_greedy = true))]
 enum Token {
-    #[regex(r#"u?["']"#)]
+    #[regex(r#"[ub]?["']"#)]
     Quote,
+    /// An object that has no literal, such as `<Role.USER: 'user'>`.
+    #[regex("<[^<>\n]*>")]
+    Opaque,
     #[regex(r"-?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?")]
     Number,
-    #[regex(r"[A-Za-z_][A-Za-z0-9_.]*")]
+    #[regex(r"[A-Za-z_][A-Za-z0-9_.]*(\[[A-Za-z_~][A-Za-z0-9_.,~ ]*\])?")]
     Word,
     #[regex(r"[\[{(]")]
     Open,
@@ -51,9 +54,7 @@ pub(super) fn translate(text: &str, start: usize) -> Result<(String, OffsetMap),
         offsets.pin(json.len(), at);
         match token {
             Token::Quote => {
-                let body = until_quote(lexer.remainder(), spelling.ends_with('"'))
-                    .ok_or((text.len(), Fault::End))?;
-                lexer.bump(body.len() + 1);
+                let body = literal_body(&mut lexer).ok_or((text.len(), Fault::End))?;
                 // Adjacent literals are one string.
                 if previous == Some(Token::Quote) && !groups.is_empty() {
                     json.pop();
@@ -66,18 +67,29 @@ pub(super) fn translate(text: &str, start: usize) -> Result<(String, OffsetMap),
             }
             Token::Word if next.starts_with('(') => {
                 lexer.next();
-                groups.push(if lexer.remainder().trim_start().starts_with(char::is_numeric) {
-                    Group::List
+                if matches!(lexer.clone().next(), Some(Ok(Token::Word | Token::Close))) {
+                    groups.push(Group::Object);
+                    json.push('{');
                 } else {
-                    Group::Object
-                });
-                json.push(if groups.last() == Some(&Group::List) { '[' } else { '{' });
+                    // A date or a decimal: its spelling is the best that JSON can hold.
+                    skip_group(&mut lexer).ok_or((text.len(), Fault::End))?;
+                    json.push_str(&quote(&text[at..lexer.span().end]));
+                }
             }
+            Token::Opaque => {
+                json.push_str(&match spelling.split_once(": '").and_then(|(_, rest)| rest.strip_suffix("'>"))
+                {
+                    Some(value) => quote(value),
+                    None if spelling.contains("Omit") => "null".into(),
+                    None => quote(spelling),
+                })
+            }
+            Token::Number if next.starts_with(':') => json.push_str(&quote(spelling)),
             // `messages = […]`, copied from a script.
             Token::Word if next.starts_with('=') && json.is_empty() => _ = lexer.next(),
             Token::Word if next.starts_with('=') => json.push_str(&quote(spelling)),
             Token::Word => json.push_str(match spelling {
-                "None" => "null",
+                "None" | "NOT_GIVEN" | "nan" | "inf" => "null",
                 "True" => "true",
                 "False" => "false",
                 _ => return Err(unexpected),
@@ -103,6 +115,32 @@ pub(super) fn translate(text: &str, start: usize) -> Result<(String, OffsetMap),
         previous = Some(token);
     }
     if groups.is_empty() { Ok((json, offsets)) } else { Err((text.len(), Fault::End)) }
+}
+
+/// Steps over the literal whose opening quote the lexer has just read.
+fn literal_body<'t>(lexer: &mut Lexer<'t, Token>) -> Option<&'t str> {
+    let is_double = lexer.slice().ends_with('"');
+    let triple = if is_double { "\"\"\"" } else { "'''" };
+    let (body, marks) = match lexer.remainder().strip_prefix(&triple[1..]) {
+        Some(rest) => (rest.split_once(triple)?.0, 5),
+        None => (until_quote(lexer.remainder(), is_double)?, 1),
+    };
+    lexer.bump(body.len() + marks);
+    Some(body)
+}
+
+/// Steps to the end of the bracket that the lexer has just read.
+fn skip_group(lexer: &mut Lexer<Token>) -> Option<()> {
+    let mut depth = 1;
+    while depth > 0 {
+        match lexer.next()? {
+            Ok(Token::Open) => depth += 1,
+            Ok(Token::Close) => depth -= 1,
+            Ok(Token::Quote) => _ = literal_body(lexer)?,
+            _ => {}
+        }
+    }
+    Some(())
 }
 
 /// Whether `text` is a string that no comma follows, so that parentheses around it make no tuple.
@@ -137,6 +175,14 @@ pub(super) fn write_escaped(mut body: &str, json: &mut String) -> Option<()> {
             'n' | 't' | 'r' | 'b' | 'f' | 'u' | '"' | '\\' => json.extend(['\\', letter]),
             '\'' => json.push('\''),
             '\n' => {}
+            '0'..='7' => {
+                let length = escape.bytes().take(3).take_while(|digit| matches!(digit, b'0'..=b'7')).count();
+                write(
+                    char::from_u32(u32::from_str_radix(&escape[..length], 8).ok()?)?.encode_utf8(&mut [0; 4]),
+                    json,
+                );
+                body = &escape[length..];
+            }
             'x' | 'U' => {
                 let digits;
                 (digits, body) = body.split_at_checked(if letter == 'x' { 2 } else { 8 })?;

@@ -7,7 +7,10 @@ use std::borrow::Cow;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::json::{Json, Key, New, Shape};
+use crate::{
+    json::{Json, Key, New, Shape},
+    models::Model,
+};
 
 pub(super) fn is_transcript(lines: &[Json]) -> bool {
     lines.iter().any(|line| {
@@ -30,50 +33,73 @@ pub(super) fn conversation<'a>(lines: &[Json<'a>]) -> Vec<New> {
         .collect();
     let chain = chain(&lines);
 
+    let on_chain: FxHashSet<usize> = chain.iter().copied().collect();
     let mut replies: FxHashMap<Cow<str>, Vec<Json>> = FxHashMap::default();
-    let mut results: FxHashMap<Cow<str>, Vec<(usize, Json)>> = FxHashMap::default();
+    // A result off the chain counts only where the chain has none: the others were rewound.
+    let mut forked: FxHashMap<Cow<str>, Option<Json>> = FxHashMap::default();
     for (index, &line) in lines.iter().enumerate() {
         let Some(message) = message(line) else { continue };
         if let Some(id) = reply_id(message) {
             replies.entry(id).or_default().extend(message.list(Key::Content));
         }
         for block in message.list(Key::Content).filter(|&block| is_result(block)) {
-            results.entry(block.text(Key::ToolUseId)).or_default().push((index, block));
+            let found = forked.entry(block.text(Key::ToolUseId)).or_insert(Some(block));
+            *found = found.filter(|_| !on_chain.contains(&index));
         }
     }
 
-    let on_chain: FxHashSet<usize> = chain.iter().copied().collect();
-    let mut placed = FxHashSet::default();
     let mut messages = Vec::new();
+    let mut turn = UserTurn::default();
     for message in chain.iter().filter_map(|&index| message(lines[index])) {
-        let role = message.get(Key::Role).map_or(New::from("user"), New::from);
         let Some(content) = message.get(Key::Content) else { continue };
-        if let Some(id) = reply_id(message) {
+        let role = message.get(Key::Role).map_or(New::from("user"), New::from);
+        if message.text(Key::Role) != "assistant" {
+            turn.add(role, content);
+        } else if let Some(id) = reply_id(message) {
             let Some(blocks) = replies.remove(&id) else { continue };
-            let mut answers = Vec::new();
-            for call in blocks.iter().filter(|block| block.text(Key::Type) == "tool_use") {
-                let mut found = results.remove(&call.text(Key::Id)).unwrap_or_default();
-                // A result off the chain counts only where the chain has none: the rest were rewound.
-                match found.iter().any(|(line, _)| on_chain.contains(line)) {
-                    true => found.retain(|(line, _)| on_chain.contains(line)),
-                    false => found.truncate(1),
-                }
-                placed.extend(found.iter().map(|(_, block)| block.id));
-                answers.extend(found.into_iter().map(|(_, block)| New::from(block)));
-            }
+            std::mem::take(&mut turn).finish(&mut messages);
+            turn.results
+                .extend(blocks.iter().filter_map(|call| forked.remove(&call.text(Key::Id))?).map(New::from));
             add(&mut messages, role, blocks.into_iter().map(New::from).collect());
-            add(&mut messages, "user".into(), answers);
-        } else if content.is(Shape::Array) {
-            add(
-                &mut messages,
-                role,
-                content.items().filter(|block| !placed.contains(&block.id)).map(New::from).collect(),
-            );
         } else {
+            std::mem::take(&mut turn).finish(&mut messages);
             messages.push(New::Object(vec![(Key::Role, role), (Key::Content, content.into())]));
         }
     }
+    turn.finish(&mut messages);
     messages
+}
+
+/// The model of the last reply, which will probably write the next.
+pub(super) fn model(lines: &[Json]) -> Option<Model> {
+    lines.iter().rev().find_map(|&line| Model::find(&message(line)?.text(Key::Model)))
+}
+
+/// The user lines between two replies. Results that have lines of their own go first, in one message.
+#[derive(Default)]
+struct UserTurn {
+    results: Vec<New>,
+    others: Vec<New>,
+}
+
+impl UserTurn {
+    fn add(&mut self, role: New, content: Json) {
+        if content.is(Shape::Array) {
+            self.results.extend(content.items().take_while(|&block| is_result(block)).map(New::from));
+            add(
+                &mut self.others,
+                role,
+                content.items().skip_while(|&block| is_result(block)).map(New::from).collect(),
+            );
+        } else {
+            self.others.push(New::Object(vec![(Key::Role, role), (Key::Content, content.into())]));
+        }
+    }
+
+    fn finish(self, messages: &mut Vec<New>) {
+        add(messages, "user".into(), self.results);
+        messages.extend(self.others);
+    }
 }
 
 fn add(messages: &mut Vec<New>, role: New, blocks: Vec<New>) {

@@ -30,6 +30,7 @@ pub(crate) enum Key {
     Annotations,
     #[strum(serialize = "anyOf")]
     AnyOf,
+    Args,
     Arguments,
     BlockBinding,
     CacheControl,
@@ -45,6 +46,7 @@ pub(crate) enum Key {
     DownloadId,
     Enabled,
     Function,
+    ImageUrl,
     Index,
     InputExamples,
     InputSchema,
@@ -54,6 +56,8 @@ pub(crate) enum Key {
     MediaType,
     Message,
     Messages,
+    #[strum(serialize = "mimeType")]
+    MimeType,
     Model,
     #[strum(serialize = "oneOf")]
     OneOf,
@@ -103,7 +107,8 @@ impl Key {
     /// Whether the outline stops at this key's value.
     pub fn is_payload(self) -> bool {
         use Key::*;
-        const PAYLOADS: KeySet = KeySet::of(&[OtherValue, Input, InputExamples, Usage, AllOf, AnyOf, OneOf]);
+        const PAYLOADS: KeySet =
+            KeySet::of(&[OtherValue, Input, Args, Arguments, InputExamples, Usage, AllOf, AnyOf, OneOf]);
         PAYLOADS.has(self)
     }
 

@@ -169,7 +169,7 @@ pub(crate) fn compact(json: &str) -> String {
         let (end, flags) = skip(rest.as_bytes(), open).unwrap_or((rest.len(), 0));
         output.extend(rest[..open].split_ascii_whitespace());
         match &rest[open..end] {
-            literal if flags == 0 => output.push_str(literal),
+            literal if flags != flag::ESCAPED => output.push_str(literal),
             literal => output.push_str(&quote(&unquote(literal))),
         }
         rest = &rest[end..];

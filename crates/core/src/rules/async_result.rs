@@ -37,6 +37,17 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
         );
     }
 
+    for status in history.results().filter_map(|result| result.json.get(Key::Status)) {
+        let meant = match status.string().as_deref() {
+            Some("success" | "ok") => "completed",
+            Some("error") => "failed",
+            _ => continue,
+        };
+        findings
+            .add(status, "`status` is one of `running`, `completed` and `failed`.")
+            .fix("Corrected the `status`.", move |rewrite| rewrite.edits.replace(status, meant));
+    }
+
     let running = || history.results().filter(|result| result.is_running());
     let Some(first) = running().next() else { return };
     if let Some(model) = history.model

@@ -23,20 +23,39 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
     for block in &history.blocks {
         let json = block.json;
         match block.kind {
-            Kind::Result if !block.is_typed && !block.is_foreign() => findings
-                .add(json, "This result has no `type`.")
-                .about(block)
-                .fix("Added `type: \"tool_result\"`.", move |rewrite| {
-                    rewrite.edits.set(json, Key::Type, "tool_result")
-                }),
+            Kind::Result if !block.is_well_keyed && !block.is_foreign() => {
+                let misnamed = json
+                    .get(Key::ToolCallId)
+                    .or(json.get(Key::Id))
+                    .filter(|_| json.member(Key::ToolUseId).is_none());
+                let text = if misnamed.is_some() {
+                    "This result's id is not under `tool_use_id`."
+                } else {
+                    "This result has no `type`."
+                };
+                findings.add(json, text).about(block).fix(
+                    "Gave the result its `type` and `tool_use_id`.",
+                    move |rewrite| {
+                        rewrite.edits.set(json, Key::Type, "tool_result");
+                        if let Some(id) = misnamed {
+                            rewrite.edits.remove(id);
+                            rewrite.edits.set(json, Key::ToolUseId, id);
+                        }
+                    },
+                );
+            }
             Kind::Untyped => {
                 let found = if json.is(Shape::Object) { "an object without `type`" } else { json.describe() };
                 findings.add(json, format!("This is {found}, not a content block.")).fix(
                     "Made the value a content block.",
                     move |rewrite| match json.shape() {
                         Shape::Null => rewrite.discard(block),
-                        Shape::Array => rewrite.replace(block, json.items().map(New::from).collect()),
-                        _ if json.node().size == 2 && json.get(Key::Text).is_some() => {
+                        Shape::Array => rewrite.replace(block, flatten(json)),
+                        _ if json.get(Key::Text).is_some()
+                            && json
+                                .children()
+                                .all(|member| matches!(member.key(), Key::Text | Key::CacheControl)) =>
+                        {
                             rewrite.edits.set(json, Key::Type, "text")
                         }
                         _ => rewrite.replace(block, vec![salvage::as_text(json)]),
@@ -55,4 +74,8 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
             _ => {}
         }
     }
+}
+
+fn flatten(value: Json) -> Vec<New> {
+    if value.is(Shape::Array) { value.items().flat_map(flatten).collect() } else { vec![value.into()] }
 }

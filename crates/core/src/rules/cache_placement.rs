@@ -6,7 +6,10 @@ pub(super) const RULE: Rule = Rule {
     cause: "`cache_control` is on a thinking block, a deferred tool, or a block inside a result. Reports \
         conflict on the last, unless the result has a second marker.",
     help: "Put the marker on the `tool_result` itself, and never on thinking or deferred tools.",
-    api_errors: &["cache_control may not be specified within", "thinking.cache_control: Extra inputs"],
+    api_errors: &[
+        "cache_control may not be specified within",
+        "thinking.cache_control: Extra inputs are not permitted",
+    ],
     example: r#"[
         {"role":"user","content":"What is the weather?"},
         {"role":"assistant","content":[{"type":"thinking","thinking":"Look it up.","signature":"c2ln","cache_control":{"type":"ephemeral"}},{"type":"tool_use","id":"toolu_a","name":"get_weather","input":{"city":"Oslo"}}]},

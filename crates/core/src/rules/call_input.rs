@@ -37,7 +37,10 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
             )
             .about(call)
             .fix("Made the call's input an object.", move |rewrite| {
-                rewrite.edits.set(call.json, Key::Input, as_object(input))
+                let misnamed =
+                    call.json.get(Key::Arguments).or(call.json.get(Key::Args)).filter(|_| input.is_none());
+                misnamed.into_iter().for_each(|member| rewrite.edits.remove(member));
+                rewrite.edits.set(call.json, Key::Input, as_object(input.or(misnamed)));
             });
     }
 }
@@ -45,6 +48,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
 fn as_object(input: Option<Json>) -> New {
     let Some(input) = input.filter(|input| !input.is_blank()) else { return New::Json("{}".into()) };
     match input.string() {
+        None if input.is(Shape::Object) => input.into(),
         Some(text) if is_object(&text) => New::Json(text.trim().into()),
         _ => New::Json(format!("{{\"INVALID_JSON\":{}}}", input.json())),
     }

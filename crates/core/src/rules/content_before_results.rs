@@ -43,8 +43,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
 /// The blocks that stand in front of one of a turn's results.
 pub(super) fn obstacles<'a>(history: &'a History<'a>, turn: &Turn) -> impl Iterator<Item = &'a Block<'a>> {
     let end = history.answers_in(turn).next_back().map_or(0, |last| last.index);
-    history
-        .blocks_in(turn)
-        .take_while(move |block| block.index < end)
-        .filter(|block| !matches!(block.kind, Kind::Result | Kind::Call))
+    history.blocks_in(turn).take_while(move |block| block.index < end).filter(|block| {
+        !matches!(block.kind, Kind::Result | Kind::Call) && !block.text().is_some_and(Json::is_empty)
+    })
 }

@@ -48,13 +48,12 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
     }
     let is_empty_text =
         |block: &Json| block.get(Key::Text).is_some_and(Json::is_empty) && block.text(Key::Type) == "text";
-    for block in history.nested_blocks().filter(is_empty_text) {
-        findings.add(block, "This text block inside a result is empty.").severity(Severity::Warning).fix(
-            "Removed a text block without text.",
-            move |rewrite| {
-                rewrite.edits.remove(block);
-                rewrite.removed.push(block);
-            },
-        );
+    let system = history.document.root().list(Key::System).map(|block| (block, Severity::Error));
+    let nested = history.nested_blocks().map(|block| (block, Severity::Warning));
+    for (block, severity) in system.chain(nested).filter(|(block, _)| is_empty_text(block)) {
+        findings
+            .add(block, "This text block is empty.")
+            .severity(severity)
+            .fix("Removed a text block without text.", move |rewrite| rewrite.drop(block));
     }
 }

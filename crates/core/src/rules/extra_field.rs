@@ -6,7 +6,7 @@ pub(super) const RULE: Rule = Rule {
     cause: "A whole response was stored as a message, or a framework left its own bookkeeping on a block. \
         Only fields known to be rejected are reported.",
     help: "Send only `role` and `content` of a reply, and strip your own fields first.",
-    api_errors: &["Extra inputs are not permitted"],
+    api_errors: &["messages.…Extra inputs are not permitted"],
     example: r#"[
         {"role":"user","content":"What is the weather?"},{"id":"msg_1","role":"assistant","content":"Mild.","stop_reason":"end_turn"},
         {"role":"user","content":"Thanks."}]"#,
@@ -22,7 +22,9 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
         match block.kind {
             Kind::Text => report(block.json, ON_TEXT, findings),
             Kind::Call if !block.is_foreign() => report(block.json, ON_CALLS, findings),
-            Kind::Result if !block.is_foreign() => report(block.json, ON_RESULTS, findings),
+            Kind::Result if block.is_well_keyed && !block.is_foreign() => {
+                report(block.json, ON_RESULTS, findings)
+            }
             _ => {}
         }
     }
@@ -54,14 +56,10 @@ fn report<'a>(object: Json<'a>, offenders: KeySet, findings: &mut Findings<'a>) 
     let extras = object.children().filter(move |member| offenders.has(member.key()));
     if extras.clone().next().is_some() {
         let names: Vec<_> = extras.clone().map(|member| code(member.key().name())).collect();
-        findings.add(object, format!("The API does not accept {} here.", list(&names))).fix(
-            "Removed fields that the API does not accept.",
-            move |rewrite| {
-                extras.clone().for_each(|member| {
-                    rewrite.edits.remove(member);
-                    rewrite.removed.push(member);
-                })
-            },
-        );
+        findings
+            .add(object, format!("The API does not accept {} here.", list(&names)))
+            .fix("Removed fields that the API does not accept.", move |rewrite| {
+                extras.clone().for_each(|member| rewrite.drop(member))
+            });
     }
 }

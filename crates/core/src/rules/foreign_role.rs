@@ -10,8 +10,8 @@ pub(super) const RULE: Rule = Rule {
         "Unexpected role",
         "role: Field required",
         "role: Input should be",
-        "tool_calls: Extra inputs",
-        "tool_call_id: Extra inputs",
+        "tool_calls: Extra inputs are not permitted",
+        "tool_call_id: Extra inputs are not permitted",
     ],
     example: r#"{"model":"claude-opus-5","max_tokens":1024,"messages":[
         {"role":"user","content":"What is the weather?"},
@@ -41,6 +41,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
                     blocks.extend(calls.items().map(convert_call));
                     rewrite.edits.set(json, Key::Content, New::Array(blocks));
                     rewrite.edits.unset(json, Key::ToolCalls);
+                    rewrite.removed.extend(calls.items().filter(|call| call.get(Key::Function).is_none()));
                 },
             );
         } else if message.has_foreign_role && message.content.is_some() {
@@ -81,7 +82,7 @@ fn convert_call(call: Json) -> New {
     let parts = [
         (Key::Id, call.get(Key::Id)),
         (Key::Name, function.get(Key::Name)),
-        (Key::Input, function.get(Key::Arguments)),
+        (Key::Input, function.get(Key::Arguments).or(call.get(Key::Args))),
     ];
     let members = parts.into_iter().filter_map(|(key, value)| Some((key, value?.into())));
     New::Object([(Key::Type, "tool_use".into())].into_iter().chain(members).collect())

@@ -16,19 +16,34 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
-    visit(history.document.root(), findings);
+    visit(history, history.document.root(), findings);
 }
 
-fn visit<'a>(value: Json<'a>, findings: &mut Findings<'a>) {
+fn visit<'a>(history: &'a History<'a>, value: Json<'a>, findings: &mut Findings<'a>) {
+    const FAULT: &str = "This text holds half of a surrogate pair, such as a cut emoji.";
     if !value.has_flag(flag::LONE_SURROGATE) {
         return;
     }
-    if value.node().size > 1 {
-        return value.children().for_each(|child| visit(child, findings));
-    }
-    findings
-        .add(value, "This text holds half of a surrogate pair, such as a cut emoji.")
-        .fix("Replaced half of a surrogate pair with U+FFFD.", move |rewrite| {
+    let block = history
+        .blocks
+        .binary_search_by_key(&value.id, |block| block.json.id)
+        .map(|index| &history.blocks[index]);
+    if let Some(signed) = block.ok().filter(|block| block.kind == Kind::Thinking) {
+        findings.add(value, FAULT).fix(
+            "Removed the reply's thinking, since a signed block cannot be edited.",
+            move |rewrite| {
+                let thinking = history
+                    .blocks_of(&history.messages[signed.message])
+                    .iter()
+                    .filter(|block| block.kind == Kind::Thinking);
+                thinking.for_each(|block| rewrite.discard(block));
+            },
+        );
+    } else if value.node().size > 1 {
+        value.children().for_each(|child| visit(history, child, findings));
+    } else {
+        findings.add(value, FAULT).fix("Replaced half of a surrogate pair with U+FFFD.", move |rewrite| {
             rewrite.edits.replace(value, New::Json(mend(&value.json())))
         });
+    }
 }

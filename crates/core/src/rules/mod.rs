@@ -26,6 +26,7 @@ mod extra_field;
 mod forced_choice;
 mod foreign_role;
 mod id_pattern;
+mod image_shape;
 mod image_type;
 mod lone_surrogate;
 mod message_shape;
@@ -96,6 +97,7 @@ pub static RULES: &[Rule] = &[
     foreign_role::RULE,
     block_shape::RULE,
     result_content::RULE,
+    image_shape::RULE,
     extra_field::RULE,
     wrong_role::RULE,
     call_input::RULE,

@@ -90,7 +90,9 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
         }
     }
     for (index, message) in history.messages.iter().enumerate() {
-        if is_tool(index) && message.json.member(Key::ToolCallId).is_none() {
+        if message.json.get(Key::Role).is_none() {
+            findings.add(message.json, "This is not a message with a `role`.");
+        } else if is_tool(index) && message.json.member(Key::ToolCallId).is_none() {
             findings.add(message.json, "This tool message has no `tool_call_id`.");
         }
     }

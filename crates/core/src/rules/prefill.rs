@@ -30,25 +30,28 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
         return;
     };
     let Some(text) = last.text().filter(|text| last.kind == Kind::Text && !text.is_blank()) else { return };
-    // A paused turn is resumed by sending it back.
-    if history
+    // A paused turn is resumed by sending it back, and may look just like a finished one.
+    let may_be_paused = history
         .blocks_in(turn)
-        .any(|block| matches!(block.kind, Kind::ServerCall | Kind::ServerResult | Kind::Compaction))
-    {
+        .any(|block| matches!(block.kind, Kind::ServerCall | Kind::ServerResult | Kind::Compaction));
+    if history.blocks_in(turn).any(|block| block.kind == Kind::ServerCall && block.link == Link::None) {
         return;
     }
+    let severity = if may_be_paused { Severity::Warning } else { Severity::Error };
     if history.model.is_some_and(|model| model.prefill == Support::No) {
         findings
             .add(
                 history.messages[last.message].json,
                 "The request ends on assistant text, which this model does not continue.",
             )
+            .severity(severity)
             .fix("Added a user message that asks Claude to continue.", move |rewrite| {
                 rewrite.add_message_after(turn.messages.end - 1, message("user", "Continue.".into()))
             });
     } else if let Some(prefill) = text.string().filter(|prefill| prefill.ends_with(char::is_whitespace)) {
         findings
             .add(last.json, "The prefilled text ends in whitespace.")
+            .severity(severity)
             .fix("Trimmed the end of the prefilled text.", move |rewrite| {
                 rewrite.edits.replace(text, prefill.trim_end())
             });

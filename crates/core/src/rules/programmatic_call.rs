@@ -27,6 +27,19 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
                 .about(call);
         }
     }
+    // With its server call in the history, this is `server-call-pending`.
+    let newest = history.turns.last().filter(|turn| {
+        !history.has(Kind::ServerCall)
+            && history
+                .answers_in(turn)
+                .filter_map(|result| history.partner(result))
+                .any(Block::is_programmatic)
+    });
+    if let Some(block) =
+        newest.and_then(|turn| history.blocks_in(turn).find(|block| block.kind != Kind::Result))
+    {
+        findings.add(block.json, "The answer to a programmatic call may hold only results.");
+    }
     let waiting = history
         .calls()
         .next_back()

@@ -20,6 +20,8 @@ struct State<'a> {
     taken: FxHashSet<String>,
     attempts: FxHashMap<&'a str, u32>,
     results: FxHashMap<usize, Vec<&'a Block<'a>>>,
+    /// The `caller` fields that name each server call.
+    callers: FxHashMap<String, Vec<Json<'a>>>,
 }
 
 impl<'a> Renamer<'a> {
@@ -57,6 +59,9 @@ impl<'a> Renamer<'a> {
             }
         };
         rewrite.edits.set(call.json, Key::Id, &*id);
+        for caller in state.callers.get(&*call.id).into_iter().flatten() {
+            rewrite.edits.set(*caller, Key::ToolId, &*id);
+        }
         for result in state.results.get(&call.index).into_iter().flatten() {
             rewrite.edits.set(result.json, Key::ToolUseId, &*id);
         }
@@ -70,7 +75,16 @@ impl<'a> Renamer<'a> {
                 results.entry(call.index).or_default().push(result);
             }
         }
+        let mut callers: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for caller in blocks
+            .iter()
+            .filter_map(|block| block.json.get(Key::Caller))
+            .filter(|caller| caller.get(Key::ToolId).is_some())
+        {
+            callers.entry(caller.text(Key::ToolId).into_owned()).or_default().push(caller);
+        }
         State {
+            callers,
             taken: blocks.iter().map(|block| block.id.to_string()).collect(),
             attempts: FxHashMap::default(),
             results,

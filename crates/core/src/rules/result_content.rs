@@ -18,7 +18,7 @@ pub(super) const RULE: Rule = Rule {
 
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
     let is_block = |item: Json| match &*item.text(Key::Type) {
-        "" => false,
+        "" | "tool_result" | "tool_use" => false,
         "text" => item.get(Key::Text).is_some_and(|text| text.is(Shape::String)),
         _ => true,
     };
@@ -35,7 +35,11 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
         findings.add(result.json, format!("This result's content is {found}.")).about(result).fix(
             "Wrote the result's content as JSON text.",
             move |rewrite| {
-                if content.items().any(is_block) {
+                if matches!(&*content.text(Key::Type), "text" | "image" | "document")
+                    && content.get(Key::Source).or(content.get(Key::Text)).is_some()
+                {
+                    rewrite.edits.replace(content, New::Array(vec![content.into()]));
+                } else if content.items().any(is_block) {
                     content
                         .items()
                         .filter(|&item| !is_block(item))

@@ -20,13 +20,9 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
         if let Some(citations) =
             block.json.get(Key::Citations).filter(|citations| citations.items().next().is_some())
         {
-            findings.add(block.json, "This user text has citations.").fix(
-                "Removed the citations.",
-                move |rewrite| {
-                    rewrite.edits.remove(citations);
-                    rewrite.removed.push(citations);
-                },
-            );
+            findings
+                .add(block.json, "This user text has citations.")
+                .fix("Removed the citations.", move |rewrite| rewrite.drop(citations));
         }
     }
     for block in history.of_kind(Kind::Document).filter(|block| history.role(block) == Role::Assistant) {

@@ -34,6 +34,14 @@ pub(super) fn as_labelled_output(result: &Block) -> Vec<New> {
         code(&result.id)
     ))];
     match result.json.get(Key::Content) {
+        // Its output may be under a name of its own.
+        None if result
+            .json
+            .children()
+            .any(|member| matches!(member.key(), Key::OtherValue | Key::Text | Key::Data)) =>
+        {
+            blocks.push(as_text(result.json))
+        }
         Some(list) if list.is(Shape::Array) && result.kind == Kind::Result => {
             blocks.extend(list.items().map(portable));
         }

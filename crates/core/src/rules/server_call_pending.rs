@@ -21,7 +21,9 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
     if !history.has(Kind::ServerCall) {
         return;
     }
-    let is_interruption = |block: &&Block| history.role(block) == Role::User && block.kind != Kind::Result;
+    let is_interruption = |block: &&Block| {
+        history.role(block) == Role::User && !matches!(block.kind, Kind::Result | Kind::ServerResult)
+    };
     let interruptions: Vec<_> = history.blocks.iter().filter(is_interruption).collect();
     for call in history.of_kind(Kind::ServerCall).filter(|call| call.link != Link::Exempt) {
         let result = history.partner(call);

@@ -2,9 +2,11 @@ use super::prelude::*;
 
 pub(super) const RULE: Rule = Rule {
     name: "server-result-orphan",
-    cause: "A server tool's result has lost its call, usually to trimming or a format conversion.",
-    help: "Keep a server call and its result together, in their order.",
+    cause: "A server tool's result has lost its call, usually to trimming or a format conversion. A result \
+        whose encrypted fields were edited is rejected too, though a request does not show that.",
+    help: "Keep a server call and its result together, in their order, and unchanged.",
     api_errors: &[
+        "Invalid `encrypted_content`",
         "must have a corresponding `server_tool_use` block",
         "must have a corresponding `mcp_tool_use` block",
     ],

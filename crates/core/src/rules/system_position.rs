@@ -41,7 +41,11 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
             .and_then(|before| history.blocks_of(before).last())
             .is_some_and(|block| block.kind == Kind::ServerResult);
         let text = match next_user_turn {
-            _ if message.blocks.is_empty() || message.has_foreign_role => continue,
+            _ if message.has_foreign_role
+                || history.blocks_of(message).iter().all(|block| block.kind == Kind::Result) =>
+            {
+                continue;
+            }
             Some(_) if turn.role == Role::Assistant && !turn.calls.is_empty() => {
                 "This system message stands between a call and its result."
             }
@@ -90,6 +94,11 @@ fn check_leading<'a>(history: &'a History<'a>, leading: &'a [Message<'a>], findi
                 }
                 rewrite.edits.set(request, Key::System, New::Array(blocks));
                 rewrite.change_prefix();
+            })
+        }
+        None if prompts.clone().count() > 1 && is_text => {
+            finding.fix("Made the opening system messages user messages.", move |rewrite| {
+                prompts.clone().for_each(|message| rewrite.edits.set(message.json, Key::Role, "user"));
             })
         }
         None => offer_user_role(history, finding, first),

@@ -21,8 +21,8 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
     let name = choice.text(Key::Name);
     let is_listed = |tool: Json| tool.text(Key::Name) == name || tool.text(Key::Type) == "mcp_toolset";
     let text = match &*choice.text(Key::Type) {
-        "" | "function" => {
-            let spelled = choice.string().unwrap_or_default();
+        "" | "function" | "required" => {
+            let spelled = choice.string().unwrap_or_else(|| choice.text(Key::Type));
             let finding = findings.add(
                 choice,
                 "`tool_choice` is not an object with one of the types `auto`, `any`, `tool` and `none`.",

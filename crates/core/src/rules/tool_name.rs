@@ -29,10 +29,8 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
         } else if let Some(&first) = seen.get(&name) {
             let finding = findings.add(tool, format!("Two tools are named {}.", code(&name))).see(first);
             if tool.compact() == first.compact() {
-                finding.fix("Removed the second copy of a tool definition.", move |rewrite| {
-                    rewrite.edits.remove(tool);
-                    rewrite.removed.push(tool);
-                });
+                finding
+                    .fix("Removed the second copy of a tool definition.", move |rewrite| rewrite.drop(tool));
             }
         } else if !name.is_empty() {
             seen.insert(name, tool);

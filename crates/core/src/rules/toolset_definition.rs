@@ -39,13 +39,9 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
             _ => false,
         };
         for member in entry.children().filter(is_forbidden) {
-            findings.add(member, format!("A toolset cannot have this `{}`.", member.key().name())).fix(
-                "Removed a field that toolsets lack.",
-                move |rewrite| {
-                    rewrite.edits.remove(member);
-                    rewrite.removed.push(member);
-                },
-            );
+            findings
+                .add(member, format!("A toolset cannot have this `{}`.", member.key().name()))
+                .fix("Removed a field that toolsets lack.", move |rewrite| rewrite.drop(member));
         }
         if let Some(configs) = entry.get(Key::Configs) {
             check_configs(toolset, configs, findings);

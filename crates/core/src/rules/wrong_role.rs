@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub(super) const RULE: Rule = Rule {
     name: "wrong-role",
-    cause: "A result was stored in an assistant message, or a call in a user message.",
+    cause: "A result was stored in an assistant message, or a call or thinking in a user message.",
     help: "Keep calls in assistant messages and results in user messages.",
     api_errors: &["blocks can only be in `user` messages", "blocks can only be in `assistant` messages"],
     example: r#"[
@@ -16,21 +16,26 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
     for (index, holder) in history.messages.iter().enumerate() {
         let belongs_elsewhere = move |block: &&Block| match block.kind {
             Kind::Call => holder.role != Role::Assistant,
+            Kind::ServerCall | Kind::ServerResult | Kind::Thinking => holder.role == Role::User,
             Kind::Result => holder.role != Role::User,
             _ => false,
         };
         let strays = history.blocks_of(holder).iter().filter(belongs_elsewhere);
         let Some(first) = strays.clone().next() else { continue };
-        let (what, role) = if first.kind == Kind::Call { ("call", "assistant") } else { ("result", "user") };
+        let (what, role) =
+            (code(&first.type_name()), if first.kind == Kind::Result { "user" } else { "assistant" });
         let finding = findings.add(
             first.json,
-            format!("This {what} is in a message with the role `{}`, not `{role}`.", holder.role.name()),
+            format!(
+                "This {what} block is in a message with the role `{}`, not `{role}`.",
+                holder.role.name()
+            ),
         );
         strays.clone().for_each(|stray| _ = finding.about(stray));
         finding.fix("Moved blocks into a message with the right role.", move |rewrite| {
             let blocks = strays
                 .clone()
-                .filter(|stray| stray.kind == first.kind)
+                .filter(|stray| (stray.kind == Kind::Result) == (first.kind == Kind::Result))
                 .map(|stray| rewrite.take(stray))
                 .collect();
             rewrite.add_message_after(index, message(role, New::Array(blocks)));

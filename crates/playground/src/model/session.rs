@@ -3,7 +3,12 @@
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 use strum::{EnumString, IntoStaticStr};
-use toolbatch::{Toolset, batch::Strategy, models::MODELS, request::Choice};
+use toolbatch::{
+    Toolset,
+    batch::Strategy,
+    models::MODELS,
+    request::{Choice, Passage},
+};
 
 pub const MOST_CALLS: usize = 100;
 pub const MOST_TURNS: usize = 50;
@@ -210,6 +215,13 @@ impl Session {
         if let Some(turn) = self.current_mut().filter(|turn| turn.calls.len() < MOST_CALLS) {
             turn.calls.push(turn.calls.last().cloned().unwrap_or(first_tool));
         }
+    }
+
+    pub fn toggle_passage(&mut self, passage: Passage) {
+        let parts: Vec<_> = self.system.split(passage.text()).map(str::trim).collect();
+        let added = (parts.len() == 1).then_some(passage.text());
+        self.system =
+            parts.into_iter().chain(added).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n");
     }
 
     /// Renames a tool along with the scripted calls of it.

@@ -168,6 +168,7 @@ fn access(session: &Session, call: &Call) -> Option<Access> {
         (!fields.is_empty()).then(|| raw(format!("[{}]", values.join(","))))
     };
     let declaration = Declaration {
+        call_is_read_only: None,
         read_only: tool.read_only.then_some(true),
         reads: values(&tool.reads),
         writes: values(&tool.writes),

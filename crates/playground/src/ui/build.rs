@@ -29,14 +29,7 @@ pub fn view(app: App) -> AnyView {
 fn prompts(app: App) -> AnyView {
     let passage = |label, passage: Passage| {
         let has = move || app.read(|session| session.system.contains(passage.text()));
-        chip(label, has, move || {
-            app.edit(|session| {
-                let without = session.system.replace(passage.text(), "").replace("\n\n\n\n", "\n\n");
-                let added =
-                    if without == session.system.replace("\n\n\n\n", "\n\n") { passage.text() } else { "" };
-                session.system = format!("{}\n\n{added}", without.trim()).trim().into();
-            });
-        })
+        chip(label, has, move || app.edit(|session| session.toggle_passage(passage)))
     };
     let models = || MODELS.iter().map(|model| (model.id.into(), model.id.into())).collect();
     card(

@@ -154,7 +154,7 @@ pub fn field(
         };
         let class = if matches!(kind, Field::Code | Field::Json) { "mono" } else { "" };
         let control = match kind {
-            Field::Prose | Field::Json => view! { <textarea class=class rows="3" spellcheck="false" prop:value=value on:input=input></textarea> }.into_any(),
+            Field::Prose | Field::Json => view! { <textarea class=class rows="2" spellcheck="false" prop:value=value on:input=input></textarea> }.into_any(),
             _ => {
                 let kind = if kind == Field::Secret { "password" } else if kind == Field::Number { "number" } else { "text" };
                 view! { <input class=class type=kind autocomplete="off" spellcheck="false" prop:value=value on:input=input /> }.into_any()

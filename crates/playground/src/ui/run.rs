@@ -93,9 +93,9 @@ fn question(app: App, connection: Connection) -> AnyView {
         vec![
             sentence(
                 "",
-                "Claude can ask for several tools at once. Your code runs them without races, then answers them all in one message.",
+                "Claude can ask for several tools at once. You run them without races, and answer them all in one message.",
             ),
-            field("The user says", Field::Line, prompt, set_prompt),
+            field("The user says", Field::Prose, prompt, set_prompt),
             when(is_live, move || live::view(app, connection)),
             turns(),
         ],

@@ -161,6 +161,13 @@ fn rows(timeline: &Timeline, calls: &[Call], is_live: bool) -> AnyView {
     } else {
         "The reply is scripted: it does not predict what Claude would do."
     };
+    let keys = [
+        ("key model", "Claude replies"),
+        ("key wait", "waiting"),
+        ("key", "running"),
+        ("key critical", "◆ critical path"),
+    ];
+    rows.push(group("legend", keys.map(|(class, meaning)| span(class, meaning)).into()));
     rows.push(sentence("muted summary", &summary));
     group("", rows)
 }
@@ -181,7 +188,6 @@ fn row(bar: &Bar, call: &Call, total: f64) -> AnyView {
     ];
     let mut notes = Vec::new();
     notes.extend(bar.races_with.map(|other| span("tag bad", format!("⚠ races with call {}", other + 1))));
-    notes.extend(bar.is_critical.then(|| span("tag", "critical path")));
     notes.extend((!bar.reason.is_empty()).then(|| sentence("muted", &bar.reason)));
     let input: String = call
         .input
@@ -198,7 +204,18 @@ fn row(bar: &Bar, call: &Call, total: f64) -> AnyView {
         vec![
             group(
                 "who",
-                vec![span("name", format!("{}. {}", bar.index + 1, call.name)), span("muted", input)],
+                vec![
+                    span(
+                        "name",
+                        format!(
+                            "{}. {}{}",
+                            bar.index + 1,
+                            call.name,
+                            if bar.is_critical { " ◆" } else { "" }
+                        ),
+                    ),
+                    span("muted", input),
+                ],
             ),
             group("track", pieces),
             status,

@@ -50,17 +50,16 @@ impl Scheduler {
         self.actions.push_back(Action::Start(call));
     }
 
-    /// Only declared resources count between batches, so that an undeclared tool can run a batch of its own.
     fn take_ticket(&mut self, call: CallId) {
         let Some(entry) =
             self.batches.get_mut(&call.batch).map(|batch| &mut batch.entries[call.index as usize])
         else {
             return;
         };
-        if entry.ticket.is_none() && matches!(entry.call.access, Access::Paths { .. } | Access::Toolset(_)) {
+        if entry.ticket.is_none() && !entry.shared_claims().is_empty() {
             self.last_ticket += 1;
             entry.ticket = Some(self.last_ticket);
-            self.shared.insert(&entry.claims, call.number());
+            self.shared.insert(entry.shared_claims(), call.number());
         }
     }
 
@@ -80,10 +79,14 @@ impl Scheduler {
         let in_line = || {
             let others = [0..own, own + u64::from(u32::MAX)..u64::MAX];
             entry.ticket.filter(|_| self.batches.len() > 1)?;
-            others.into_iter().find_map(|among| self.shared.last_conflict(&entry.claims, among, &is_ahead))
+            others
+                .into_iter()
+                .find_map(|among| self.shared.last_conflict(entry.shared_claims(), among, &is_ahead))
         };
+        let touches_nothing =
+            matches!(&entry.call.access, Access::Paths { reads, writes: None } if reads.is_empty());
         self.lingering
-            .last_conflict(&entry.claims, 0..u64::MAX, &is_stranger)
+            .last_conflict(if touches_nothing { &[] } else { &entry.claims }, 0..u64::MAX, &is_stranger)
             .or_else(in_line)
             .map(CallId::numbered)
     }
@@ -170,7 +173,7 @@ impl Scheduler {
             self.lingering.remove(&entry.claims, call.number());
         }
         if entry.ticket.take().is_some() {
-            self.shared.remove(&entry.claims, call.number());
+            self.shared.remove(entry.shared_claims(), call.number());
         }
         std::mem::take(&mut entry.blocked).into_iter().for_each(|blocked| self.wake(blocked));
     }

@@ -89,6 +89,7 @@ pub struct Scheduler {
     stirred: VecDeque<BatchId>,
     actions: VecDeque<Action>,
     now: f64,
+    ticked: f64,
 }
 
 impl Scheduler {
@@ -140,7 +141,7 @@ impl Scheduler {
         self.actions.retain(|action| !matches!(action, Action::Answer(call, ..) if call.batch == batch));
         self.actions.extend(calls.map(Action::Withdraw));
         if let Some(batch) = self.batches.get_mut(&batch) {
-            batch.forget_failures();
+            batch.forget_calls();
         }
     }
 
@@ -216,13 +217,20 @@ impl Scheduler {
             if let Some(batch) = self.stirred.pop_front() {
                 self.advance(batch);
             } else if !self.wake_for_pools() {
-                let &(_, call) = self.deadlines.first().filter(|(due, _)| *due as f64 / 1000.0 <= now)?;
+                let &(_, call) =
+                    self.deadlines.first().filter(|(due, _)| *due as f64 / 1000.0 <= self.ticked)?;
                 self.expire(CallId::numbered(call));
             }
         }
     }
 
-    /// When to poll again if nothing happens before.
+    /// The driver's timer has fired. Only this makes deadlines pass, so a tool that ended while the
+    /// thread was busy with another is heard first.
+    pub fn tick(&mut self, now: f64) {
+        self.ticked = now;
+    }
+
+    /// When to tick next.
     pub fn deadline(&self) -> Option<f64> {
         self.deadlines.first().map(|&(due, _)| due as f64 / 1000.0)
     }
@@ -312,9 +320,12 @@ impl Scheduler {
     }
 
     fn calls_of(&self, batch: BatchId) -> impl Iterator<Item = CallId> + Clone + use<> {
-        let count =
-            self.batches.get(&batch).filter(|batch| !batch.is_over).map_or(0, |batch| batch.entries.len());
-        (0..count as u32).map(move |index| CallId { batch, index })
+        let standing = self
+            .batches
+            .get(&batch)
+            .filter(|batch| !batch.is_over)
+            .map_or(0..0, |batch| batch.withdrawn..batch.entries.len());
+        standing.map(move |index| CallId { batch, index: index as u32 })
     }
 
     fn find(&self, call: CallId) -> Option<&Entry> {
@@ -337,6 +348,10 @@ impl Scheduler {
 impl Entry {
     fn is_open(&self) -> bool {
         !matches!(self.stage, Stage::Lingering | Stage::Ended)
+    }
+
+    fn shared_claims(&self) -> &[Claim] {
+        claims::between_batches(&self.call.access, &self.claims)
     }
 
     fn has_prior_status(&self) -> bool {

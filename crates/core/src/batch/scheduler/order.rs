@@ -32,6 +32,7 @@ pub(super) struct Batch {
     pub busy: usize,
     pub running: usize,
     pub lingering: usize,
+    pub withdrawn: usize,
     pub is_sealed: bool,
     pub is_stirred: bool,
     pub is_over: bool,
@@ -54,6 +55,7 @@ impl Batch {
             busy: 0,
             running: 0,
             lingering: 0,
+            withdrawn: 0,
             is_sealed: false,
             is_stirred: false,
             is_over: false,
@@ -110,8 +112,9 @@ impl Batch {
         }
     }
 
-    pub fn forget_failures(&mut self) {
+    pub fn forget_calls(&mut self) {
         (self.failed, self.first_failure) = (Table::default(), None);
+        self.withdrawn = self.entries.len();
     }
 
     /// Why a call must not start, if it must not.
