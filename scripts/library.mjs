@@ -1,6 +1,16 @@
 // Builds the library and the command into dist/.
 
-import { chmodSync, copyFileSync, cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  copyFileSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { npx, root, run, say } from "./shell.mjs";
@@ -64,7 +74,7 @@ export async function buildLibrary() {
     bundle: true,
     format: "esm",
     target: "es2022",
-    minifySyntax: true,
+    minify: true,
     external: ["*.wasm"],
     logLevel: "warning",
   };
@@ -91,21 +101,20 @@ export async function buildLibrary() {
     banner: { js: "#!/usr/bin/env node" },
   });
   chmodSync(at("dist/cli.js"), 0o755);
-  const bundled = at("node_modules/@cfworker/json-schema");
-  const licence = ["LICENSE.md", "LICENSE"].map((name) => join(bundled, name)).find(existsSync);
-  writeFileSync(
-    at("dist/NOTICE"),
-    `The bundles include @cfworker/json-schema, under the MIT licence.\n\n${licence ? readFileSync(licence, "utf8") : ""}`,
-  );
 }
 
 /** Checks the source strictly, and writes its declarations for both module systems. */
 export function buildTypes() {
   for (const folder of ["dist/types", "dist/types-cjs"]) rmSync(at(folder), { recursive: true, force: true });
   npx(["tsc"]);
-  for (const folder of ["cli", "entry", "playground", "embed/embedded.d.ts", "embed/frame.d.ts"])
-    rmSync(at(`dist/types/${folder}`), { recursive: true, force: true });
-  cpSync(at("js/wasm/toolbatch.d.ts"), at("dist/types/wasm/toolbatch.d.ts"));
+  // Only what the two entry points lead to is public.
+  const reached = new Set(["index.d.ts", "embed/index.d.ts"].map((entry) => at(`dist/types/${entry}`)));
+  for (const file of reached) {
+    for (const [, path] of readFileSync(file, "utf8").matchAll(/from "(\..*)\.js"/g))
+      reached.add(join(file, "..", `${path}.d.ts`));
+  }
+  const written = readdirSync(at("dist/types"), { recursive: true }).map((name) => at(`dist/types/${name}`));
+  for (const file of written) if (file.endsWith(".ts") && !reached.has(file)) rmSync(file);
   cpSync(at("dist/types"), at("dist/types-cjs"), { recursive: true });
   writeFileSync(at("dist/types-cjs/package.json"), '{ "type": "commonjs" }\n');
 }

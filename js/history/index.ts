@@ -55,6 +55,7 @@ export function repair<T extends HistoryInput>(input: T, options?: CheckOptions)
   return repairAs(core.Job.Repair, input, options);
 }
 
+/** @internal */
 export function repairAs<T extends HistoryInput>(job: core.Job, input: T, options?: CheckOptions): RepairResult<T> {
   const [repaired, values] = perform<Repaired>(job, input, { options: optionsOf(options) });
   return { ...repaired, output: applyDifference(input, repaired.output, values) as SameForm<T> };

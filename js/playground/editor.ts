@@ -37,6 +37,16 @@ const theme = EditorView.theme({
   ".cm-selectionBackground, &.cm-focused > .cm-scroller > .cm-selectionLayer .cm-selectionBackground": {
     background: "color-mix(in srgb, var(--bar) 35%, transparent)",
   },
+  // The default squiggle is a data URL, which a strict content security policy blocks.
+  ".cm-lintRange.cm-lintRange": {
+    backgroundImage: "none",
+    paddingBottom: "0",
+    textDecoration: "underline wavy var(--muted) 1px",
+    textDecorationSkipInk: "none",
+    textUnderlineOffset: "3px",
+  },
+  ".cm-lintRange.cm-lintRange-error": { textDecorationColor: "var(--bad)" },
+  ".cm-lintRange.cm-lintRange-warning": { textDecorationColor: "var(--warning)" },
   ".cm-tooltip": { background: "var(--surface)", border: "1px solid var(--edge)", borderRadius: "6px" },
 });
 

@@ -1,0 +1,42 @@
+const base = process.env.SITE_BASE ?? "/";
+const page = (text, name) => ({ text, link: `/${name}` });
+
+export default {
+  title: "toolbatch",
+  description: "Run Claude's parallel tool calls without races, and check and repair message histories.",
+  base,
+  outDir: "../site",
+  head: [
+    ["link", { rel: "icon", href: `${base}playground/icon.svg` }],
+    ["script", { type: "module", src: `${base}playground/embed.js` }],
+  ],
+  vue: { template: { compilerOptions: { isCustomElement: (tag) => tag === "toolbatch-playground" } } },
+  themeConfig: {
+    nav: [{ text: "Playground", link: "/playground/index.html", target: "_self" }],
+    search: { provider: "local" },
+    sidebar: [
+      {
+        text: "Guide",
+        items: [
+          page("Parallel tool use", ""),
+          page("Running a batch", "running"),
+          page("Getting parallel calls", "prompting"),
+          page("Troubleshooting", "troubleshooting"),
+        ],
+      },
+      {
+        text: "Reference",
+        items: [
+          page("Batch API", "batch-api"),
+          page("History API", "history-api"),
+          page("Rules", "rules"),
+          page("Embedding", "embedding"),
+          page("Command", "command"),
+          page("Limits and formats", "limits"),
+          page("Performance", "performance"),
+        ],
+      },
+      { text: "Contributing", items: [page("Architecture", "architecture")] },
+    ],
+  },
+};

@@ -1,0 +1,22 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { buildPackage, buildSite } from "./build.mjs";
+import { root, run, say } from "./shell.mjs";
+import { installTestTools } from "./toolchain.mjs";
+
+const stdio = "inherit";
+
+await buildPackage();
+buildSite();
+installTestTools();
+
+say("running the Rust tests");
+run("cargo", ["test", "--locked", "--workspace", "--quiet"], { stdio });
+
+say("running the library, browser and packaging tests");
+const files = readdirSync(join(root, "tests"), { recursive: true }).filter((name) => name.endsWith(".test.mjs"));
+run(
+  process.execPath,
+  ["--test", "--test-reporter=spec", "--test-concurrency=2", ...files.map((name) => join("tests", name))],
+  { stdio },
+);
