@@ -7,7 +7,7 @@ import { assembleWritten } from "./assemble.js";
 import { Call } from "./call.js";
 import type { Catalogue, PathCache } from "./catalogue.js";
 import type { Driver, Listener } from "./driver.js";
-import type { ReplyBlock, ToolResult } from "./message-types.js";
+import type { ReplyBlock } from "./message-types.js";
 import { errorContent, errorText } from "./outcome.js";
 import type { Approval, CallEvent, RunOptions } from "./run-types.js";
 import type { Validated } from "./schema.js";
@@ -195,15 +195,15 @@ export class Batch implements Listener {
       call.setOutput(succeeded ? value : errorContent(value));
       if (!succeeded) call.record.error = value;
       // An action whose output the API would not take as a success must halt its toolset.
-      else if (call.block.toolset_name === "browser") succeeded = !this.resultOf(call)?.is_error;
+      else if (call.block.toolset_name === "browser") succeeded = this.isAcceptable(call);
     }
     this.machine.settle(this.id, index, succeeded);
   }
 
-  private resultOf(call: Call): ToolResult | undefined {
-    const message = assembleWritten([call.block], [{ id: call.record.id, json: call.json, isError: false }]);
-    if (message?.content[0].is_error) call.setOutput(message.content[0].content);
-    return message?.content[0];
+  private isAcceptable(call: Call): boolean {
+    const result = assembleWritten([call.block], [{ id: call.record.id, json: call.json, isError: false }])?.content[0];
+    if (result?.is_error) call.setOutput(result.content);
+    return !result?.is_error;
   }
 
   private async ask(call: Call, index: number): Promise<void> {
@@ -218,8 +218,7 @@ export class Batch implements Listener {
       else if (answer === true || (answer && answer.approved === true)) verdict = core.Verdict.Approve;
       else reason = String((answer && answer.reason) || "");
     } catch (error) {
-      // The scheduler must not hear back before `perform` has returned.
-      reason = await Promise.resolve(`Asking for approval failed: ${errorText(error)}`);
+      reason = `Asking for approval failed: ${errorText(error)}`;
     }
     if (verdict === core.Verdict.Defer) this.deferred.push(call);
     this.machine.decide(this.id, index, verdict, reason);

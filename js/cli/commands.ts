@@ -1,6 +1,6 @@
 import { check, explain, repair, ToolbatchError, type CheckOptions } from "../entry/node.js";
 import { displayName, readInput, replaceFile } from "./files.js";
-import { printable, printableJson, renderChange, renderDiagnostics, renderSummary } from "./render.js";
+import { decoderFor, printable, printableJson, renderChange, renderDiagnostics, renderSummary } from "./render.js";
 
 interface Flags {
   json: boolean;
@@ -53,8 +53,7 @@ async function repairFile(file: string, { json, write, options }: Flags): Promis
     throw new Error("--write would turn this file into plain JSON; print the repair and save it elsewhere instead");
   if (write && changes.length > 0) await replaceFile(file, output);
 
-  const text = (): string =>
-    new TextDecoder(output[0] === 0xff ? "utf-16le" : output[0] === 0xfe ? "utf-16be" : "utf-8").decode(output);
+  const text = (): string => decoderFor(output).decode(output);
   if (json) {
     process.stdout.write(printableJson({ file, ...(!write && { output: text() }), changes, report }));
   } else {
@@ -79,7 +78,7 @@ export const explainCommand: Command = async ([error = "-", file, ...rest], { js
   if (error === "-" && file === "-")
     throw new Error("only one of the error and the history can come from standard input");
   try {
-    const text = error === "-" ? new TextDecoder().decode(await readInput("-")) : error;
+    const text = error === "-" ? await readInput("-").then((input) => decoderFor(input).decode(input)) : error;
     const bytes = file === undefined ? undefined : await readInput(file);
     const explanation = explain(text, bytes, options);
     if (json) process.stdout.write(printableJson(explanation ?? null));

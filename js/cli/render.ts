@@ -9,6 +9,11 @@ const UNSAFE = /[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
 
 const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 
+/** For bytes that core has accepted: UTF-16 after its byte order mark, or else UTF-8. */
+export function decoderFor(bytes: Uint8Array): TextDecoder {
+  return new TextDecoder(bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8");
+}
+
 export function printable(text: string): string {
   return text.replace(/\r$/, "").replaceAll("\t", "  ").replace(UNSAFE, escape);
 }
@@ -18,7 +23,7 @@ export function printableJson(value: unknown): string {
 }
 
 export function renderDiagnostics(name: string, bytes: Uint8Array, diagnostics: Diagnostic[]): string {
-  const decoder = new TextDecoder(bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8");
+  const decoder = decoderFor(bytes);
   const place = (span: Span | undefined): string => (span ? `${name}:${span.line}:${span.column}` : name);
   const excerpt = ({ start, end }: Span): string => {
     const text = decoder

@@ -4,6 +4,7 @@
 import type { OutlineKeys } from "../core-types.js";
 import { ToolbatchError } from "../error.js";
 import * as core from "../wasm/toolbatch.js";
+import { Codes } from "./codes.js";
 
 const NULL = 0;
 const FALSE = 1;
@@ -27,29 +28,6 @@ const LONGEST_LABEL = 128;
 export function jsonValue(value: unknown): unknown {
   const toJSON = (value as { toJSON?: unknown } | undefined)?.toJSON;
   return typeof toJSON === "function" ? toJSON.call(value) : value;
-}
-
-/** A small table of strings to numbers. Unlike a `Map` it costs no call, which matters for every key of a history. */
-class Codes {
-  private readonly names: string[] = Array.from({ length: 1024 }, () => "");
-  private readonly codes = new Int32Array(1024);
-
-  set(name: string, code: number): void {
-    const slot = this.slotOf(name);
-    this.names[slot] = name;
-    this.codes[slot] = code;
-  }
-
-  /** 0 for a name that is not there. */
-  get(name: string): number {
-    return name.length === 0 ? 0 : (this.codes[this.slotOf(name)] as number);
-  }
-
-  private slotOf(name: string): number {
-    let slot = (name.length * 67 + name.charCodeAt(0) * 7 + name.charCodeAt(name.length - 1) * 29) & 1023;
-    while (this.codes[slot] !== 0 && this.names[slot] !== name) slot = (slot + 1) & 1023;
-    return slot;
-  }
 }
 
 export class Outliner {

@@ -22,7 +22,6 @@ export function applyDifference<T>(input: T, difference: Difference, values: unk
 }
 
 function spliceText(input: string, pieces: Piece[]): string {
-  // Core read a raw lone surrogate as U+FFFD and has replaced it, so no kept piece holds one.
   return pieces.reduce<string>(
     (text, piece) => text + (typeof piece === "string" ? piece : input.slice(piece[0], piece[1])),
     "",

@@ -108,6 +108,7 @@ test("the iframe page works in a narrow column under a strict policy, editor inc
   await page.press("Edit the history");
   await page.getByLabel("History text").press("ControlOrMeta+a");
   await page.keyboard.press("Backspace");
+ await page.shows("The input is empty.");
   await page.keyboard.type("[]");
   await page.shows("There are no messages.");
 });

@@ -156,6 +156,7 @@ test("what cannot be read is refused with its cause, and the next call works", (
     [JSON.stringify(json), "no_messages", /a string/],
     [json.slice(0, 200), "syntax", /cut off/],
     ['[\n {"role": “user”}]', "syntax", /typographic.*line 2, column 11/],
+    ['[{"role": "user", "content": "wrapped\nline"}]', "syntax", /line break/],
     ["```json\n[]\n```", "syntax", /code fence/],
     ["curl example.com -d @body.json", "no_messages", /body\.json/],
     [Buffer.from('["caf\xe9"]', "latin1"), "encoding", /UTF-8/],

@@ -86,7 +86,7 @@ pub fn inspect<'s>(input: impl Into<Input<'s>>, options: &Options) -> Result<Ins
         for block in history.blocks_of(message) {
             row_of.push(rows.len());
             rows.push(row(
-                if block.is_foreign() && block.kind == Kind::Result {
+                if block.is_foreign && block.kind == Kind::Result {
                     "tool".into()
                 } else {
                     clip(&block.type_name())

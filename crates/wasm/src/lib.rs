@@ -1,8 +1,9 @@
 //! Converts and forwards. Structured values cross as JSON text, which `JSON.parse` turns into objects
 //! faster than any call for each field could.
 
-mod batch;
 mod history;
+mod machine;
+mod reply;
 
 use serde::{Serialize, de::DeserializeOwned};
 use toolbatch::{

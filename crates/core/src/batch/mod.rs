@@ -32,7 +32,6 @@ mod reply;
 mod scheduler;
 mod shorten;
 mod simulate;
-mod sse;
 mod stream;
 
 pub use access::{Access, Declaration};

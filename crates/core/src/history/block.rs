@@ -75,6 +75,8 @@ pub(crate) struct Block<'a> {
     /// It has a `type`, and a result's id is under `tool_use_id`.
     pub is_well_keyed: bool,
     pub has_string_id: bool,
+    /// It is a `tool` message, or an entry of `tool_calls`.
+    pub is_foreign: bool,
     /// The node of `text`, `input` or `content`, whichever the kind has; 0 for none.
     body: NodeId,
 }
@@ -112,11 +114,13 @@ impl<'a> Block<'a> {
             _ => (None, content),
         };
         Self {
+            is_foreign: false,
             is_well_keyed: named.is_some() && (kind != Kind::Result || answered.is_some() || id.is_none()),
             ..Self::new(json, kind, id, body, place)
         }
     }
 
+    /// Something that is not an item of `content`, but counts as a block.
     #[inline]
     pub(super) fn new(
         json: Json<'a>,
@@ -141,6 +145,7 @@ impl<'a> Block<'a> {
             link: Link::None,
             repeats: None,
             is_well_keyed: true,
+            is_foreign: matches!(kind, Kind::Call | Kind::Result),
             has_string_id,
             body,
         }
@@ -152,7 +157,7 @@ impl<'a> Block<'a> {
     }
 
     pub fn name(&self) -> Cow<'a, str> {
-        self.json.get(Key::Function).unwrap_or(self.json).text(Key::Name)
+        self.json.get(Key::Function).filter(|_| self.is_foreign).unwrap_or(self.json).text(Key::Name)
     }
 
     pub fn type_name(&self) -> Cow<'a, str> {
@@ -179,12 +184,6 @@ impl<'a> Block<'a> {
     /// Whether code that Claude runs made this call.
     pub fn is_programmatic(&self) -> bool {
         self.json.get(Key::Caller).is_some_and(|caller| caller.text(Key::Type).starts_with("code_execution"))
-    }
-
-    /// Whether this is a `tool` message or an entry of `tool_calls`.
-    pub fn is_foreign(&self) -> bool {
-        self.json.member(Key::ToolCallId).is_some() && self.json.member(Key::Role).is_some()
-            || self.json.member(Key::Function).is_some()
     }
 
     /// The block, fit to stand in a list of blocks.

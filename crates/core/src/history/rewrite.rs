@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Block, History, Kind, Role};
 use crate::json::{Document, Edits, Json, Key, New, NodeId, Shape, Slot, flag};
 
-const EMPTIED_TURN: &str = "[This message held nothing that belongs here.]";
+const EMPTIED_TURN: &str = "[This message was empty, or its content was moved.]";
 
 pub(crate) fn text_block(text: impl Into<New>) -> New {
     New::Object(vec![(Key::Type, "text".into()), (Key::Text, text.into())])
@@ -170,7 +170,7 @@ impl<'a> Rewrite<'a> {
         for index in std::mem::take(&mut self.touched) {
             let message = &history.messages[index];
             let blocks = history.blocks_of(message);
-            if blocks.iter().any(Block::is_foreign) {
+            if blocks.iter().any(|block| block.is_foreign) {
                 continue;
             }
             let is_gone = |block: &Block| {

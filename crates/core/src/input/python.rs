@@ -55,6 +55,12 @@ pub(super) fn translate(text: &str, start: usize) -> Result<(String, OffsetMap),
         match token {
             Token::Quote => {
                 let body = literal_body(&mut lexer).ok_or((text.len(), Fault::End))?;
+                // Only triple quotes may span lines. Anything else was wrapped on its way here.
+                if lexer.slice().len() < body.len() + 6
+                    && let Some(at) = body.find('\n').filter(|&at| !body[..at].ends_with('\\'))
+                {
+                    return Err((lexer.span().end - 1 - body.len() + at, Fault::Control));
+                }
                 // Adjacent literals are one string.
                 if previous == Some(Token::Quote) && !groups.is_empty() {
                     json.pop();

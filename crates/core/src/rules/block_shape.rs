@@ -23,7 +23,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
     for block in &history.blocks {
         let json = block.json;
         match block.kind {
-            Kind::Result if !block.is_well_keyed && !block.is_foreign() => {
+            Kind::Result if !block.is_well_keyed && !block.is_foreign => {
                 let misnamed = json
                     .get(Key::ToolCallId)
                     .or(json.get(Key::Id))

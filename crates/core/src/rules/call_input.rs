@@ -23,7 +23,7 @@ pub(super) const RULE: Rule = Rule {
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
     for call in history.calls().chain(history.of_kind(Kind::ServerCall)) {
         let input = call.content();
-        if input.is_some_and(|input| input.is(Shape::Object)) || call.is_foreign() {
+        if input.is_some_and(|input| input.is(Shape::Object)) || call.is_foreign {
             continue;
         }
         findings

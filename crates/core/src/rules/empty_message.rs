@@ -17,7 +17,7 @@ pub(super) const RULE: Rule = Rule {
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
     for (index, message) in history.messages.iter().enumerate() {
         if !message.content.is_some_and(Json::is_empty)
-            || history.blocks_of(message).iter().any(Block::is_foreign)
+            || history.blocks_of(message).iter().any(|block| block.is_foreign)
         {
             continue;
         }

@@ -21,8 +21,8 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
     for block in &history.blocks {
         match block.kind {
             Kind::Text => report(block.json, ON_TEXT, findings),
-            Kind::Call if !block.is_foreign() => report(block.json, ON_CALLS, findings),
-            Kind::Result if block.is_well_keyed && !block.is_foreign() => {
+            Kind::Call if !block.is_foreign => report(block.json, ON_CALLS, findings),
+            Kind::Result if block.is_well_keyed && !block.is_foreign => {
                 report(block.json, ON_RESULTS, findings)
             }
             _ => {}

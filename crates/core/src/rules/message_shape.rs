@@ -32,7 +32,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
                         .replace(json, history::message("user", New::Array(vec![salvage::as_text(json)])))
                 }),
             Some(content) if matches!(content.shape(), Shape::String | Shape::Array) => {}
-            _ if history.blocks_of(message).iter().any(Block::is_foreign) => {}
+            _ if history.blocks_of(message).iter().any(|block| block.is_foreign) => {}
             Some(content) => findings
                 .add(content, format!("The content is {}, not a string or a list.", content.describe()))
                 .fix("Put the content into a list of blocks.", move |rewrite| {

@@ -3,19 +3,22 @@
 //! Values stay JSON text throughout, so unknown fields, large integers and a surrogate pair split
 //! between two deltas all come through unchanged.
 
+mod draft;
+mod object;
+mod sse;
+
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::sse::Framer;
-use crate::{
-    Error, ErrorCode,
-    json::{is_object, quote, unquote},
-    limits::MAX_BYTES,
-    wording::clip,
+use self::{
+    draft::Draft,
+    object::{Object, merge, object, raw, text},
+    sse::Framer,
 };
+use crate::{Error, ErrorCode, limits::MAX_BYTES, wording::clip};
 
-type Object = IndexMap<String, Box<RawValue>>;
+const UNREADABLE: &str = "has an event that is malformed or out of order";
 
 /// All that a stream gave.
 #[derive(Clone, Debug, Serialize)]
@@ -43,24 +46,6 @@ struct Event<'e> {
     body: Option<&'e RawValue>,
     #[serde(borrow)]
     usage: Option<&'e RawValue>,
-}
-
-#[derive(Deserialize)]
-struct Delta<'e> {
-    #[serde(rename = "type")]
-    kind: &'e str,
-    #[serde(borrow, alias = "text", alias = "thinking", alias = "partial_json", alias = "citation")]
-    piece: Option<&'e RawValue>,
-}
-
-#[derive(Default)]
-struct Draft {
-    fields: Object,
-    /// Text, thinking or input so far, still escaped.
-    pieces: String,
-    citations: Vec<Box<RawValue>>,
-    is_garbled: bool,
-    is_stopped: bool,
 }
 
 /// Reads one reply from SSE bytes, or from parsed events.
@@ -103,10 +88,7 @@ impl StreamReader {
 
     /// The text that has arrived so far, to show while waiting.
     pub fn text(&self) -> String {
-        let texts = self.blocks.values().filter(|draft| draft.fields.contains_key("text"));
-        texts
-            .map(|draft| text(&draft.fields, "text") + &unquote(&["\"", &draft.pieces, "\""].concat()))
-            .collect()
+        self.blocks.values().filter_map(Draft::text_so_far).collect()
     }
 
     /// The calls and fallbacks that the reply has moved past since this was last asked.
@@ -164,13 +146,13 @@ impl StreamReader {
             .and_then(|message| message.get("content"))
         {
             let whole: Vec<Object> = serde_json::from_str(content.get()).unwrap_or_default();
-            let drafts = whole.into_iter().take(first_streamed).map(|fields| Draft {
-                fields,
-                is_stopped: true,
-                ..Draft::default()
-            });
+            let drafts = whole.into_iter().take(first_streamed).map(|fields| Draft::new(fields, true));
             self.blocks.extend(drafts.enumerate());
         }
+    }
+
+    fn open_block(&mut self, index: usize) -> Option<&mut Draft> {
+        self.blocks.get_mut(&index).filter(|draft| !draft.is_stopped)
     }
 
     fn has_room_for(&mut self, bytes: usize) -> bool {
@@ -210,10 +192,10 @@ impl StreamReader {
 
     fn apply(&mut self, event: Event, json: &str) -> Option<()> {
         match event.kind {
-            "content_block_delta" => self.blocks.get_mut(&event.index?)?.extend(event.delta?)?,
+            "content_block_delta" => self.open_block(event.index?)?.extend(event.delta?)?,
             // The API takes such a block back, and may give its index to the next.
             "content_block_stop" if event.incomplete == Some(true) => {
-                (self.blocks.get_index_of(&event.index?)? >= self.reported).then_some(())?;
+                self.open_block(event.index?)?;
                 self.blocks.shift_remove(&event.index?);
             }
             "content_block_stop" => self.blocks.get_mut(&event.index?)?.stop(),
@@ -223,10 +205,7 @@ impl StreamReader {
                 if let Some(model) = fields.get("to").and_then(|to| object(to)?.swap_remove("model")) {
                     self.message.as_mut()?.insert("model".into(), model);
                 }
-                self.blocks
-                    .insert(event.index?, Draft { fields, ..Draft::default() })
-                    .is_none()
-                    .then_some(())?;
+                self.blocks.insert(event.index?, Draft::new(fields, false)).is_none().then_some(())?;
             }
             "message_start" => {
                 let message = object(event.body?)?;
@@ -255,90 +234,5 @@ impl StreamReader {
             _ => {}
         }
         Some(())
-    }
-}
-
-const UNREADABLE: &str = "has an event that is malformed or out of order";
-
-impl Draft {
-    fn extend(&mut self, delta: &RawValue) -> Option<()> {
-        let Delta { kind, piece } = serde_json::from_str(delta.get()).ok()?;
-        match kind {
-            "text_delta" | "thinking_delta" | "input_json_delta" => {
-                self.pieces.push_str(inside_quotes(piece?)?)
-            }
-            "citations_delta" => self.citations.push(piece?.to_owned()),
-            "signature_delta" | "compaction_delta" => {
-                self.fields.extend(object(delta)?.into_iter().filter(|(key, _)| key != "type"))
-            }
-            _ => {}
-        }
-        Some(())
-    }
-
-    fn stop(&mut self) {
-        self.is_stopped = true;
-        let pieces = std::mem::take(&mut self.pieces);
-        if let Some((_, key, start)) =
-            ["text", "thinking"].into_iter().find_map(|key| self.fields.get_full(key))
-        {
-            let joined = RawValue::from_string(
-                ["\"", inside_quotes(start).unwrap_or_default(), &pieces, "\""].concat(),
-            );
-            self.fields.extend(joined.map(|joined| (key.clone(), joined)));
-        } else if !pieces.is_empty() {
-            let input = unquote(&["\"", &pieces, "\""].concat());
-            self.is_garbled = !is_object(&input);
-            let json =
-                if self.is_garbled { format!("{{\"INVALID_JSON\":{}}}", quote(&input)) } else { input };
-            self.fields.extend(RawValue::from_string(json).map(|json| ("input".into(), json)));
-        }
-        if !self.citations.is_empty() {
-            let mut all: Vec<Box<RawValue>> = self
-                .fields
-                .get("citations")
-                .and_then(|old| serde_json::from_str(old.get()).ok())
-                .unwrap_or_default();
-            all.append(&mut self.citations);
-            self.fields.insert("citations".into(), raw(&all));
-        }
-    }
-
-    fn can_be_sent_back(&self) -> bool {
-        match &*text(&self.fields, "type") {
-            "text" => !text(&self.fields, "text").trim().is_empty(),
-            "thinking" => !text(&self.fields, "signature").is_empty(),
-            "server_tool_use" | "mcp_tool_use" => !self.is_garbled,
-            _ => true,
-        }
-    }
-}
-
-fn inside_quotes(value: &RawValue) -> Option<&str> {
-    value.get().strip_prefix('"')?.strip_suffix('"')
-}
-
-fn text(object: &Object, key: &str) -> String {
-    object
-        .get(key)
-        .filter(|value| value.get().starts_with('"'))
-        .map(|value| unquote(value.get()))
-        .unwrap_or_default()
-}
-
-fn object(value: &RawValue) -> Option<Object> {
-    serde_json::from_str(value.get()).ok()
-}
-
-fn raw(value: &impl Serialize) -> Box<RawValue> {
-    serde_json::value::to_raw_value(value).unwrap_or_default()
-}
-
-/// A null says that nothing has changed.
-fn merge(old: &mut Object, new: Object) {
-    for (key, value) in new {
-        if value.get() != "null" || !old.contains_key(&key) {
-            old.insert(key, value);
-        }
     }
 }

@@ -1,0 +1,34 @@
+//! JSON objects whose values stay text.
+
+use indexmap::IndexMap;
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use crate::json::unquote;
+
+pub(super) type Object = IndexMap<String, Box<RawValue>>;
+
+pub(super) fn text(object: &Object, key: &str) -> String {
+    object
+        .get(key)
+        .filter(|value| value.get().starts_with('"'))
+        .map(|value| unquote(value.get()))
+        .unwrap_or_default()
+}
+
+pub(super) fn object(value: &RawValue) -> Option<Object> {
+    serde_json::from_str(value.get()).ok()
+}
+
+pub(super) fn raw(value: &impl Serialize) -> Box<RawValue> {
+    serde_json::value::to_raw_value(value).unwrap_or_default()
+}
+
+/// A null says that nothing has changed.
+pub(super) fn merge(old: &mut Object, new: Object) {
+    for (key, value) in new {
+        if value.get() != "null" || !old.contains_key(&key) {
+            old.insert(key, value);
+        }
+    }
+}

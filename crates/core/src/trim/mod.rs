@@ -1,0 +1,82 @@
+//! Drops the oldest exchanges until a history fits a budget.
+
+mod cut;
+mod scale;
+
+use std::borrow::Cow;
+
+use serde::Serialize;
+
+use self::{cut::cuts, scale::Scale};
+use crate::{
+    Error, ErrorCode, Input, Options, Output,
+    history::History,
+    input::Source,
+    repair::{Change, Policy, settle},
+};
+
+/// Counts the tokens of one message, given as JSON.
+pub type TokenCounter<'c> = &'c dyn Fn(&str) -> f64;
+
+/// What a trimmed history must fit. Every limit that is set applies.
+#[derive(Clone, Copy, Default)]
+pub struct Budget<'c> {
+    /// The most messages.
+    pub max_messages: Option<usize>,
+    /// The most bytes of the whole output.
+    pub max_bytes: Option<usize>,
+    /// The most tokens in the messages, and how to count them.
+    pub max_tokens: Option<(f64, TokenCounter<'c>)>,
+}
+
+/// A trimmed history.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Trimmed {
+    /// The history, in the input's form.
+    pub output: Output,
+    /// How many messages were dropped.
+    pub dropped: usize,
+    /// What else had to change, such as thinking that the cut invalidates.
+    pub changes: Vec<Change>,
+}
+
+/// What a cut can break, and so what is mended after it.
+const AFTER_CUT: Policy =
+    Policy { only: &["stale-thinking", "system-position", "split-turn"], ..Policy::FULL };
+
+/// Keeps the opening user turn and as many of the newest exchanges as fit. It never separates a call from its result.
+pub fn trim<'s>(input: impl Into<Input<'s>>, budget: Budget, options: &Options) -> Result<Trimmed, Error> {
+    if budget.max_messages.is_none() && budget.max_bytes.is_none() && budget.max_tokens.is_none() {
+        return Err(Error::new(
+            ErrorCode::InvalidArgument,
+            "Give `maxMessages`, `maxBytes`, or `maxTokens` with `count`.",
+        ));
+    }
+    let source = Source::read(input.into(), options.model.as_deref())?;
+    let history = History::new(&source.document, &source, options);
+    let mut scale = Scale::new(&source, budget);
+    let Err(mut excess) = scale.weigh(&source.document) else {
+        return Ok(Trimmed { output: source.output(&source.document), dropped: 0, changes: Vec::new() });
+    };
+
+    // Later cuts keep less, so the first that fits can be found by halving.
+    let cuts = cuts(&history);
+    let (mut low, mut high, mut best) = (0, cuts.len(), None);
+    while low < high {
+        let middle = (low + high) / 2;
+        let (document, dropped) = cuts[middle].apply(&source.document, &history);
+        let settled = settle(&source, Cow::Owned(document), options, AFTER_CUT)?;
+        match scale.weigh(&settled.document) {
+            Ok(()) => (high, best) = (middle, Some((settled, dropped))),
+            Err(over) => (low, excess) = (middle + 1, over),
+        }
+    }
+    let (settled, dropped) = best.ok_or_else(|| {
+        Error::new(
+            ErrorCode::Budget,
+            format!("The opening message and the latest exchange must stay, and they take {excess}."),
+        )
+    })?;
+    Ok(Trimmed { output: source.output(&settled.document), dropped, changes: settled.changes })
+}
