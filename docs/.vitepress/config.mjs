@@ -8,8 +8,11 @@ export default {
   outDir: "../site",
   head: [
     ["link", { rel: "icon", href: `${base}playground/icon.svg` }],
+    ["style", {}, "toolbatch-playground:not(:defined) { display: block; min-height: 640px }"],
     ["script", { type: "module", src: `${base}playground/embed.js` }],
   ],
+  // The search index is one large chunk, which loads only for a search.
+  vite: { build: { chunkSizeWarningLimit: 1000 } },
   vue: { template: { compilerOptions: { isCustomElement: (tag) => tag === "toolbatch-playground" } } },
   themeConfig: {
     nav: [{ text: "Playground", link: "/playground/index.html", target: "_self" }],

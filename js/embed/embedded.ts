@@ -15,11 +15,11 @@ export class Embedded extends Host {
   }
 
   /** Shows the work as it stood when it was hidden, or else what the element asks for. */
-  show(): void {
+  show(isViewNew: boolean): void {
     const { element } = this;
     const [state, supplied] = [element.getAttribute("state"), element.querySelector(":scope > script")?.textContent];
     const view = element.getAttribute("view") ?? undefined;
-    if (this.snapshot !== undefined) this.mount(true, Origin.Saved, this.snapshot);
+    if (this.snapshot !== undefined) this.mount(true, Origin.Saved, this.snapshot, isViewNew ? view : undefined);
     else if (state !== null) this.mount(true, Origin.Link, state, view);
     else if (typeof supplied === "string") this.mount(true, Origin.Supplied, supplied, view);
     else this.mount(true, Origin.Example, element.getAttribute("example") ?? "two-cities", view);

@@ -20,4 +20,3 @@ export class Codes {
     return slot;
   }
 }
-

@@ -15,6 +15,7 @@ type Marks = [
 
 export interface Listener {
   typed(text: string): void;
+  replaced(text: string): void;
   movedCursor(offset: number): void;
 }
 
@@ -128,15 +129,11 @@ export class Editor {
     this.timer = undefined;
   }
 
-  /** A large paste starts the editor afresh, without colours and wrapping. */
+  /** A large paste is opened like a file, which starts the editor afresh without colours and wrapping. */
   private takeLargePaste(pasted: string, state: EditorState): string {
     if (pasted.length < LARGE) return pasted;
     const { from, to } = state.selection.main;
-    const text = state.sliceDoc(0, from) + pasted + state.sliceDoc(to);
-    queueMicrotask(() => {
-      this.showText(text);
-      this.listener.typed(text);
-    });
+    queueMicrotask(() => this.listener.replaced(state.sliceDoc(0, from) + pasted + state.sliceDoc(to)));
     return "";
   }
 

@@ -18,6 +18,15 @@ export function load(): Promise<unknown> {
 
 const MOST_FILE_BYTES = 256 << 20;
 
+/** A button that removes itself would drop the keyboard's place, so its card takes the focus. */
+function keepFocusNear(clicked: Element): void {
+  const home = clicked.closest<HTMLElement>(".card, .bar");
+  requestAnimationFrame(() => {
+    if (!clicked.isConnected && home?.isConnected && document.activeElement === document.body)
+      Object.assign(home, { tabIndex: -1 }).focus({ preventScroll: true });
+  });
+}
+
 export abstract class Host {
   protected playground: Playground | undefined;
   private editor: Editor | undefined;
@@ -33,6 +42,7 @@ export abstract class Host {
       if (file) event.preventDefault();
       void this.openFile(file);
     });
+    root.addEventListener("click", (event) => keepFocusNear(event.target as Element), { capture: true });
     root.addEventListener("focusout", () => queueMicrotask(() => this.flush()));
   }
 
@@ -58,8 +68,8 @@ export abstract class Host {
   }
 
   // An embed keeps nothing and has no such buttons; the page reports to nobody.
-  saveSession(_text: string): void {}
-  savePasted(_text: string | undefined): void {}
+  changedSession(_text: string): void {}
+  changedPasted(_text: string | undefined): void {}
   report(_json: string): void {}
   copyEmbed(_link: string, _asFrame: boolean): void {}
   toggleTheme(): void {}
@@ -68,6 +78,10 @@ export abstract class Host {
   }
 
   abstract share(link: string): void;
+
+  focus(label: string): void {
+    this.root.querySelector<HTMLElement>(`[aria-label="${label}"]`)?.focus();
+  }
 
   prefersStill(): boolean {
     return matchMedia("(prefers-reduced-motion: reduce)").matches;
@@ -112,6 +126,7 @@ export abstract class Host {
     if (!module || this.editorParent !== parent) return;
     const editor = new module.Editor(parent, {
       typed: (text) => this.playground?.typed(new TextEncoder().encode(text)),
+      replaced: (text) => this.playground?.open_file(new TextEncoder().encode(text)),
       movedCursor: (offset) => this.playground?.moved_cursor(offset),
     });
     this.editor = editor;

@@ -7,6 +7,12 @@ const here = (path: string): string => new URL(path, location.href).href;
 const attribute = (url: string): string => url.replaceAll("&", "&amp;").replaceAll('"', "&quot;");
 
 class Page extends Host {
+  private session = "";
+  private pasted: string | undefined;
+  private isUntouched = true;
+  private isUnsaved = false;
+  private writes = 0;
+
   async start(): Promise<void> {
     const [saved, theme] = await Promise.all([
       storage.savedWork().catch(() => undefined),
@@ -20,42 +26,58 @@ class Page extends Host {
       this.mount(false, Origin.Example, "two-cities");
       this.playground?.notify(String(reason));
     }
-    // The views note where they start before a link changes them, so that Undo brings the saved work back.
-    setTimeout(() => this.followLink());
+    this.followLink();
     addEventListener("hashchange", () => this.followLink());
+    // A large text takes a moment to store.
+    addEventListener("beforeunload", (event) => this.writes > 0 && event.preventDefault());
     addEventListener("pagehide", () => this.flush());
   }
 
   private followLink(): void {
     const link = location.hash.slice(1);
+    this.isUntouched = true;
     if (link)
       this.playground?.open(link.startsWith("example=") ? Origin.Example : Origin.Link, link.replace(/^example=/, ""));
+    // The views report what has been opened before the next task.
+    setTimeout(() => (this.isUntouched = false));
   }
 
-  override saveSession(text: string): void {
-    this.saved(storage.saveSession(text));
+  override changedSession(text: string): void {
+    this.session = text;
+    this.saveSoon();
   }
 
-  override savePasted(text: string | undefined): void {
-    this.saved(storage.savePasted(text));
+  override changedPasted(text: string | undefined): void {
+    this.pasted = text;
+    this.saveSoon();
   }
 
-  /** Once work is saved, a link in the address would bring back an older state on reload. */
-  private saved(saving: Promise<void>): void {
-    saving.then(
-      () => location.hash && history.replaceState(null, "", location.pathname + location.search),
-      () => this.playground?.notify("This browser does not let the playground save your work."),
-    );
+  /** Only looking at a link does not replace what was saved. */
+  private saveSoon(): void {
+    this.isUnsaved ||= !this.isUntouched;
+    queueMicrotask(() => this.save());
+  }
+
+  private save(): void {
+    if (!this.isUnsaved) return;
+    this.isUnsaved = false;
+    // From here on, a link in the address would bring back an older state on reload.
+    if (location.hash) history.replaceState(null, "", location.pathname + location.search);
+    this.writes++;
+    storage
+      .saveWork(this.session, this.pasted)
+      .catch(() => this.playground?.notify("This browser does not let the playground save your work."))
+      .finally(() => this.writes--);
   }
 
   override share(link: string): void {
     history.replaceState(null, "", `#${link}`);
-    void this.copy(location.href, "Link copied. It holds everything on this page except your API key.");
+    void this.copy(location.href, "Link copied. It holds what you see here, but never your API key.");
   }
 
   override copyEmbed(link: string, asFrame: boolean): void {
     const code = asFrame
-      ? `<iframe src="${attribute(here(`frame.html#state=${link}`))}" title="toolbatch" width="100%" height="720"></iframe>`
+      ? `<iframe src="${attribute(here(`frame.html#state=${link}`))}" title="toolbatch" width="100%" height="820"></iframe>`
       : `<script type="module" src="${attribute(here("embed.js"))}"></script>\n<toolbatch-playground state="${link}"></toolbatch-playground>`;
     void this.copy(code, "Embed code copied.");
   }

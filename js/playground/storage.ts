@@ -1,10 +1,13 @@
-// Keeps work across reloads. Small text goes to localStorage, which is written at once; large text to IndexedDB.
+// Keeps work across reloads. Each tab has its own copy, and a new tab starts from the one saved last.
+// Small text goes to web storage, which is written at once, and large text to IndexedDB.
 
 const SESSION = "toolbatch.session";
 const PASTED = "toolbatch.pasted";
 const THEME = "toolbatch.theme";
-const MOST_LOCAL_LENGTH = 200_000;
-/** What `PASTED` starts with: the text follows, or it is in the database. */
+const MOST_INLINE_LENGTH = 200_000;
+/** Other tabs may still refer to older texts. */
+const KEPT_TEXTS = 4;
+/** What `PASTED` starts with: the text follows, or its key in the database does. */
 const [INLINE, IN_DATABASE] = ["=", ">"];
 
 function settled<T>(request: IDBRequest<T>): Promise<T> {
@@ -27,25 +30,33 @@ async function texts(mode: IDBTransactionMode): Promise<IDBObjectStore> {
 
 /** The saved work, in the format of `crates/playground/src/model/stored.rs`. */
 export async function savedWork(): Promise<string | undefined> {
-  const [session, pasted] = [localStorage.getItem(SESSION), localStorage.getItem(PASTED)];
-  const text =
-    pasted === IN_DATABASE
-      ? ((await settled((await texts("readonly")).get(PASTED))) as string | undefined)
-      : pasted?.slice(1);
+  const store = sessionStorage.getItem(SESSION) === null ? localStorage : sessionStorage;
+  const [session, pasted] = [store.getItem(SESSION), store.getItem(PASTED)];
+  const text = pasted?.startsWith(IN_DATABASE)
+    ? ((await settled((await texts("readonly")).get(pasted))) as string | undefined)
+    : pasted?.slice(1);
   return session === null ? undefined : text === undefined ? session : `${session}\n${text}`;
 }
 
-export async function saveSession(text: string): Promise<void> {
-  localStorage.setItem(SESSION, text);
-}
+/** This page's key in the database, and the text that is under it. */
+const ownKey = IN_DATABASE + Date.now();
+let ownText: string | undefined;
 
-export async function savePasted(text: string | undefined): Promise<void> {
-  const wasLarge = localStorage.getItem(PASTED) === IN_DATABASE;
-  const isLarge = text !== undefined && text.length > MOST_LOCAL_LENGTH;
-  if (text === undefined) localStorage.removeItem(PASTED);
-  else localStorage.setItem(PASTED, isLarge ? IN_DATABASE : INLINE + text);
-  if (isLarge) await settled((await texts("readwrite")).put(text, PASTED));
-  else if (wasLarge) await settled((await texts("readwrite")).delete(PASTED));
+export async function saveWork(session: string, pasted: string | undefined): Promise<void> {
+  const isLarge = pasted !== undefined && pasted.length > MOST_INLINE_LENGTH;
+  for (const store of [sessionStorage, localStorage]) {
+    store.setItem(SESSION, session);
+    if (pasted === undefined) store.removeItem(PASTED);
+    else store.setItem(PASTED, isLarge ? ownKey : INLINE + pasted);
+  }
+  const large = isLarge ? pasted : undefined;
+  if (large === ownText) return;
+  ownText = large;
+  const store = await texts("readwrite");
+  if (large === undefined) store.delete(ownKey);
+  else store.put(large, ownKey);
+  for (const key of (await settled(store.getAllKeys())).slice(0, -KEPT_TEXTS)) if (key !== ownKey) store.delete(key);
+  await new Promise((oncomplete, onabort) => Object.assign(store.transaction, { oncomplete, onabort }));
 }
 
 export async function savedTheme(): Promise<string | null> {

@@ -34,7 +34,9 @@ test("in the manual, embeds work across navigation and a theme switch", async (c
   await page.shows("both write app.ts");
   await page.goBack();
   await page.shows("4 calls in 1 round trip");
-  assert.equal(downloads(page, ".wasm"), 1);
+  await page.press("Build");
+  await page.getByLabel("System prompt").pressSequentially("a/b");
+  assert.deepEqual([await page.getByLabel("System prompt").inputValue(), downloads(page, ".wasm")], ["a/b", 1]);
 });
 
 test("in a hostile page, embeds load late and once, and styles leak neither way", async (context) => {
@@ -91,6 +93,7 @@ test("an embed follows its attributes, survives removal, and opens in the playgr
 
   const [full] = await Promise.all([page.context().waitForEvent("page"), page.press("Open in playground")]);
   await full.locator(".diagnostic", { hasText: "missing-result" }).waitFor();
+  await full.getByText("Embed", { exact: true }).click();
   await full.getByRole("button", { name: "Copy embed code" }).click();
   await full.getByText("Embed code copied.").waitFor();
   await (await host(context, await full.evaluate(() => navigator.clipboard.readText()))).shows("missing-result");
@@ -108,7 +111,7 @@ test("the iframe page works in a narrow column under a strict policy, editor inc
   await page.press("Edit the history");
   await page.getByLabel("History text").press("ControlOrMeta+a");
   await page.keyboard.press("Backspace");
- await page.shows("The input is empty.");
+  await page.shows("Paste or drop a history");
   await page.keyboard.type("[]");
   await page.shows("There are no messages.");
 });

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
+import { inflateRawSync } from "node:zlib";
 import { check } from "toolbatch";
 import { history } from "../../bench/workloads.mjs";
 import { serve } from "../../scripts/serve.mjs";
@@ -122,7 +123,7 @@ test("Inspect: paste, select, repair, download and undo", async (context) => {
   await page.shows("no result");
 
   await paste(page, "API Error: 400 due to tool use concurrency issues");
-  await page.shows("This error is missing-result");
+  await page.shows("most likely missing-result");
   await paste(page, "[1,");
   await page.shows("cut off");
 });
@@ -139,6 +140,7 @@ test("a 20 MB file is checked, drawn in part, and survives a reload", async (con
   await page.getByRole("button", { name: /messages\.8001/ }).click();
   await page.locator('.block[aria-pressed="true"]', { hasText: "no result" }).waitFor();
   assert.ok((await page.locator(".block").count()) < 200);
+  await page.waitForFunction(() => dispatchEvent(new Event("beforeunload", { cancelable: true })));
   await page.reload();
   await page.getByRole("button", { name: /messages\.8001/ }).waitFor();
 });
@@ -155,6 +157,33 @@ test("a link and a reload both bring the work back; a bad link says so", async (
   await other.shows("wrong-id");
   assert.equal(await other.getByLabel("The user says").inputValue(), "Привет");
   await (await open(context, "#v1.AAAA")).shows("This link cannot be opened");
+});
+
+test("tabs keep their own work, undo can be redone, and a link from Run leaves a pasted history out", async (context) => {
+  const page = await open(context);
+  await page.press("Inspect");
+  await paste(page, JSON.stringify([user(text("private words"))]));
+  await page.locator(".block", { hasText: "private words" }).waitFor();
+  const second = await page.context().newPage();
+  await second.goto(`${site.url}/playground/#example=two-edits`);
+  await second.getByLabel("Drop a result").check();
+  await page.reload();
+  await page.shows("private words");
+
+  await page.getByLabel("Examples").selectOption("browser");
+  await page.getByLabel("The user says").fill("Edited");
+  await page.press("Undo");
+  await page.press("Redo");
+  await page.shows("No such element");
+  assert.equal(await page.getByLabel("The user says").inputValue(), "Edited");
+  await page.press("Undo");
+  await page.press("Run");
+  await page.press("Share");
+  await page.shows("Link copied");
+  assert.doesNotMatch(
+    inflateRawSync(Buffer.from((await page.clipboard()).split("#v1.")[1], "base64url")).toString(),
+    /private/,
+  );
 });
 
 test("live mode streams a real reply, explains failures, and keeps the key to itself", async (context) => {

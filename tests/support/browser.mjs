@@ -43,7 +43,8 @@ export function useBrowser() {
 
 export async function assertAccessible(page) {
   await page.evaluate(axe.source);
-  const { violations } = await page.evaluate(() => globalThis.axe.run());
+  // Preloading makes axe add inline styles, which a strict policy reports.
+  const { violations } = await page.evaluate(() => globalThis.axe.run({ preload: false }));
   const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
   assert.deepEqual(
     serious.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),

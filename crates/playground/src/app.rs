@@ -10,7 +10,11 @@ use toolbatch::{
 
 use crate::{
     host::Host,
-    model::{conversation::Conversation, session::Session, stored::Work},
+    model::{
+        conversation::Conversation,
+        session::{Session, View},
+        stored::Work,
+    },
 };
 
 const MOST_UNDOS: usize = 10;
@@ -36,6 +40,9 @@ pub struct App {
     pub typed: StoredValue<Option<Arc<str>>>,
     pub notice: RwSignal<String>,
     pub undos: RwSignal<Vec<Work>>,
+    pub redos: RwSignal<Vec<Work>>,
+    /// Fires when the work is replaced as a whole.
+    pub replaced: Trigger,
     pub is_embedded: bool,
     host: StoredValue<Host, LocalStorage>,
     is_strict: Memo<bool>,
@@ -68,6 +75,8 @@ impl App {
             typed: StoredValue::new(None),
             notice: RwSignal::new(String::new()),
             undos: RwSignal::new(Vec::new()),
+            redos: RwSignal::new(Vec::new()),
+            replaced: Trigger::new(),
             is_embedded,
             host: StoredValue::new_local(host),
             is_strict,
@@ -96,32 +105,52 @@ impl App {
 
     /// Replaces the work in a way that can be undone.
     pub fn open(self, work: Work) {
+        self.remember();
+        self.restore(work);
+    }
+
+    /// Makes an edit that can be undone.
+    pub fn remove(self, edit: impl FnOnce(&mut Session)) {
+        self.remember();
+        self.edit(edit);
+    }
+
+    pub fn paste(self, pasted: Option<Arc<str>>) {
+        self.remember();
+        self.pasted.set(pasted);
+        self.selection.set(None);
+    }
+
+    /// Undoes or redoes. What is left behind goes onto the other pile, so nothing is lost.
+    pub fn step(self, from: RwSignal<Vec<Work>>, to: RwSignal<Vec<Work>>) {
+        if let Some(work) = from.try_update(Vec::pop).flatten() {
+            to.write().push(self.work());
+            self.restore(work);
+        }
+    }
+
+    fn remember(self) {
+        self.redos.set(Vec::new());
         self.undos.update(|undos| {
             undos.push(self.work());
             undos.drain(..undos.len().saturating_sub(MOST_UNDOS));
         });
-        self.restore(work);
-    }
-
-    pub fn paste(self, pasted: Option<Arc<str>>) {
-        self.open(Work { pasted, ..self.work() });
-    }
-
-    pub fn undo(self) {
-        if let Some(work) = self.undos.try_update(Vec::pop).flatten() {
-            self.restore(work);
-        }
     }
 
     fn restore(self, work: Work) {
         self.session.set(work.session);
         self.pasted.set(work.pasted);
         self.selection.set(None);
+        self.notice.set(String::new());
+        self.replaced.notify();
     }
 
     /// Hands the work's link to the host, or says why there is none.
     pub fn with_link(self, hand_over: fn(&Host, &str)) {
-        match self.work().to_link() {
+        let mut work = self.work();
+        // A pasted history is private, and is shared only from the view that shows it.
+        work.pasted = work.pasted.filter(|_| work.session.view == View::Inspect);
+        match work.to_link() {
             Ok(link) => hand_over(&self.host(), &link),
             Err(reason) => self.notice.set(reason),
         }

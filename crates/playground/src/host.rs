@@ -6,10 +6,10 @@ use wasm_bindgen::prelude::*;
 extern "C" {
     #[derive(Clone)]
     pub type Host;
-    #[wasm_bindgen(method, js_name = saveSession)]
-    pub fn save_session(this: &Host, text: &str);
-    #[wasm_bindgen(method, js_name = savePasted)]
-    pub fn save_pasted(this: &Host, text: Option<&str>);
+    #[wasm_bindgen(method, js_name = changedSession)]
+    pub fn changed_session(this: &Host, text: &str);
+    #[wasm_bindgen(method, js_name = changedPasted)]
+    pub fn changed_pasted(this: &Host, text: Option<&str>);
     #[wasm_bindgen(method)]
     pub fn report(this: &Host, json: &str);
     #[wasm_bindgen(method)]
@@ -24,6 +24,8 @@ extern "C" {
     pub fn toggle_theme(this: &Host);
     #[wasm_bindgen(method, js_name = docsUrl)]
     pub fn docs_url(this: &Host) -> Option<String>;
+    #[wasm_bindgen(method)]
+    pub fn focus(this: &Host, label: &str);
     #[wasm_bindgen(method, js_name = prefersStill)]
     pub fn prefers_still(this: &Host) -> bool;
     /// Loads the editor, if need be, and puts it into `parent`.

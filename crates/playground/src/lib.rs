@@ -60,7 +60,8 @@ impl Playground {
         view: Option<String>,
     ) -> Result<Self, String> {
         let mut work = read(origin, text)?;
-        if let Some(view) = view {
+        // A page's own history has no batch to build or run.
+        if let Some(view) = view.filter(|_| !matches!(origin, Origin::Supplied) || work.pasted.is_none()) {
             work.session.view = view
                 .parse()
                 .map_err(|_| format!("There is no view named “{view}”; use build, run or inspect."))?;

@@ -204,7 +204,11 @@ pub fn live_turn(session: &Session, prompt: String, reply: &str) -> Result<Turn,
     let call = |(block, WithInput { input }): (ReplyBlock, WithInput)| {
         let like = scripted
             .iter()
-            .position(|call| call.name == block.name)
+            .position(|call| {
+                call.name == block.name
+                    && Some(pretty(&call.input)) == input.as_ref().map(|input| pretty(input.get()))
+            })
+            .or_else(|| scripted.iter().position(|call| call.name == block.name))
             .map(|place| scripted.remove(place).clone())
             .unwrap_or_default();
         let toolset = block.toolset_name.as_deref().and_then(toolbatch::Toolset::named);

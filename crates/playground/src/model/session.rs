@@ -90,6 +90,9 @@ pub struct Tool {
     pub read_only: bool,
     pub reads: Vec<String>,
     pub writes: Vec<String>,
+    /// The name that its calls still have, while a name being typed is another tool's.
+    #[serde(skip)]
+    pub called_as: Option<String>,
 }
 
 /// A user message, if any, and the calls that Claude then makes.
@@ -226,9 +229,16 @@ impl Session {
 
     /// Renames a tool along with the scripted calls of it.
     pub fn rename_tool(&mut self, index: usize, name: String) {
-        let Some(tool) = self.tools.get_mut(index) else { return };
-        let old = std::mem::replace(&mut tool.name, name.clone());
-        if self.tools.iter().enumerate().all(|(other, tool)| other == index || tool.name != old) {
+        let is_taken = |name: &str| {
+            self.tools.iter().enumerate().any(|(other, tool)| other != index && tool.name == name)
+        };
+        let Some(old) =
+            self.tools.get(index).map(|tool| tool.called_as.as_ref().unwrap_or(&tool.name).clone())
+        else {
+            return;
+        };
+        let (is_new_taken, is_old_taken) = (is_taken(&name), is_taken(&old));
+        if !is_new_taken && !is_old_taken {
             let calls =
                 self.turns.iter_mut().flat_map(|turn| &mut turn.calls).filter(|call| call.toolset.is_none());
             calls
@@ -237,6 +247,8 @@ impl Session {
                 .filter(|used| **used == old)
                 .for_each(|used| used.clone_from(&name));
         }
+        self.tools[index].called_as = is_new_taken.then_some(old);
+        self.tools[index].name = name;
     }
 }
 

@@ -101,6 +101,21 @@ fn the_timeline_shows_races_the_critical_path_and_skips() {
 }
 
 #[test]
+fn calls_follow_a_tool_whose_name_passes_through_anothers() {
+    let mut session = session("two-cities");
+    ["", "get_", "get_time", "get_timezone"].into_iter().for_each(|name| session.rename_tool(0, name.into()));
+    let names: Vec<_> = session.turns[0].calls.iter().map(|call| &*call.name).collect();
+    assert_eq!(names, ["get_timezone", "get_timezone", "get_time", "get_time"]);
+}
+
+#[test]
+fn a_live_call_gets_the_output_scripted_for_its_input() {
+    let reply = r#"{"stop_reason":"tool_use","content":[{"type":"tool_use","id":"a","name":"get_weather","input":{"city":"Lima"}}]}"#;
+    let turn = super::conversation::live_turn(&session("two-cities"), String::new(), reply).unwrap();
+    assert_eq!(turn.calls[0].output, "24 °C, overcast");
+}
+
+#[test]
 fn a_link_holds_the_whole_work() {
     let mut work = Work { pasted: Some("two\nlines 😀".into()), ..examples::first() };
     work.session.turns[0].calls[0].input = "\"half typed".into();

@@ -20,7 +20,10 @@ pub fn view(app: App) -> AnyView {
     group(
         "columns",
         vec![
-            group("column", vec![prompts(app), choice(app), tools(app)]),
+            group(
+                "column",
+                vec![prompts(app), choice(app), folded(app.is_embedded, "Edit the tools", tools(app))],
+            ),
             group("column sticky", vec![request(app)]),
         ],
     )
@@ -176,11 +179,7 @@ fn tool(app: App, index: usize) -> AnyView {
     let names = |text: &str| {
         text.split([',', ' ']).filter(|name| !name.is_empty()).map(String::from).collect::<Vec<_>>()
     };
-    let remove = move || {
-        let mut work = app.work();
-        work.session.tools.remove(index);
-        app.open(work);
-    };
+    let remove = move || app.remove(|session| _ = session.tools.remove(index));
     let meaning = move || match current() {
         tool if !tool.schema.trim().is_empty() && object(&tool.schema).is_none() => {
             sentence("problem", "The schema is not a JSON object.")

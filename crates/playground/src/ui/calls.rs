@@ -52,12 +52,16 @@ fn call(app: App, index: usize) -> AnyView {
     let change = move |change: &dyn Fn(&mut Call)| {
         change_all(&|calls| calls.get_mut(index).into_iter().for_each(change))
     };
-    let swap = move |other: usize| {
+    let swap = move |other: usize, direction: &str| {
         change_all(&|calls| {
             if other < calls.len() {
                 calls.swap(index, other)
             }
-        })
+        });
+        app.host().focus(&format!("Move call {} {direction}", other.wrapping_add(1)));
+    };
+    let remove = move || {
+        app.remove(|session| session.current_mut().into_iter().for_each(|turn| _ = turn.calls.remove(index)))
     };
 
     let tools = move || {
@@ -98,12 +102,12 @@ fn call(app: App, index: usize) -> AnyView {
                     "buttons",
                     vec![
                         icon_button("↑", format!("Move call {} up", index + 1), move || {
-                            swap(index.wrapping_sub(1))
+                            swap(index.wrapping_sub(1), "up")
                         }),
-                        icon_button("↓", format!("Move call {} down", index + 1), move || swap(index + 1)),
-                        icon_button("✕", format!("Remove call {}", index + 1), move || {
-                            change_all(&|calls| _ = calls.remove(index))
+                        icon_button("↓", format!("Move call {} down", index + 1), move || {
+                            swap(index + 1, "down")
                         }),
+                        icon_button("✕", format!("Remove call {}", index + 1), remove),
                     ],
                 ),
             ],
@@ -135,9 +139,7 @@ fn call(app: App, index: usize) -> AnyView {
                         "Takes (ms)",
                         Field::Number,
                         move || current().duration_ms.to_string(),
-                        move |text| {
-                            change(&|call| call.duration_ms = text.parse().unwrap_or(0).min(LONGEST_MS))
-                        },
+                        move |text| change(&|call| call.duration_ms = whole_number(&text, 0, LONGEST_MS)),
                     ),
                 ],
             ),

@@ -147,6 +147,10 @@ pub fn field(
                 Some(get()).filter(|value| value != meant).unwrap_or_else(|| text.clone())
             })
         };
+        let settled = stored.clone();
+        let blur = move |event: web_sys::FocusEvent| {
+            event_target::<web_sys::HtmlInputElement>(&event).set_value(&untrack(|| settled()))
+        };
         let input = move |event| {
             let text = event_target_value(&event);
             set(text.clone());
@@ -157,7 +161,7 @@ pub fn field(
             Field::Prose | Field::Json => view! { <textarea class=class rows="2" spellcheck="false" prop:value=value on:input=input></textarea> }.into_any(),
             _ => {
                 let kind = if kind == Field::Secret { "password" } else if kind == Field::Number { "number" } else { "text" };
-                view! { <input class=class type=kind autocomplete="off" spellcheck="false" prop:value=value on:input=input /> }.into_any()
+                view! { <input class=class type=kind autocomplete="off" spellcheck="false" prop:value=value on:input=input on:blur=blur /> }.into_any()
             }
         };
         labelled(label, if kind == Field::Number { "field narrow" } else { "field" }, control)
@@ -192,6 +196,17 @@ pub fn select(
 
 fn labelled(label: &'static str, class: &'static str, control: AnyView) -> AnyView {
     view! { <label class=class><span>{label}</span>{control}</label> }.into_any()
+}
+
+/// The nearest whole number in range to what was typed.
+pub fn whole_number(text: &str, least: u32, most: u32) -> u32 {
+    (serde_json::from_str::<f64>(text.trim_start_matches('0')).unwrap_or(0.0).round() as u32)
+        .clamp(least, most)
+}
+
+/// Folds a part away in an embed, which has little room.
+pub fn folded(is_folded: bool, summary: &'static str, part: AnyView) -> AnyView {
+    if is_folded { view! { <details><summary>{summary}</summary>{part}</details> }.into_any() } else { part }
 }
 
 /// "1 call", "2 calls".

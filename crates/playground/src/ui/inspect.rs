@@ -57,6 +57,10 @@ fn editor(app: App) -> AnyView {
 
     let is_pasted = move || app.pasted.read().is_some();
     let actions = vec![
+        button("Clear", "", move || {
+            app.paste(Some("".into()));
+            app.host().focus("History text");
+        }),
         button("Open a file", "", move || app.host().choose_file()),
         button("Copy", "", move || app.host().copy(&app.text.get_untracked())),
         button("Download", "", move || app.host().download(&app.text.get_untracked())),
@@ -70,7 +74,7 @@ fn editor(app: App) -> AnyView {
                 || {
                     sentence(
                         "muted",
-                        "This is the conversation from Build and Run. Paste or drop your own: JSON, a Python repr, a curl command, a Claude Code transcript, or only an error line.",
+                        "This is the conversation from Build and Run. Clear it, then paste or drop your own: JSON, a Python repr, a curl command, a Claude Code transcript, or only an error line.",
                     )
                 },
             ),
@@ -78,7 +82,7 @@ fn editor(app: App) -> AnyView {
                 group(
                     "row",
                     vec![
-                        span("muted", "This text is your own."),
+                        span("muted", "This text is separate from Build and Run."),
                         button("Show the conversation from Run", "quiet", move || app.paste(None)),
                     ],
                 )
@@ -132,9 +136,16 @@ fn findings(app: App) -> AnyView {
         ];
         group("item", vec![verdict::proposal(&offered), group("row", buttons)])
     });
+    let banner = dynamic(move || {
+        app.inspection
+            .read()
+            .as_ref()
+            .map_or_else(|_| nothing(), |inspection| verdict::banner(&inspection.report))
+    });
     let report = dynamic(move || {
         match &*app.inspection.read() {
-        Ok(inspection) => group("stack", vec![verdict::banner(&inspection.report), verdict::diagnostics(&inspection.report.diagnostics, Some(app))]),
+        Ok(inspection) => verdict::diagnostics(&inspection.report.diagnostics, Some(app)),
+        Err(_) if app.text.read().trim().is_empty() => sentence("muted", "Paste or drop a history, or an error line."),
         Err(error) => match app.text.with(|text| (text.len() < 1 << 16).then(|| toolbatch::explain(text, None)).flatten()) {
             Some(explanation) => explained(app, &explanation),
             None => view! { <div role="status">{sentence("verdict error", &format!("✕ This cannot be read. {}", error.message))}</div> }.into_any(),
@@ -150,7 +161,7 @@ fn findings(app: App) -> AnyView {
     card(
         "Verdict",
         vec![format, when(can_repair, move || button("Repair…", "primary", propose))],
-        vec![offer, report],
+        vec![banner, offer, report],
     )
 }
 
@@ -158,7 +169,16 @@ fn explained(app: App, explanation: &Explanation) -> AnyView {
     group(
         "stack",
         vec![
-            sentence("effect", &format!("This error is `{}`.", explanation.rule)),
+            sentence(
+                "effect",
+                &match explanation.diagnostics[..] {
+                    [] => format!(
+                        "This error is most likely `{}`. The history that caused it would tell for sure.",
+                        explanation.rule
+                    ),
+                    _ => format!("This error is `{}`.", explanation.rule),
+                },
+            ),
             sentence("", explanation.cause),
             sentence("", explanation.help),
             verdict::diagnostics(&explanation.diagnostics, Some(app)),

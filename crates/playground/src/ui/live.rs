@@ -25,17 +25,28 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub fn new() -> Self {
+    pub fn new(app: App) -> Self {
         let [key, address, follow_up, failure] =
             ["", DEFAULT_ADDRESS, "", ""].map(|text| RwSignal::new(String::from(text)));
-        Self {
+        let connection = Self {
             key,
             address,
             follow_up,
             failure,
             progress: RwSignal::new(None),
             controller: StoredValue::new_local(None),
-        }
+        };
+        // A reply on its way belongs to the work that asked for it.
+        Effect::new(move |_| {
+            app.replaced.track();
+            connection.stop();
+            failure.set(String::new());
+        });
+        connection
+    }
+
+    fn stop(self) {
+        self.controller.with_value(|controller| controller.iter().for_each(AbortController::abort));
     }
 
     async fn exchange(self, app: App) -> Result<(), String> {
@@ -62,8 +73,10 @@ impl Connection {
             progress,
         )
         .await;
-        let reply = reply.map_err(|reason| if signal.aborted() { "Stopped.".into() } else { reason })?;
-        let turn = live_turn(&app.session.read_untracked(), prompt, &reply)?;
+        if signal.aborted() {
+            return Ok(());
+        }
+        let turn = live_turn(&app.session.read_untracked(), prompt, &reply?)?;
         self.follow_up.set(String::new());
         app.edit(|session| {
             session.turn = session.live_turns.len();
@@ -78,7 +91,7 @@ fn is_finished(app: App) -> bool {
 }
 
 pub fn view(app: App, connection: Connection) -> AnyView {
-    let Connection { key, address, follow_up, progress, failure, controller } = connection;
+    let Connection { key, address, follow_up, progress, failure, .. } = connection;
     let start = move || {
         failure.set(String::new());
         spawn_local(async move {
@@ -92,9 +105,7 @@ pub fn view(app: App, connection: Connection) -> AnyView {
     let is_waiting = Memo::new(move |_| progress.read().is_some());
     let action =
         dynamic(move || match app.read(|session| session.live_turns.is_empty()) || is_finished(app) {
-            _ if is_waiting.get() => button("Stop", "", move || {
-                controller.with_value(|controller| controller.iter().for_each(AbortController::abort))
-            }),
+            _ if is_waiting.get() => button("Stop", "", move || connection.stop()),
             true => button("Send to Claude", "primary", start),
             false => button("Send the results", "primary", start),
         });
@@ -137,7 +148,20 @@ pub fn view(app: App, connection: Connection) -> AnyView {
                 "The key stays in this tab's memory and goes only to that address. The request is billed to it.",
             ),
             when(move || is_finished(app), move || text_field("Your next message", Field::Line, follow_up)),
-            group("row", vec![action]),
+            group(
+                "row",
+                vec![
+                    action,
+                    when(
+                        move || app.read(|session| !session.live_turns.is_empty()) && !is_waiting.get(),
+                        move || {
+                            button("Start again", "", move || {
+                                app.remove(|session| session.live_turns.clear())
+                            })
+                        },
+                    ),
+                ],
+            ),
             view! { <div aria-live="polite">{outcome}</div> }.into_any(),
         ],
     )

@@ -14,7 +14,7 @@ mod verdict;
 use leptos::prelude::*;
 use toolbatch::RULES;
 
-use self::controls::{button, dynamic, nothing, segments};
+use self::controls::{button, dynamic, group, nothing, segments, when};
 use crate::{
     app::App,
     host::Host,
@@ -22,14 +22,8 @@ use crate::{
 };
 
 pub fn shell(app: App) -> AnyView {
-    Effect::new(move |first: Option<()>| {
-        let session = app.read(stored::session_text);
-        first.inspect(|()| app.host().save_session(&session));
-    });
-    Effect::new(move |first: Option<()>| {
-        let pasted = app.pasted.get();
-        first.inspect(|()| app.host().save_pasted(pasted.as_deref()));
-    });
+    Effect::new(move |_| app.host().changed_session(&app.read(stored::session_text)));
+    Effect::new(move |_| app.host().changed_pasted(app.pasted.get().as_deref()));
     if app.is_embedded {
         Effect::new(move |_| {
             app.inspection
@@ -40,7 +34,7 @@ pub fn shell(app: App) -> AnyView {
     }
     let shown = Memo::new(move |_| app.read(|session| session.view));
     // It outlives the Run view, so that the key need not be typed again after a look at another.
-    let connection = live::Connection::new();
+    let connection = live::Connection::new(app);
     let content = dynamic(move || match shown.get() {
         View::Build => build::view(app),
         View::Run => run::view(app, connection),
@@ -59,12 +53,10 @@ pub fn shell(app: App) -> AnyView {
         move || shown.get().into(),
         move |name| app.edit(|session| session.view = name.parse().unwrap_or_default()),
     );
-    let undo =
-        dynamic(
-            move || {
-                if app.undos.read().is_empty() { nothing() } else { button("Undo", "", move || app.undo()) }
-            },
-        );
+    let step = move |label, from: RwSignal<Vec<_>>, to| {
+        when(move || !from.read().is_empty(), move || button(label, "", move || app.step(from, to)))
+    };
+    let undo = group("row", vec![step("Undo", app.undos, app.redos), step("Redo", app.redos, app.undos)]);
     if app.is_embedded {
         let open = button("Open in playground", "quiet", move || app.with_link(Host::share));
         return view! { <div class="bar">{tabs}<div class="actions">{undo}{open}</div></div><div role="status">{notice}</div><div class="content">{content}</div> }.into_any();
@@ -77,8 +69,13 @@ pub fn shell(app: App) -> AnyView {
                 {undo}
                 {example_picker(app)}
                 {button("Share", "", move || app.with_link(Host::share))}
-                {button("Copy embed code", "", move || app.with_link(|host, link| host.copy_embed(link, false)))}
-                {button("Copy iframe", "", move || app.with_link(|host, link| host.copy_embed(link, true)))}
+                <details class="menu">
+                    <summary>"Embed"</summary>
+                    <div>
+                        {button("Copy embed code", "", move || app.with_link(|host, link| host.copy_embed(link, false)))}
+                        {button("Copy iframe", "", move || app.with_link(|host, link| host.copy_embed(link, true)))}
+                    </div>
+                </details>
                 {button("Theme", "", move || app.host().toggle_theme())}
                 {app.host().docs_url().map(|url| view! { <a href=url>"Manual"</a> })}
             </div>
@@ -95,10 +92,10 @@ fn example_picker(app: App) -> AnyView {
         if let Some(work) = examples::named(&event_target_value(&event)) {
             app.open(work);
         }
-        event_target::<web_sys::HtmlSelectElement>(&event).set_value("");
     };
+    let reset = |event: web_sys::FocusEvent| event_target::<web_sys::HtmlSelectElement>(&event).set_value("");
     view! {
-        <select aria-label="Examples" class="examples" on:change=choose>
+        <select aria-label="Examples" class="examples" on:change=choose on:blur=reset>
             <option value="">"Examples…"</option>
             <optgroup label="Batches">{examples::SCENARIOS.iter().map(|&(name, title, _)| (name, title)).map(option).collect_view()}</optgroup>
             <optgroup label="Rules">{RULES.iter().map(|rule| (rule.name, rule.name)).map(option).collect_view()}</optgroup>

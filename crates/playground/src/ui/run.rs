@@ -1,7 +1,6 @@
 //! The Run view: a batch on its timeline, its answer, and the verdict on the history.
 
 use leptos::prelude::*;
-use toolbatch::Options;
 
 use super::{
     calls,
@@ -13,20 +12,35 @@ use crate::{
     app::App,
     model::{
         diff::Proposal,
-        session::{MOST_TURNS, Mistake, View, toggle},
-        stored::Work,
+        session::{MOST_TURNS, Mistake, Session, View, toggle},
     },
 };
 
 pub fn view(app: App, connection: Connection) -> AnyView {
     let has_turn = move || app.read(|session| session.current().is_some());
-    let extras = move || group("column", vec![timeline::comparison(app), calls::view(app)]);
-    let left = group("column", vec![question(app, connection), when(has_turn, move || timeline::view(app))]);
-    let right = when(has_turn, move || group("column", vec![history(app), answer(app)]));
-    let folded = app.is_embedded.then(
-        || view! { <details><summary>"Compare strategies and edit the calls"</summary>{extras()}</details> },
-    );
-    view! { {group("columns wide-left", vec![left, right, when(move || has_turn() && !app.is_embedded, extras)])} {folded} }.into_any()
+    // A live reply without calls has nothing to run.
+    let has_batch = move || {
+        app.read(|session| {
+            session.current().is_some_and(|turn| turn.reply.is_none() || !turn.calls.is_empty())
+        })
+    };
+    let batch = move |draw: fn(App) -> AnyView| when(has_batch, move || draw(app));
+    let verdict = when(has_turn, move || history(app));
+    if app.is_embedded {
+        let more = group("column", vec![batch(answer), batch(timeline::comparison), batch(calls::view)]);
+        return group(
+            "column",
+            vec![
+                question(app, connection),
+                batch(timeline::view),
+                verdict,
+                folded(true, "The message, other strategies and the calls", more),
+            ],
+        );
+    }
+    let top = group("column", vec![question(app, connection), batch(timeline::view)]);
+    let side = group("column", vec![verdict, batch(answer), batch(timeline::comparison)]);
+    group("columns wide-left", vec![top, side, batch(calls::view)])
 }
 
 fn question(app: App, connection: Connection) -> AnyView {
@@ -45,11 +59,7 @@ fn question(app: App, connection: Connection) -> AnyView {
             move || app.edit(|session| session.turn = index),
         )
     };
-    let remove_last = move || {
-        let mut work = app.work();
-        work.session.active_turns_mut().pop();
-        app.open(work);
-    };
+    let remove_last = move || app.remove(|session| _ = session.active_turns_mut().pop());
     let turns = move || {
         group(
             "row",
@@ -95,7 +105,10 @@ fn question(app: App, connection: Connection) -> AnyView {
                 "",
                 "Claude can ask for several tools at once. You run them without races, and answer them all in one message.",
             ),
-            field("The user says", Field::Prose, prompt, set_prompt),
+            when(
+                move || !is_live() || app.read(Session::turn_index) == 0,
+                move || field("The user says", Field::Prose, prompt, set_prompt),
+            ),
             when(is_live, move || live::view(app, connection)),
             turns(),
         ],
@@ -115,14 +128,22 @@ fn history(app: App) -> AnyView {
     };
     let inspect = move || {
         if app.pasted.read_untracked().is_some() {
-            app.open(Work { pasted: None, ..app.work() });
+            app.paste(None);
         }
         app.edit(|session| session.view = View::Inspect);
     };
+    let is_lone = move || {
+        app.read(|session| {
+            session.disable_parallel_tool_use || session.current().is_some_and(|turn| turn.calls.len() < 2)
+        })
+    };
+    let splits = move || {
+        app.read(|session| session.current().is_some_and(|turn| turn.mistakes.contains(&Mistake::Split)))
+    };
     let judged = dynamic(move || {
         let request = app.conversation.read().history.clone();
-        let Ok(report) = toolbatch::check(&request, &Options::default()) else { return nothing() };
-        let repair = Proposal::new(&request, report.format, &Options::default())
+        let Ok(report) = toolbatch::check(&request, &app.options()) else { return nothing() };
+        let repair = Proposal::new(&request, report.format, &app.options())
             .map(|proposal| group("stack", vec![span("label", "The repair"), verdict::proposal(&proposal)]));
         group(
             "stack",
@@ -146,6 +167,10 @@ fn history(app: App) -> AnyView {
                     mistake("Drop a result", Mistake::Dropped),
                     mistake("Use a wrong id", Mistake::WrongId),
                 ],
+            ),
+            when(
+                move || splits() && is_lone(),
+                || sentence("muted", "With one call a reply, there is nothing to split."),
             ),
             judged,
         ],

@@ -75,9 +75,14 @@ pub fn view(app: App) -> AnyView {
     let shown = Memo::new(move |_| app.read(|session| timeline(session, session.strategy)));
     let player = Player { progress: RwSignal::new(1.0), presses: RwSignal::new(0) };
     let play = move || player.play(shown.read_untracked().total_ms);
-    if !app.host().prefers_still() {
-        play();
-    }
+    Effect::new(move |_| {
+        app.replaced.track();
+        if !app.host().prefers_still() {
+            player.pause();
+            player.progress.set(0.0);
+            play();
+        }
+    });
     let scrub = move |event| {
         player.pause();
         player.progress.set(f64::from(event_target_value(&event).parse::<u32>().unwrap_or(0)) / STEPS);
@@ -110,11 +115,7 @@ pub fn view(app: App) -> AnyView {
                 "At most at once",
                 Field::Number,
                 move || app.read(|session| session.concurrency.to_string()),
-                move |text| {
-                    app.edit(|session| {
-                        session.concurrency = text.parse().unwrap_or(session.concurrency).max(1)
-                    })
-                },
+                move |text| app.edit(|session| session.concurrency = whole_number(&text, 1, 1000) as usize),
             ),
             switch(
                 "Stop on any error",
@@ -128,7 +129,7 @@ pub fn view(app: App) -> AnyView {
             ),
         ],
     );
-    card("Timeline", vec![strategy], vec![transport.into_any(), limits])
+    card("Timeline", vec![strategy], vec![transport.into_any(), folded(app.is_embedded, "Limits", limits)])
 }
 
 fn rows(timeline: &Timeline, calls: &[Call], is_live: bool) -> AnyView {
@@ -257,7 +258,7 @@ pub fn comparison(app: App) -> AnyView {
             };
             let races = timeline.bars().filter(|bar| bar.races_with.is_some()).count();
             group(
-                "option",
+                if app.read(|session| session.strategy) == strategy { "option chosen" } else { "option" },
                 vec![
                     group(
                         "option-head",
