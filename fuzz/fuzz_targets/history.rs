@@ -19,7 +19,14 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     assert!(repaired.converted || !repaired.changes.is_empty() || output == input);
     let again = match repair(&output[..], &options) {
         Ok(again) => again,
-        Err(error) => return assert_ne!(error.code, toolbatch::ErrorCode::Syntax, "{}", String::from_utf8_lossy(&output)),
+        Err(error) => {
+            return assert_ne!(
+                error.code,
+                toolbatch::ErrorCode::Syntax,
+                "{}",
+                String::from_utf8_lossy(&output)
+            );
+        }
     };
     // Without its last `tool` message, a list no longer shows that it is OpenAI's.
     if (report.format == Format::Openai) == (again.report.format == Format::Openai) {

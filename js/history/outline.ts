@@ -54,9 +54,11 @@ export class Outliner {
   }
 
   read(root: unknown): void {
+    // A history is usually as long as the last one, and growing a long array is slow.
+    // oxlint-disable-next-line no-new-array -- only this form allocates without filling
+    this.values = new Array<unknown>(this.count);
     this.count = this.labelBytes = 0;
     this.stepsLeft = 4 * this.mostValues;
-    this.values = [];
     this.add(root, ITEM, 0);
   }
 

@@ -82,7 +82,10 @@ fn foreign_format(message: Json) -> Option<&'static str> {
     if message.get(Key::Role)?.word() != Word::Assistant {
         return None;
     }
-    let block = message.list(Key::Content).last()?;
+    let block = message
+        .list(Key::Content)
+        .last()
+        .filter(|block| block.get(Key::Type).is_none_or(|kind| kind.word() == Word::Other))?;
     match &*block.text(Key::Type) {
         "tool-call" => Some("the AI SDK's"),
         "toolCall" => Some("the pi-ai"),

@@ -157,6 +157,7 @@ impl<'a> Json<'a> {
     }
 
     /// A string member, or `""`.
+    #[inline]
     pub fn text(self, key: Key) -> Cow<'a, str> {
         self.member(key).and_then(Self::string).unwrap_or_default()
     }

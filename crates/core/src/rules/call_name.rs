@@ -16,6 +16,12 @@ pub(super) const RULE: Rule = Rule {
 
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
     for call in history.calls() {
+        // Its spelling bounds its length, so nearly no name has to be read.
+        if call.json.get(Key::Name).is_some_and(|name| {
+            name.is(Shape::String) && !name.has_flag(flag::HELD) && (3..LONGEST).contains(&name.span().len())
+        }) {
+            continue;
+        }
         let name = call.name();
         if name.is_empty() {
             findings

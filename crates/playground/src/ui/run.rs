@@ -103,7 +103,7 @@ fn question(app: App, connection: Connection) -> AnyView {
         vec![
             sentence(
                 "",
-                "Claude can ask for several tools at once. You run them without races, and answer them all in one message.",
+                "Claude can ask for several tools at once. You run them safely, and answer in one message.",
             ),
             when(
                 move || !is_live() || app.read(Session::turn_index) == 0,
