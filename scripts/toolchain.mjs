@@ -7,6 +7,8 @@ import { fail, output, root, run, say } from "./shell.mjs";
 
 const TARGET = "wasm32-unknown-unknown";
 const CONDA_RUST = "1.96";
+/** Newer ones need a newer Rust than Cargo.toml asks for. */
+const TRUNK = "0.21.14";
 const cache = process.env.TOOLBATCH_CACHE ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "toolbatch");
 const [conda, tools] = [join(cache, "env"), join(cache, "tools")];
 
@@ -24,8 +26,8 @@ function hasTarget() {
 }
 
 function installRust() {
-  if (hasTarget()) return;
   if (!existsSync(join(conda, "bin", "rustc"))) {
+    if (hasTarget()) return;
     if (hasRust() && output("rustup", ["--version"])) {
       say(`adding the ${TARGET} target with rustup`);
       if (output("rustup", ["target", "add", TARGET], { timeout: 300_000 }) !== undefined) return;
@@ -79,7 +81,7 @@ export function installBuildTools() {
   if (output("wasm-bindgen", ["--version"])?.split(" ")[1] !== bindgen) {
     cargoInstall(`wasm-bindgen ${bindgen}`, ["wasm-bindgen-cli", "--version", bindgen, "--bin", "wasm-bindgen"]);
   }
-  if (!output("trunk", ["--version"])) cargoInstall("Trunk", ["trunk"]);
+  if (!output("trunk", ["--version"])) cargoInstall(`Trunk ${TRUNK}`, ["trunk", "--version", TRUNK]);
 }
 
 /** Sets CHROMIUM and PYTHON for the tests. */
