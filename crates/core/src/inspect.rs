@@ -121,6 +121,11 @@ pub fn inspect<'s>(input: impl Into<Input<'s>>, options: &Options) -> Result<Ins
     })
 }
 
+/// A history in any format as JSON, with nothing repaired.
+pub fn as_json<'s>(input: impl Into<Input<'s>>) -> Result<String, Error> {
+    Ok(Source::read(input.into(), None)?.document.root().json().into_owned())
+}
+
 fn summary(block: &Block) -> String {
     let whole = match block.kind {
         Kind::Call | Kind::ServerCall => {

@@ -24,3 +24,12 @@ fn a_delta_cannot_change_a_call_that_has_stopped() {
     assert!(reader.has_failed());
     assert_eq!(reader.finish().arrivals[0].get(), r#"{"type":"tool_use","input":{}}"#);
 }
+
+#[test]
+fn a_second_start_cannot_replace_a_call() {
+    let mut reader = StreamReader::default();
+    reader.push_event(r#"{"type":"content_block_start","index":0,"content_block":{"type":"tool_use"}}"#);
+    reader.push_event(r#"{"type":"content_block_start","index":0,"content_block":{"type":"text"}}"#);
+    assert!(reader.has_failed());
+    assert_eq!(reader.finish().arrivals.len(), 1);
+}

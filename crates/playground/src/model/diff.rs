@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use similar::{Algorithm, DiffTag};
-use toolbatch::{Budget, Format, Options, Report, request::pretty};
+use toolbatch::{Format, Options, Report, inspect::as_json, request::pretty};
 
 /// Lines compared after the first difference. Myers' algorithm is quadratic at worst.
 const WINDOW: usize = 3000;
@@ -27,15 +27,8 @@ impl Proposal {
             toolbatch::repair(text, options).ok().filter(|repaired| !repaired.changes.is_empty())?;
         let mut output = repaired.output.to_text(text);
         let lines = if repaired.converted {
-            // Trimming nothing converts without repairing, which leaves only the repairs to show.
-            let plain = toolbatch::trim(
-                text,
-                Budget { max_messages: Some(usize::MAX), ..Budget::default() },
-                options,
-            )
-            .ok()?;
             output = pretty(&output);
-            diff(&pretty(&plain.output.to_text(text)), &output)
+            diff(&pretty(&as_json(text).ok()?), &output)
         } else if format != Format::Jsonc && !text.trim().contains('\n') {
             diff(&pretty(text), &pretty(&output))
         } else {

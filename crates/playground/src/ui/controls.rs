@@ -198,10 +198,10 @@ fn labelled(label: &'static str, class: &'static str, control: AnyView) -> AnyVi
     view! { <label class=class><span>{label}</span>{control}</label> }.into_any()
 }
 
-/// The nearest whole number in range to what was typed.
+/// The whole part of what was typed, brought into range.
 pub fn whole_number(text: &str, least: u32, most: u32) -> u32 {
-    (serde_json::from_str::<f64>(text.trim_start_matches('0')).unwrap_or(0.0).round() as u32)
-        .clamp(least, most)
+    let digits = text.chars().map_while(|digit| digit.to_digit(10));
+    digits.fold(0_u32, |number, digit| number.saturating_mul(10).saturating_add(digit)).clamp(least, most)
 }
 
 /// Folds a part away in an embed, which has little room.

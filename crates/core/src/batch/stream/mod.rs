@@ -205,7 +205,8 @@ impl StreamReader {
                 if let Some(model) = fields.get("to").and_then(|to| object(to)?.swap_remove("model")) {
                     self.message.as_mut()?.insert("model".into(), model);
                 }
-                self.blocks.insert(event.index?, Draft::new(fields, false)).is_none().then_some(())?;
+                (!self.blocks.contains_key(&event.index?)).then_some(())?;
+                self.blocks.insert(event.index?, Draft::new(fields, false));
             }
             "message_start" => {
                 let message = object(event.body?)?;
