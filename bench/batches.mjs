@@ -33,10 +33,10 @@ async function measure(batches) {
   const one = async (calls) => {
     // Timers run late, so the critical path is made of the times that the tools really took.
     const took = new Map();
-    const work = async (input) => {
+    const work = async (input, context) => {
       const start = performance.now();
       await sleep(input.ms);
-      took.set(input, performance.now() - start);
+      took.set(context?.id, performance.now() - start);
       return "ok";
     };
     const read = { readOnly: true, reads: ({ path = "/" }) => [path], run: work };
@@ -44,7 +44,7 @@ async function measure(batches) {
     let start = performance.now();
     const result = await tools.run(calls);
     totals.ours += performance.now() - start;
-    totals.path += criticalPath(calls, (call) => took.get(call.input));
+    totals.path += criticalPath(calls, (call) => took.get(call.id));
     assert.ok(result.calls.every(({ status }) => status === "ok"));
     start = performance.now();
     await withLock(calls, work);

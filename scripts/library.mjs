@@ -35,6 +35,8 @@ export function optimise(input, output, level) {
     npx([
       "wasm-opt",
       level,
+      // Engines compile a function when it is first called, so huge ones slow the first result.
+      "--one-caller-inline-max-function-size=20",
       "--strip-debug",
       "--strip-producers",
       ...features.map((name) => `--enable-${name}`),

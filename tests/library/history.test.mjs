@@ -186,3 +186,8 @@ test("signed thinking with a cut emoji is dropped, not edited", () => {
   const history = [question, assistant({ ...thinking, thinking: "cut \ud83d" }, text("Yes.")), question];
   assert.deepEqual(repair(history, { model: "claude-opus-4-6" }).output[1], assistant(text("Yes.")));
 });
+
+test("a misspelt role is one error, and becomes the role that was meant", () => {
+  const history = [question, { ...batch, role: " ASSISTANT" }, user(result("a"), result("b"))];
+  assert.deepEqual([rulesOf(history), repair(history).output[1]], [["foreign-role"], batch]);
+});

@@ -111,9 +111,11 @@ impl<'a> History<'a> {
             "user" => (Role::User, false),
             "assistant" => (Role::Assistant, false),
             "system" => (Role::System, false),
-            "developer" => (Role::System, true),
-            "ai" | "model" | "Assistant" => (Role::Assistant, true),
-            _ => (Role::User, true),
+            other => match &*other.trim().trim_end_matches('.').to_ascii_lowercase() {
+                "system" | "developer" => (Role::System, true),
+                "assistant" | "ai" | "model" => (Role::Assistant, true),
+                _ => (Role::User, true),
+            },
         };
         let (index, first_block) = (self.messages.len(), self.blocks.len());
         if self.turns.last().is_none_or(|turn| role != Role::System && turn.role != role) {
