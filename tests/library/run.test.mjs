@@ -22,13 +22,13 @@ test("the plan follows declared resources", () => {
       grep: { annotations: { readOnlyHint: true }, run: ok },
       bash: { readOnly: ({ command }) => command === "ls", run: ok },
     },
-    { cwd: "/work" },
+    { cwd: "/project" },
   );
   const pair = (first, second) => waits(tools, [call("a", ...first), call("b", ...second)])[1] === "a";
   for (const path of [
     "src/a.ts",
     "./src/A.TS",
-    "/work/src/a.ts",
+    "/project/src/a.ts",
     "src\\a.ts",
     "lib/../src/a.ts",
     "src/",
