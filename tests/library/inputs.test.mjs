@@ -163,6 +163,8 @@ test("what cannot be read is refused with its cause, and the next call works", (
     [[{ role: "model", parts: [] }], "unsupported_format", /Gemini/],
     [[assistant({ type: "tool-call" })], "unsupported_format", /AI SDK/],
     ["[".repeat(100_000), "limit", /nested/],
+    [`['a', ${"[".repeat(100_000)}`, "limit", /nested/],
+    [`[{"role":"user","content":[${"0,".repeat(6e6)}0]}]`, "limit", /6000000 blocks/],
     [cycle, "limit", /contains itself/],
     [new Uint8Array(2 ** 28 + 1), "limit", /256 MiB/],
     [`[{"role":"user","content":[${"0,".repeat(300_000)}0]}]`, "limit", /block-shape/],

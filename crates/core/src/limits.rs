@@ -8,6 +8,8 @@ pub const MAX_DEPTH: usize = 512;
 pub const MAX_VALUES: usize = 16_000_000;
 /// Messages in one history.
 pub const MAX_MESSAGES: usize = 1_000_000;
+/// Content blocks in one history.
+pub const MAX_BLOCKS: usize = 6_000_000;
 /// Calls in one batch.
 pub const MAX_CALLS: usize = 100_000;
 /// Faults of one rule in one history.

@@ -22,7 +22,7 @@ use syntax::{Parsed, parse};
 use crate::{
     Error, ErrorCode,
     json::{Document, Edits, Json, Key, New, Original, Outline, Shape, flag},
-    limits::{MAX_BYTES, MAX_MESSAGES},
+    limits::{MAX_BLOCKS, MAX_BYTES, MAX_MESSAGES},
     models::Model,
 };
 
@@ -165,6 +165,13 @@ impl<'s> Source<'s> {
             return Err(Error::new(
                 ErrorCode::Limit,
                 format!("The history has more than {MAX_MESSAGES} messages."),
+            ));
+        }
+        let blocks = |message: Json| message.list(Key::Content).chain(message.list(Key::ToolCalls)).count();
+        if list.node().size as usize > MAX_BLOCKS && list.items().map(blocks).sum::<usize>() > MAX_BLOCKS {
+            return Err(Error::new(
+                ErrorCode::Limit,
+                format!("The history has more than {MAX_BLOCKS} blocks."),
             ));
         }
         let is_openai = detect::is_openai(root, list, model);

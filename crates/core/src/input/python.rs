@@ -3,7 +3,10 @@
 use logos::{Lexer, Logos};
 
 use super::OffsetMap;
-use crate::json::{Fault, SyntaxError, quote};
+use crate::{
+    json::{Fault, SyntaxError, quote},
+    limits::MAX_DEPTH,
+};
 
 #[derive(Clone, Copy, Logos, PartialEq)]
 #[logos(skip r"[ \t\r\n]+")]
@@ -117,6 +120,9 @@ pub(super) fn translate(text: &str, start: usize) -> Result<(String, OffsetMap),
             Token::Number => json.extend([spelling, " "]),
             Token::Colon => json.push(':'),
             Token::Comma => {}
+        }
+        if groups.len() > MAX_DEPTH {
+            return Err((at, Fault::TooDeep));
         }
         previous = Some(token);
     }
