@@ -49,6 +49,20 @@ export function optimise(input, output, level) {
   copyFileSync(optimised, output);
 }
 
+/** Runs esbuild, which is there only after the build has installed it. */
+export async function bundle(options) {
+  const { build } = await import("esbuild");
+  await build({
+    absWorkingDir: root,
+    bundle: true,
+    format: "esm",
+    target: "es2022",
+    minify: true,
+    logLevel: "warning",
+    ...options,
+  });
+}
+
 export async function buildLibrary() {
   say("compiling the core to WebAssembly");
   run("cargo", ["build", "--locked", "--release", "--target", "wasm32-unknown-unknown", "-p", "toolbatch-wasm"], {
@@ -69,23 +83,14 @@ export async function buildLibrary() {
   optimise(at("js/wasm/toolbatch_bg.wasm"), at("dist/toolbatch.wasm"), "-O2");
 
   say("bundling the package");
-  const { build } = await import("esbuild");
   const { version } = JSON.parse(readFileSync(at("package.json"), "utf8"));
-  const common = {
-    absWorkingDir: root,
-    bundle: true,
-    format: "esm",
-    target: "es2022",
-    minify: true,
-    external: ["*.wasm"],
-    logLevel: "warning",
-  };
-  await build({
+  const common = { external: ["*.wasm"] };
+  await bundle({
     ...common,
     entryPoints: ["js/entry/browser.ts", "js/entry/workerd.ts", "js/entry/node.ts"],
     outdir: "dist",
   });
-  await build({
+  await bundle({
     ...common,
     entryPoints: ["js/entry/node.ts"],
     outfile: "dist/node.cjs",
@@ -94,7 +99,7 @@ export async function buildLibrary() {
     define: { "import.meta.url": "__moduleUrl" },
     banner: { js: '"use strict";\nconst __moduleUrl = require("node:url").pathToFileURL(__filename);' },
   });
-  await build({
+  await bundle({
     ...common,
     entryPoints: ["js/cli/main.ts"],
     outfile: "dist/cli.js",

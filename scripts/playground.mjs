@@ -2,7 +2,7 @@
 
 import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { optimise, wasmEnvironment } from "./library.mjs";
+import { bundle, optimise, wasmEnvironment } from "./library.mjs";
 import { root, run, say } from "./shell.mjs";
 
 const built = (name) => join(root, "dist/playground", name);
@@ -19,7 +19,6 @@ export async function buildPlayground() {
     renameSync(built(`toolbatch-playground${suffix}`), join(root, `js/wasm/playground${suffix}`));
   for (const suffix of ["_bg.wasm", "_bg.wasm.d.ts"]) rmSync(built(`toolbatch-playground${suffix}`), { force: true });
 
-  const { build } = await import("esbuild");
   // The glue's default address names a file that is not shipped, and bundlers would look for it.
   const withoutDefaultAddress = {
     name: "glue",
@@ -28,16 +27,7 @@ export async function buildPlayground() {
         contents: readFileSync(path, "utf8").replace(/new URL\('[^']*\.wasm', import\.meta\.url\)/, "undefined"),
       })),
   };
-  const common = {
-    absWorkingDir: root,
-    bundle: true,
-    format: "esm",
-    target: "es2022",
-    minify: true,
-    outdir: built(""),
-    logLevel: "warning",
-    plugins: [withoutDefaultAddress],
-  };
+  const common = { outdir: built(""), plugins: [withoutDefaultAddress] };
   const entryPoints = {
     page: "js/playground/page.ts",
     embed: "js/embed/index.ts",
@@ -45,8 +35,8 @@ export async function buildPlayground() {
     editor: "js/playground/editor.ts",
     playground: "www/styles/index.css",
   };
-  await build({ ...common, entryPoints, external: ["./editor.js", "./embedded.js"] });
-  await build({ ...common, entryPoints: { frame: "js/embed/frame.ts" }, external: ["./embedded.js"] });
+  await bundle({ ...common, entryPoints, external: ["./editor.js", "./embedded.js"] });
+  await bundle({ ...common, entryPoints: { frame: "js/embed/frame.ts" }, external: ["./embedded.js"] });
   writeFileSync(
     join(root, "dist/embed.cjs"),
     '"use strict";\nif (typeof customElements !== "undefined") import("./playground/embed.js");\n',

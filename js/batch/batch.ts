@@ -37,7 +37,6 @@ export class Batch implements Listener {
   readonly deferred: Call[] = [];
   /** Settles with true if the batch paused. */
   readonly ended: Promise<boolean>;
-  hasMail = false;
   private readonly id: number;
   private readonly machine: core.Machine;
   private readonly paths: PathCache = new Map();
@@ -104,9 +103,12 @@ export class Batch implements Listener {
     this.setting.driver.pump(this);
   }
 
+  get hasMail(): boolean {
+    return this.mail.length > 0;
+  }
+
   post(action: number, refusal: string | undefined): void {
     this.mail.push([action, refusal]);
-    this.hasMail = true;
     this.notify();
   }
 
@@ -116,17 +118,16 @@ export class Batch implements Listener {
     if (act >= core.Act.Answer) this.answer(call, act - core.Act.Answer, refusal);
     else if (act === core.Act.Start) this.start(call, index);
     else if (act === core.Act.Ask) void this.ask(call, index);
-    else if (act === core.Act.Withdraw) call.isWithdrawn = true;
+    else if (act === core.Act.Withdraw) call.withdraw();
     else if (act === core.Act.Abort) call.isRunning = false;
     else this.close(act === core.Act.Pause);
-    if (act === core.Act.Withdraw && call.record.status === "pending") call.abort(undefined);
   }
 
   /** The continuation keeps the async context of the batch's caller, whoever posts. */
   private awaitMail(): void {
     void new Promise<void>((resolve) => (this.notify = resolve)).then(() => {
       for (const [action, refusal] of this.mail) this.perform(action, refusal);
-      [this.mail, this.hasMail] = [[], false];
+      this.mail = [];
       this.awaitMail();
       this.pump();
     });

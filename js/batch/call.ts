@@ -38,6 +38,11 @@ export class Call {
     (this.controller ??= new AbortController()).abort(reason);
   }
 
+  withdraw(): void {
+    this.isWithdrawn = true;
+    if (this.record.status === "pending") this.abort(undefined);
+  }
+
   /** Takes a copy at once, so that a later change to the value is not sent. */
   setOutput(output: unknown): void {
     this.text = typeof output === "string" ? output : undefined;

@@ -256,6 +256,14 @@ impl<'a> History<'a> {
         follows_call && self.role(result) == Role::User
     }
 
+    /// The index of the last user block that is not a result, or 0.
+    pub fn last_said(&self) -> usize {
+        self.blocks
+            .iter()
+            .rfind(|block| self.role(block) == Role::User && block.kind != Kind::Result)
+            .map_or(0, |block| block.index)
+    }
+
     /// A member of the request.
     pub fn field(&self, key: Key) -> Option<Json<'a>> {
         self.request?.get(key)

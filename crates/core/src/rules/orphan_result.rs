@@ -32,8 +32,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
                 )
                 .about(result)
                 .fix("Kept the result as text labelled as tool output.", move |rewrite| {
-                    rewrite.take(result);
-                    rewrite.add_after_results(result, salvage::as_labelled_output(result));
+                    salvage::demote(rewrite, result);
                 });
         }
     }

@@ -52,6 +52,12 @@ pub(super) fn as_labelled_output(result: &Block) -> Vec<New> {
     blocks
 }
 
+/// Turns a result into labelled content behind the turn's results.
+pub(super) fn demote(rewrite: &mut Rewrite, result: &Block) {
+    rewrite.take(result);
+    rewrite.add_after_results(result, as_labelled_output(result));
+}
+
 /// Moves the blocks that `must_leave` picks out of a result, to stand after the turn's results.
 pub(super) fn evict(rewrite: &mut Rewrite, result: &Block, must_leave: fn(Json) -> bool) {
     let mut moved = Vec::new();

@@ -21,8 +21,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
                 .about(call)
                 .fix("Kept the result as labelled text, and removed the server call.", move |rewrite| {
                     rewrite.discard(call);
-                    rewrite.take(result);
-                    rewrite.add_after_results(result, salvage::as_labelled_output(result));
+                    salvage::demote(rewrite, result);
                 });
         }
     }

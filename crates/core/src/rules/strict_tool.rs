@@ -28,5 +28,9 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
 }
 
 pub(super) fn is_programmatic(tool: Json) -> bool {
-    tool.list(Key::AllowedCallers).filter_map(Json::string).any(|caller| caller.starts_with("code_execution"))
+    tool.get(Key::AllowedCallers).is_some_and(includes_code)
+}
+
+pub(super) fn includes_code(callers: Json) -> bool {
+    callers.items().filter_map(Json::string).any(|caller| caller.starts_with("code_execution"))
 }

@@ -1,7 +1,7 @@
 use indexmap::IndexMap;
 use serde::Deserialize;
 
-use super::prelude::*;
+use super::{prelude::*, strict_tool::includes_code};
 use crate::Toolset;
 
 pub(super) const RULE: Rule = Rule {
@@ -33,9 +33,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
         let is_forbidden = |member: &Json| match member.key() {
             Key::Name | Key::InputExamples | Key::DeferLoading => !member.is(Shape::Null),
             Key::Strict => member.is(Shape::True),
-            Key::AllowedCallers => {
-                member.items().filter_map(Json::string).any(|caller| caller.starts_with("code_execution"))
-            }
+            Key::AllowedCallers => includes_code(*member),
             _ => false,
         };
         for member in entry.children().filter(is_forbidden) {

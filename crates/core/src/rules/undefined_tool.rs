@@ -44,11 +44,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
                 });
         }
     }
-    let last_said = history
-        .blocks
-        .iter()
-        .rfind(|block| history.role(block) == Role::User && block.kind != Kind::Result)
-        .map_or(0, |block| block.index);
+    let last_said = history.last_said();
     for call in history.of_kind(Kind::ServerCall).filter(|call| {
         call.link == Link::None && call.index >= last_said && call.type_name() == "server_tool_use"
     }) {

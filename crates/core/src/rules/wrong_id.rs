@@ -29,8 +29,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
                 "Kept the result as labelled text, and marked the call's outcome as unknown.",
                 move |rewrite| {
                     rewrite.answer(call, salvage::invented_result(history, call));
-                    rewrite.take(result);
-                    rewrite.add_after_results(result, salvage::as_labelled_output(result));
+                    salvage::demote(rewrite, result);
                 },
             );
         }

@@ -43,11 +43,7 @@ pub(super) fn cuts(history: &History) -> Vec<Cut> {
 fn reach(history: &History) -> Vec<usize> {
     let mut reach = vec![0; history.turns.len()];
     // A server call without a result is still at work if the user has said nothing since.
-    let last_said = history
-        .blocks
-        .iter()
-        .rfind(|block| history.role(block) == Role::User && block.kind != Kind::Result)
-        .map_or(0, |block| block.index);
+    let last_said = history.last_said();
     for block in &history.blocks {
         let is_at_work =
             block.kind == Kind::ServerCall && block.link == Link::None && block.index > last_said;
