@@ -1,3 +1,14 @@
+/** A value as JSON sees it. */
+export function jsonValue(value: unknown): unknown {
+  const toJSON = (value as { toJSON?: unknown } | undefined)?.toJSON;
+  return typeof toJSON === "function" ? toJSON.call(value) : value;
+}
+
+/** Whether JSON has a member with this value. */
+export function isWritten(value: unknown): boolean {
+  return value !== undefined && typeof value !== "function" && typeof value !== "symbol";
+}
+
 /** JSON text for any value, including those that `JSON.stringify` refuses or empties. */
 export function stringify(value: unknown): string | undefined {
   const originals: unknown[] = [];

@@ -1,8 +1,7 @@
 // Sends a request and answers its calls until Claude is done.
 
-import type { Difference, Paused, Stats } from "../core-types.js";
+import type { Paused, Stats } from "../core-types.js";
 import { invalid, requireAtLeast, ToolbatchError } from "../error.js";
-import { applyDifference } from "../history/output.js";
 import { perform } from "../history/transfer.js";
 import * as core from "../wasm/toolbatch.js";
 import type { Reply, ReplyBlock, ReplyStream, ToolDefinition } from "./message-types.js";
@@ -146,5 +145,5 @@ function withTools(given: Request["tools"], definitions: ToolDefinition[]): Pick
 function tidy({ content }: Message): unknown[] {
   const messages = content.length > 0 ? [{ role: "assistant", content }] : [];
   if (content.every((block) => block.type === "tool_use")) return messages;
-  return applyDifference(messages, ...perform<Difference>(core.Job.Tidy, messages));
+  return perform<{ output: unknown[] }>(core.Job.Tidy, messages).output;
 }

@@ -1,22 +1,20 @@
-/** A small table of strings to numbers. Unlike a `Map` it costs no call, which matters for every key of a history. */
-export class Codes {
-  private readonly names: string[] = Array.from({ length: 1024 }, () => "");
-  private readonly codes = new Int32Array(1024);
+// Core's codes for keys and common values, placed as in the first word of a node.
 
-  set(name: string, code: number): void {
-    const slot = this.slotOf(name);
-    this.names[slot] = name;
-    this.codes[slot] = code;
-  }
+import type { OutlineKeys } from "../core-types.js";
+import * as core from "../wasm/toolbatch.js";
 
-  /** 0 for a name that is not there. */
-  get(name: string): number {
-    return name.length === 0 ? 0 : (this.codes[this.slotOf(name)] as number);
-  }
+// These two travel with a key's code here, and are not sent.
+export const PAYLOAD = 0x4000;
+export const LABEL = 0x8000;
 
-  private slotOf(name: string): number {
-    let slot = (name.length * 67 + name.charCodeAt(0) * 7 + name.charCodeAt(name.length - 1) * 29) & 1023;
-    while (this.codes[slot] !== 0 && this.names[slot] !== name) slot = (slot + 1) & 1023;
-    return slot;
-  }
+export type Codes = Record<"keys" | "words", Map<string, number>>;
+
+export function readCodes(): Codes {
+  const { names, payloads, labels, words } = JSON.parse(core.outline_keys()) as OutlineKeys;
+  const keys = names.map((name, code): [string, number] => [
+    name,
+    (code << 16) | (payloads[code] ? PAYLOAD : 0) | (labels[code] ? LABEL : 0),
+  ]);
+  // The first codes stand for what has no listed name.
+  return { keys: new Map(keys.slice(3)), words: new Map(words.map((word, code) => [word, code << 24])) };
 }

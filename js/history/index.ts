@@ -1,8 +1,7 @@
-import type { Change, CheckOptions, Explanation, Repaired, Report, Rule, Stats, Trimmed } from "../core-types.js";
+import type { Change, CheckOptions, Explanation, Report, Rule, Stats } from "../core-types.js";
 import { invalid, requireAtLeast } from "../error.js";
 import { stringify } from "../json.js";
 import * as core from "../wasm/toolbatch.js";
-import { applyDifference } from "./output.js";
 import { perform } from "./transfer.js";
 
 /** A request or a list of messages: as objects, or as a string or bytes in any format that `check` reads. */
@@ -47,7 +46,7 @@ export interface TrimResult<T> {
 
 /** Finds every fault in a history. `ok` means that there is no error. */
 export function check(input: HistoryInput, options?: CheckOptions): Report {
-  return perform<Report>(core.Job.Check, input, { options: optionsOf(options) })[0];
+  return perform<Report>(core.Job.Check, input, { options: optionsOf(options) });
 }
 
 /** Fixes errors and warnings without losing user text or tool output. The input is not changed. */
@@ -57,8 +56,7 @@ export function repair<T extends HistoryInput>(input: T, options?: CheckOptions)
 
 /** @internal */
 export function repairAs<T extends HistoryInput>(job: core.Job, input: T, options?: CheckOptions): RepairResult<T> {
-  const [repaired, values] = perform<Repaired>(job, input, { options: optionsOf(options) });
-  return { ...repaired, output: applyDifference(input, repaired.output, values) as SameForm<T> };
+  return perform(job, input, { options: optionsOf(options) });
 }
 
 /** Drops the oldest exchanges until the history fits. Throws when even the latest does not. */
@@ -70,11 +68,7 @@ export function trim<T extends HistoryInput>(input: T, options: TrimOptions<Mess
   const whole = (limit?: number): number | undefined =>
     limit === undefined ? limit : Math.min(Math.floor(limit), 2 ** 32 - 1);
   const budget = { maxMessages: whole(maxMessages), maxBytes: whole(maxBytes), maxTokens: whole(maxTokens) };
-  const [trimmed, values] = perform<Trimmed>(core.Job.Trim, input, {
-    options: { ...optionsOf(options), ...budget },
-    count,
-  });
-  return { ...trimmed, output: applyDifference(input, trimmed.output, values) as SameForm<T> };
+  return perform(core.Job.Trim, input, { options: { ...optionsOf(options), ...budget }, count });
 }
 
 /** Says what an API error means, and with the history, where the fault is. */
@@ -86,12 +80,12 @@ export function explain(
   const errorText = typeof error === "string" ? error : (stringify(error) ?? "");
   const explanation = JSON.parse(core.explain(errorText)) as Explanation | null;
   if (!explanation || input === undefined) return explanation ?? undefined;
-  return perform<Explanation>(core.Job.Explain, input, { options: optionsOf(options), errorText })[0];
+  return perform<Explanation>(core.Job.Explain, input, { options: optionsOf(options), errorText });
 }
 
 /** Measures how parallel the calls in a list of response messages are. */
 export function stats(replies: HistoryInput): Stats {
-  return perform<Stats>(core.Job.Stats, replies)[0];
+  return perform<Stats>(core.Job.Stats, replies);
 }
 
 /** Every rule, with its explanation and an example. */

@@ -1,10 +1,11 @@
 // Writes the structure of a history of objects in the form of `crates/core/src/json/outline.rs`.
 // Payloads stay here, and core asks for the few that it needs. Values count as `JSON.stringify` would write them.
 
-import type { OutlineKeys } from "../core-types.js";
 import { ToolbatchError } from "../error.js";
+import { isWritten, jsonValue } from "../json.js";
 import * as core from "../wasm/toolbatch.js";
-import { Codes } from "./codes.js";
+import { LABEL, PAYLOAD, readCodes } from "./codes.js";
+import { Labels } from "./labels.js";
 
 const NULL = 0;
 const FALSE = 1;
@@ -18,181 +19,152 @@ const HELD = 2 << 8;
 const ITEM = 0;
 const OTHER_NAME = 1 << 16;
 const OTHER_VALUE = 2 << 16;
-// These two travel with a key here, and are not sent.
-const PAYLOAD = 64 << 8;
-const LABEL = 128 << 8;
 const SENT = ~(PAYLOAD | LABEL);
 const LONGEST_LABEL = 128;
 
-/** A value as JSON sees it. */
-export function jsonValue(value: unknown): unknown {
-  const toJSON = (value as { toJSON?: unknown } | undefined)?.toJSON;
-  return typeof toJSON === "function" ? toJSON.call(value) : value;
+/** It is valid until its outliner reads again. */
+export interface Outline {
+  /** Four words a node. */
+  nodes: Int32Array;
+  labels: Uint8Array;
+  /** The keys that core reads. */
+  keys: ReadonlyMap<string, number>;
 }
 
-export class Outliner {
-  /** Four words a node. */
-  words: Int32Array = new Int32Array(1 << 12);
-  count = 0;
-  labels: Uint8Array = new Uint8Array(1 << 12);
-  labelBytes = 0;
-  /** The value of each node. */
-  values: unknown[] = [];
-  private readonly keys = new Codes();
-  private readonly known = new Codes();
-  private readonly mostDepth: number;
-  private readonly mostValues: number;
-  private stepsLeft = 0;
+/** Its state is in a closure, because the engine then compiles the codes in as constants. */
+export function outliner(): (root: unknown) => Outline {
+  const [, mostDepth = 0, mostValues = 0] = core.limits();
+  const { keys, words } = readCodes();
+  const [type = 0, content = 0, role = 0, id = 0] = ["type", "content", "role", "id"].map((key) => keys.get(key));
+  const [name = 0, input = 0, answered = 0, text = 0] = ["name", "input", "tool_use_id", "text"].map((key) => keys.get(key));
+  const [user = 0, assistant = 0, call = 0, result = 0, said = 0] = ["user", "assistant", "tool_use", "tool_result", "text"].map((word) => words.get(word));
+  const labels = new Labels();
+  let nodes = new Int32Array(1 << 12);
+  let stepsLeft = 0;
+  let holdsWideLabels = false;
+  /** Set once a lone surrogate has been met in the innermost container. */
+  let flag = 0;
 
-  constructor() {
-    const { names, payloads, labels, words } = JSON.parse(core.outline_keys()) as OutlineKeys;
-    names.forEach((name, code) => {
-      if (code > 2) this.keys.set(name, (code << 16) | (payloads[code] ? PAYLOAD : 0) | (labels[code] ? LABEL : 0));
-    });
-    words.forEach((word, code) => code > 0 && this.known.set(word, code << 24));
-    [, this.mostDepth = 0, this.mostValues = 0] = core.limits();
+  // Comparing with a literal costs far less than asking a `Map`.
+  function keyCode(key: string): number {
+    if (key === "type") return type;
+    if (key === "content") return content;
+    if (key === "role") return role;
+    if (key === "id") return id;
+    if (key === "name") return name;
+    if (key === "input") return input;
+    if (key === "tool_use_id") return answered;
+    return key === "text" ? text : (keys.get(key) ?? 0);
   }
 
-  read(root: unknown): void {
-    // A history is usually as long as the last one, and growing a long array is slow.
-    // oxlint-disable-next-line no-new-array -- only this form allocates without filling
-    this.values = new Array<unknown>(this.count);
-    this.count = this.labelBytes = 0;
-    this.stepsLeft = 4 * this.mostValues;
-    this.add(root, ITEM, 0);
+  function wordCode(key: number, word: string): number {
+    if (key === role) return word === "user" ? user : word === "assistant" ? assistant : 0;
+    if (key !== type) return 0;
+    return word === "tool_use" ? call : word === "text" ? said : word === "tool_result" ? result : (words.get(word) ?? 0);
   }
 
-  /** Adds a value's nodes, and gives its surrogate flag. */
-  private add(value: unknown, key: number, depth: number): number {
-    const at = 4 * this.count;
-    if (at === this.words.length) this.growWords();
-    this.values[this.count++] = value;
-    if (typeof value === "string") return this.addString(value, key, at);
-    let head: number =
-      value === true
-        ? TRUE
-        : value === false
-          ? FALSE
-          : typeof value === "number" || typeof value === "bigint"
-            ? NUMBER
-            : NULL;
-    if (typeof value === "object" && value !== null) {
-      const plain = jsonValue(value);
-      if (typeof plain === "string") return this.addString(plain, key, at);
-      if (typeof plain === "object" && plain !== null) head = this.addContainer(plain, key, depth);
-      else if (plain !== null && plain !== undefined) head = plain === true ? TRUE : plain === false ? FALSE : NUMBER;
-    }
-    const { words } = this;
-    words[at] = (key & SENT) | head;
-    words[at + 1] = this.count - at / 4;
-    words[at + 2] = words[at + 3] = 0;
-    return head & LONE_SURROGATE;
-  }
+  /** Writes a value's nodes at `at`, and gives where they end. */
+  function add(value: unknown, key: number, at: number, depth: number): number {
+    if (at === nodes.length) grow();
+    const plain = typeof value === "object" ? jsonValue(value) : value;
+    if (typeof plain !== "object" || plain === null) return addScalar(plain, key, at);
+    if (depth >= mostDepth) throw tooDeep();
 
-  private addContainer(container: object, key: number, depth: number): number {
-    const isArray = Array.isArray(container);
-    let head: number = isArray ? ARRAY : OBJECT;
-    if (key & PAYLOAD) return this.isWellFormed(container, depth) ? head : head | LONE_SURROGATE;
-    if (depth >= this.mostDepth) throw this.tooDeep();
-    if (isArray) {
-      for (let index = 0; index < container.length; index++) head |= this.add(container[index], ITEM, depth + 1);
-      return head;
-    }
-    for (const name in container) {
-      if (!Object.prototype.hasOwnProperty.call(container, name)) continue;
-      const member = (container as Record<string, unknown>)[name];
-      if (member === undefined || typeof member === "function" || typeof member === "symbol") continue;
-      const known = this.keys.get(name);
-      if (known === 0) head |= this.add(name, OTHER_NAME, depth);
-      head |= this.add(member, known || OTHER_VALUE | PAYLOAD, depth + 1);
-    }
-    return head;
-  }
-
-  private addString(text: string, key: number, at: number): number {
-    const { words } = this;
-    words[at + 1] = 1;
-    const word = key & LABEL ? this.known.get(text) : 0;
-    if (word !== 0) {
-      words[at] = (key & SENT) | STRING | word;
-      // An empty span would make it an empty string.
-      words[at + 2] = 0;
-      words[at + 3] = text.length + 2;
-      return 0;
-    }
-    if (key & LABEL && text.length <= LONGEST_LABEL && this.copyLabel(text)) {
-      words[at] = (key & SENT) | STRING;
-      words[at + 2] = this.labelBytes;
-      words[at + 3] = this.labelBytes += text.length + 2;
-      return 0;
-    }
-    const flag = text.isWellFormed() ? 0 : LONE_SURROGATE;
-    words[at] = (key & SENT) | STRING | HELD | flag;
-    words[at + 2] = text.length > 0 ? text.charCodeAt(0) : 0;
-    words[at + 3] = text.length;
-    return flag;
-  }
-
-  /** Copies ASCII, leaving a byte on each side where JSON has its quotes. */
-  private copyLabel(text: string): boolean {
-    if (this.labelBytes + LONGEST_LABEL + 2 > this.labels.length) this.growLabels();
-    const { labels } = this;
-    const start = this.labelBytes + 1;
-    let seen = 0;
-    for (let index = 0; index < text.length; index++) {
-      const unit = text.charCodeAt(index);
-      seen |= unit;
-      labels[start + index] = unit & 0x7f;
-    }
-    return seen < 0x80;
-  }
-
-  private isWellFormed(container: object, depth: number): boolean {
-    if (depth >= this.mostDepth) throw this.tooDeep();
-    if (--this.stepsLeft < 0) throw this.tooMany();
-    let isSound = true;
-    if (Array.isArray(container)) {
-      for (const item of container) isSound = this.isMemberWellFormed(item, depth) && isSound;
+    const outerFlag = flag;
+    let end = at + 4;
+    flag = 0;
+    if (key & PAYLOAD) inspect(plain, depth);
+    else if (Array.isArray(plain)) {
+      for (let index = 0; index < plain.length; index++) end = add(plain[index], ITEM, end, depth + 1);
     } else {
-      for (const name in container) {
-        if (Object.prototype.hasOwnProperty.call(container, name)) {
-          isSound =
-            this.isMemberWellFormed((container as Record<string, unknown>)[name], depth) &&
-            name.isWellFormed() &&
-            isSound;
+      for (const spelled in plain) {
+        if (!Object.prototype.hasOwnProperty.call(plain, spelled)) continue;
+        const member = (plain as Record<string, unknown>)[spelled];
+        const code = keyCode(spelled);
+        if (code !== 0 && typeof member === "string" && end < nodes.length) end = addString(member, code, end);
+        else if (isWritten(member)) {
+          if (code === 0) end = add(spelled, OTHER_NAME, end, depth);
+          end = add(member, code || OTHER_VALUE | PAYLOAD, end, depth + 1);
         }
       }
     }
-    return isSound;
+    nodes[at] = (key & SENT) | (Array.isArray(plain) ? ARRAY : OBJECT) | flag;
+    nodes[at + 1] = (end - at) >> 2;
+    flag |= outerFlag;
+    return end;
   }
 
-  private isMemberWellFormed(member: unknown, depth: number): boolean {
+  function addScalar(value: unknown, key: number, at: number): number {
+    if (typeof value === "string") return addString(value, key, at);
+    const isNumber = typeof value === "number" || typeof value === "bigint";
+    nodes[at] = (key & SENT) | (value === true ? TRUE : value === false ? FALSE : isNumber ? NUMBER : NULL);
+    nodes[at + 1] = 1;
+    return at + 4;
+  }
+
+  function addString(value: string, key: number, at: number): number {
+    const word = wordCode(key, value);
+    let head = (key & SENT) | STRING | word;
+    let start = 0;
+    let end = value.length;
+    if (word !== 0) end += 2;
+    else if (key & LABEL && end <= LONGEST_LABEL && !(holdsWideLabels && /[^ -~]/.test(value))) {
+      start = labels.add(value);
+      end += start + 2;
+    } else {
+      head |= HELD;
+      if (end > 0) start = value.charCodeAt(0);
+      if (!value.isWellFormed()) head |= flag = LONE_SURROGATE;
+    }
+    const target = nodes;
+    target[at] = head;
+    target[at + 1] = 1;
+    target[at + 2] = start;
+    target[at + 3] = end;
+    return at + 4;
+  }
+
+  /** Looks through a payload for lone surrogates. */
+  function inspect(container: object, depth: number): void {
+    if (depth >= mostDepth) throw tooDeep();
+    if (--stepsLeft < 0) throw tooMany();
+    if (Array.isArray(container)) {
+      for (const item of container) inspectMember(item, depth);
+    } else {
+      for (const spelled in container) {
+        if (!Object.prototype.hasOwnProperty.call(container, spelled)) continue;
+        if (!spelled.isWellFormed()) flag = LONE_SURROGATE;
+        inspectMember((container as Record<string, unknown>)[spelled], depth);
+      }
+    }
+  }
+
+  function inspectMember(member: unknown, depth: number): void {
     const plain = typeof member === "object" ? jsonValue(member) : member;
-    if (typeof plain === "string") return plain.isWellFormed();
-    return typeof plain !== "object" || plain === null || this.isWellFormed(plain, depth + 1);
+    if (typeof plain === "object" && plain !== null) inspect(plain, depth + 1);
+    else if (typeof plain === "string" && !plain.isWellFormed()) flag = LONE_SURROGATE;
   }
 
-  private growWords(): void {
-    if (this.count >= this.mostValues) throw this.tooMany();
-    const words = new Int32Array(Math.min(2 * this.words.length, 4 * this.mostValues));
-    words.set(this.words);
-    this.words = words;
+  function grow(): void {
+    if (nodes.length >= 4 * mostValues) throw tooMany();
+    const full = nodes;
+    nodes = new Int32Array(Math.min(2 * full.length, 4 * mostValues));
+    nodes.set(full);
   }
 
-  private growLabels(): void {
-    const labels = new Uint8Array(2 * this.labels.length);
-    labels.set(this.labels);
-    this.labels = labels;
+  function read(root: unknown, isSecondTry: boolean): Outline {
+    [stepsLeft, holdsWideLabels] = [4 * mostValues, isSecondTry];
+    labels.clear();
+    const end = add(root, ITEM, 0, 0);
+    labels.finish();
+    // Labels are nearly always ASCII, so none is tested until one turns out not to be.
+    if (labels.isWide) return read(root, true);
+    return { nodes: nodes.subarray(0, end), labels: labels.bytes.subarray(0, labels.length), keys };
   }
 
-  private tooDeep(): Error {
-    return new ToolbatchError(
-      "limit",
-      `The input contains itself, or is nested more than ${this.mostDepth} levels deep.`,
-    );
-  }
+  const tooDeep = (): Error =>
+    new ToolbatchError("limit", `The input contains itself, or is nested more than ${mostDepth} levels deep.`);
+  const tooMany = (): Error => new ToolbatchError("limit", `The input has more than ${mostValues} values.`);
 
-  private tooMany(): Error {
-    return new ToolbatchError("limit", `The input has more than ${this.mostValues} values.`);
-  }
+  return (root) => read(root, false);
 }

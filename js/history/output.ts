@@ -1,17 +1,25 @@
 // Builds an edited history from core's difference and the input, sharing all that did not change.
 
 import type { Difference, Piece } from "../core-types.js";
-import { asBytes } from "./transfer.js";
+import type { Values } from "./values.js";
 
 /** See `crates/core/src/json/patch.rs`. */
-type Patch = number | Patch[] | { value: unknown } | { members: (string | Patch)[] };
+type Patch = number | (Patch | Stretch)[] | { value: unknown } | { members: (string | Patch)[] };
+type Stretch = { from: number; count: number };
 
-export function applyDifference<T>(input: T, difference: Difference, values: unknown[]): T {
+const isStretch = (item: Patch | Stretch): item is Stretch => typeof item === "object" && "from" in item;
+
+export function asBytes(input: unknown): Uint8Array | undefined {
+  if (ArrayBuffer.isView(input)) return new Uint8Array(input.buffer, input.byteOffset, input.byteLength);
+  return input instanceof ArrayBuffer ? new Uint8Array(input) : undefined;
+}
+
+export function applyDifference<T>(input: T, difference: Difference, values: Values | undefined): T {
   switch (difference.form) {
     case "unchanged":
       return input;
     case "patch":
-      return build(difference.value as Patch, values) as T;
+      return build(difference.value as Patch, values as Values) as T;
     case "bytes":
       return sameKind(input, Uint8Array.from(difference.value));
     case "pieces":
@@ -47,9 +55,17 @@ function sameKind<T>(input: T, bytes: Uint8Array): T {
   return (globalThis.Buffer?.isBuffer(input) ? globalThis.Buffer.from(bytes.buffer) : bytes) as T;
 }
 
-function build(patch: Patch, values: unknown[]): unknown {
-  if (typeof patch === "number") return values[patch];
-  if (Array.isArray(patch)) return patch.map((item) => build(item, values));
+function build(patch: Patch, values: Values): unknown {
+  if (typeof patch === "number") return values.at(patch);
+  if (Array.isArray(patch)) {
+    // `flatMap` is many times slower.
+    const list = [];
+    for (const item of patch) {
+      if (isStretch(item)) for (const value of values.from(item.from, item.count)) list.push(value);
+      else list.push(build(item, values));
+    }
+    return list;
+  }
   if ("value" in patch) return patch.value;
   const entries: [string, unknown][] = [];
   for (let index = 0; index < patch.members.length; index += 2) {

@@ -1,19 +1,19 @@
 // Hands a history to core in the cheapest way that its form allows.
 
+import type { Difference } from "../core-types.js";
 import { attempt, ToolbatchError } from "../error.js";
-import { stringify } from "../json.js";
 import { platform } from "../platform.js";
 import * as core from "../wasm/toolbatch.js";
-import { jsonValue, Outliner } from "./outline.js";
+import { Host } from "./host.js";
+import { outliner, type Outline } from "./outline.js";
+import { applyDifference, asBytes } from "./output.js";
+import { Values } from "./values.js";
 
 export interface Settings {
   options?: object | undefined;
   errorText?: string;
   count?: ((message: never) => number) | undefined;
 }
-
-/** Core's answer, and the value of each node if the input was objects. */
-export type Answer<T> = [answer: T, values: unknown[]];
 
 const encoder = new TextEncoder();
 /** V8 answers this without looking when it stores the string at one byte a character. */
@@ -25,11 +25,11 @@ const STRIDE = 1 << 15;
 class Transfer {
   private readonly desk = new core.Desk();
   private readonly mostBytes = core.limits()[0] ?? 0;
-  private outliner: Outliner | undefined;
+  private outlineOf: ((root: unknown) => Outline) | undefined;
 
-  run<T>(job: core.Job, input: unknown, settings: Settings): Answer<T> {
+  run<T>(job: core.Job, input: unknown, settings: Settings): T {
     let [form, length, nodeBytes] = [core.Form.Text, 0, 0];
-    let values: unknown[] = [];
+    let values: Values | undefined;
     const bytes = asBytes(input);
     // A byte budget needs the real bytes.
     if (typeof input === "string" && globalThis.Buffer && job !== core.Job.Trim && BEYOND_LATIN_1.test(input)) {
@@ -42,27 +42,24 @@ class Transfer {
       [form, length] = [core.Form.Bytes, bytes.length];
       this.room(length).set(bytes);
     } else {
-      const outliner = (this.outliner ??= new Outliner());
-      outliner.read(input);
-      [values, outliner.values] = [outliner.values, []];
-      nodeBytes = 16 * outliner.count;
-      [form, length] = [core.Form.Outline, nodeBytes + outliner.labelBytes];
-      const room = this.view(length);
-      room.set(new Uint8Array(outliner.words.buffer, 0, nodeBytes));
-      room.set(outliner.labels.subarray(0, outliner.labelBytes), nodeBytes);
+      const outline = (this.outlineOf ??= outliner())(input);
+nodeBytes = outline.nodes.byteLength;
+[form, length, values] = [core.Form.Outline, nodeBytes + outline.labels.length, new Values(input, outline)];
+const room = this.view(length);
+room.set(new Uint8Array(outline.nodes.buffer, 0, nodeBytes));
+room.set(outline.labels, nodeBytes);
     }
-    const host = new Host(input, values, settings);
+    const host = new Host(input, values, settings.count);
     const options = settings.options ? JSON.stringify(settings.options) : "";
+    let json: string;
     try {
-      return [
-        JSON.parse(
-          attempt(() => this.desk.run(job, form, length, nodeBytes, options, settings.errorText ?? "", host)),
-        ) as T,
-        values,
-      ];
+      json = attempt(() => this.desk.run(job, form, length, nodeBytes, options, settings.errorText ?? "", host));
     } finally {
       host.rethrow();
     }
+    const answer = JSON.parse(json) as { output?: unknown };
+    if (answer.output) answer.output = applyDifference(input, answer.output as Difference, values);
+    return answer as T;
   }
 
   /** See `crates/core/src/input/narrow.rs`. */
@@ -110,65 +107,10 @@ class Transfer {
   }
 }
 
-/** Answers core's questions. An exception must not unwind through wasm, so it is kept until core returns. */
-class Host {
-  private failure: { error: unknown } | undefined;
-
-  constructor(
-    private readonly input: unknown,
-    private readonly values: unknown[],
-    private readonly settings: Settings,
-  ) {}
-
-  payload(node: number, length: number): string {
-    return this.guarded("null", () => {
-      const value = jsonValue(this.values[node]);
-      return typeof value === "string" ? JSON.stringify(value.slice(0, length >>> 0)) : (stringify(value) ?? "null");
-    });
-  }
-
-  loneSurrogates(): Uint32Array {
-    const text = this.input as string;
-    return Uint32Array.from(text.isWellFormed() ? [] : text.matchAll(/\p{Surrogate}/gu), (match) => match.index);
-  }
-
-  original(start: number, end: number): string {
-    return (this.input as string).slice(start, end);
-  }
-
-  count(message: string): number {
-    return this.guarded(0, () => {
-      const tokens = this.settings.count?.(JSON.parse(message) as never);
-      if (typeof tokens === "number" && tokens >= 0) return tokens;
-      throw new ToolbatchError(
-        "invalid_argument",
-        "`count` must return a message's tokens as a number, not a promise.",
-      );
-    });
-  }
-
-  rethrow(): void {
-    if (this.failure) throw this.failure.error;
-  }
-
-  private guarded<T>(fallback: T, answer: () => T): T {
-    try {
-      return this.failure ? fallback : answer();
-    } catch (error) {
-      this.failure = { error };
-      return fallback;
-    }
-  }
-}
-
-export function asBytes(input: unknown): Uint8Array | undefined {
-  if (ArrayBuffer.isView(input)) return new Uint8Array(input.buffer, input.byteOffset, input.byteLength);
-  return input instanceof ArrayBuffer ? new Uint8Array(input) : undefined;
-}
-
 const idle: Transfer[] = [];
 
-export function perform<T>(job: core.Job, input: unknown, settings: Settings = {}): Answer<T> {
+/** Core's answer, with any `output` in the input's form. */
+export function perform<T>(job: core.Job, input: unknown, settings: Settings = {}): T {
   const transfer = idle.pop() ?? new Transfer();
   try {
     return transfer.run(job, input, settings);

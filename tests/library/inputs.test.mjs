@@ -106,6 +106,7 @@ test("a transcript is read along its chain, with forks added back", () => {
     line("7", "6", { ...assistant(call("c", "t")), id: "msg_2" }),
   ].join("\n");
   assert.deepEqual([check(lines).diagnostics, check(lines).stats.calls], [[], 3]);
+  assert.deepEqual(repair(lines.split("\n").map((json) => JSON.parse(json))).output, JSON.parse(repair(lines).output));
   assert.deepEqual(
     check(lines, { open: false }).diagnostics.map(({ ids, span }) => [ids, span.line]),
     [[["c"], 10]],

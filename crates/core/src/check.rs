@@ -8,7 +8,7 @@ use crate::{
     input::Source,
     json::{Json, Paths},
     repair::ThinkingCost,
-    rules::Finding,
+    rules::{Finding, routine},
 };
 
 /// The verdict on a history.
@@ -64,7 +64,7 @@ pub struct Place {
 /// Finds every fault in a request or a list of messages.
 pub fn check<'s>(input: impl Into<Input<'s>>, options: &Options) -> Result<Report, Error> {
     let source = Source::read(input.into(), options.model.as_deref())?;
-    let history = History::new(&source.document, &source, options);
+    let history = routine::view(&source.document, &source, options);
     report(&source, &history)
 }
 

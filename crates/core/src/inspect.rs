@@ -5,6 +5,7 @@ use crate::{
     history::{Block, History, Kind, Link, Role},
     input::Source,
     json::{Json, Key, Shape},
+    rules::routine,
     wording::clip,
 };
 
@@ -114,7 +115,7 @@ pub fn inspect<'s>(input: impl Into<Input<'s>>, options: &Options) -> Result<Ins
         .filter(|&width| width > 0)
         .collect();
     Ok(Inspection {
-        report: check::report(&source, &history)?,
+        report: check::report(&source, &routine::view(&source.document, &source, options))?,
         rows,
         widths,
         deterrents: deterrents(&history),

@@ -32,6 +32,7 @@ mod history;
 mod input;
 pub mod inspect;
 mod json;
+mod lanes;
 pub mod limits;
 pub mod models;
 mod options;

@@ -10,7 +10,7 @@ use crate::{
     history::{History, Kind, Rewrite},
     input::Source,
     json::{Document, NodeId, Paths, Shape},
-    rules::{Finding, Scope},
+    rules::{Finding, Scope, routine},
 };
 
 /// A fix can expose another fault, but never this many in a row. The bound keeps a wrong rule from looping.
@@ -105,7 +105,7 @@ pub(crate) fn repair_with(input: Input, options: &Options, policy: Policy) -> Re
                 source.reread(&document, |output| check(output, &options))
             };
             reread.unwrap_or_else(|| {
-                Ok(Report { format, ..check::report(&source, &History::new(&document, &source, &options))? })
+                Ok(Report { format, ..check::report(&source, &routine::view(&document, &source, &options))? })
             })?
         }
     };
@@ -128,7 +128,7 @@ pub(crate) fn settle<'d, 's>(
     let paths = Paths::new(&source.document);
     let mut changes = Vec::new();
     for _ in 0..MOST_PASSES {
-        let history = History::new(&document, source, options);
+        let history = routine::view(&document, source, options);
         match fix_first_rule(&document, &history, policy, &paths, &mut changes)? {
             Pass::Edited(edited) => document = Cow::Owned(edited),
             Pass::Done { is_clean } => {

@@ -39,9 +39,8 @@ impl Stats {
     }
 
     pub(crate) fn of_turns(history: &History) -> Self {
-        Self::of(
-            history.turns.iter().filter(|turn| turn.role == Role::Assistant).map(|turn| turn.calls.len()),
-        )
+        let replies = history.turns.iter().filter(|turn| turn.role == Role::Assistant);
+        Self::of(replies.map(|turn| turn.calls.len()).chain(history.hidden.widths.iter().copied()))
     }
 }
 

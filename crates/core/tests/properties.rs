@@ -3,15 +3,11 @@
 #[path = "support/histories.rs"]
 mod histories;
 
-use histories::{Author, MARKER};
+use histories::{Author, MARKER, seeds};
 use serde_json::{Value, json};
 use toolbatch::{Budget, Endpoint, ErrorCode, Options, Severity, check, repair, trim};
 
 const MODELS: [&str; 4] = ["claude-opus-5", "claude-opus-5-6", "claude-haiku-4-5", "claude-new"];
-
-fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("SEEDS").map_or(1500, |count| count.parse().unwrap())
-}
 
 fn request(model: &str, messages: &[Value]) -> String {
     json!({"model": model, "messages": messages}).to_string()
@@ -175,7 +171,20 @@ fn the_scanner_agrees_with_serde_json() {
     for seed in 0..20 * seeds().end {
         let mut rng = fastrand::Rng::with_seed(seed);
         let filler: String = (0..rng.usize(..60))
-            .map(|_| rng.choice(["a", "abcdefgh", "\\\\", "\\\"", "\\t", "\\r", "ж"]).unwrap())
+            .map(|_| {
+                rng.choice([
+                    "a",
+                    "abcdefgh",
+                    "abcdefghijklmnop\\n",
+                    "abcdefghijklmnopqrstuvwxyz",
+                    "\\\\",
+                    "\\\"",
+                    "\\t",
+                    "\\r",
+                    "ж",
+                ])
+                .unwrap()
+            })
             .collect();
         let mut value = format!(r#"{{"a":[1,-2.5e3,true,"{filler}",{{}}],"b":"{filler}"}}"#);
         for _ in 0..rng.usize(..3) {

@@ -8,7 +8,7 @@ use crate::{Thrown, read, throw, write};
 
 #[wasm_bindgen]
 extern "C" {
-    /// What core may ask of the JavaScript side. See `js/history/transfer.ts`.
+    /// What core may ask of the JavaScript side. See `js/history/host.ts`.
     pub type Host;
     #[wasm_bindgen(method)]
     fn payload(this: &Host, node: u32, length: u32) -> String;
@@ -144,7 +144,9 @@ fn perform(job: Job, input: Input, settings: &str, error: &str, host: &Host) -> 
         Job::Explain => {
             toolbatch::check(input, &options).map(|report| write(&toolbatch::explain(error, Some(&report))))
         }
-        Job::Tidy => toolbatch::batch::tidy_reply(input).map(|output| write(&output)),
+        Job::Tidy => {
+            toolbatch::batch::tidy_reply(input).map(|output| format!("{{\"output\":{}}}", write(&output)))
+        }
         Job::Trim => {
             let Limits { max_messages, max_bytes, max_tokens } = read(settings, "budget")?;
             let count = |message: &str| host.count(message);

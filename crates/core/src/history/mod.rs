@@ -6,13 +6,15 @@ mod rewrite;
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
+
 pub(crate) use block::{Block, Kind, Link};
 pub(crate) use rewrite::{Rewrite, message, text_block};
 
 use crate::{
     Endpoint, Options,
     input::Source,
-    json::{Document, Json, Key, Shape},
+    json::{Document, Json, Key, NodeId, Shape},
     models::Model,
 };
 
@@ -54,7 +56,19 @@ pub(crate) struct Turn {
     pub results: Range<usize>,
 }
 
+/// Whole exchanges that a view leaves out.
+#[derive(Default)]
+pub(crate) struct Hidden<'a> {
+    /// In order.
+    pub nodes: Vec<Range<NodeId>>,
+    /// The ids of their calls.
+    pub ids: FxHashSet<&'a [u8]>,
+    /// The number of calls in each.
+    pub widths: Vec<usize>,
+}
+
 pub(crate) struct History<'a> {
+    pub hidden: Hidden<'a>,
     pub document: &'a Document<'a>,
     /// The whole request, when the input is one.
     pub request: Option<Json<'a>>,
@@ -77,15 +91,32 @@ pub(crate) struct History<'a> {
 impl<'a> History<'a> {
     /// Views `document`, which is the source's own or an edit of it.
     pub fn new(document: &'a Document<'a>, source: &Source, options: &Options) -> Self {
+        Self::without(Hidden::default(), document, source, options)
+    }
+
+    pub fn without(
+        hidden: Hidden<'a>,
+        document: &'a Document<'a>,
+        source: &Source,
+        options: &Options,
+    ) -> Self {
+        let list = document.messages();
+        let mut shown = Vec::new();
+        let mut from = list.id + 1;
+        for nodes in hidden.nodes.iter().chain([&(list.end()..list.end())]) {
+            shown.extend(document.siblings(from..nodes.start));
+            from = nodes.end;
+        }
         let root = document.root();
         let request = root.is(Shape::Object).then_some(root);
         let named = root.get(Key::Model).and_then(Json::string);
         let mut history = Self {
             document,
             request,
-            list: root.get(Key::Messages).unwrap_or(root),
-            messages: Vec::with_capacity(document.nodes.len() / 12),
-            blocks: Vec::with_capacity(document.nodes.len() / 5),
+            list,
+            hidden,
+            messages: Vec::with_capacity(shown.len()),
+            blocks: Vec::with_capacity(3 * shown.len()),
             turns: Vec::new(),
             calls: Vec::new(),
             results: Vec::new(),
@@ -100,7 +131,7 @@ impl<'a> History<'a> {
             is_strict: options.endpoint == Some(Endpoint::Strict),
             is_open: options.open.unwrap_or(source.is_transcript()),
         };
-        history.list.items().for_each(|message| history.add_message(message));
+        shown.into_iter().for_each(|message| history.add_message(message));
         pairing::pair(&mut history);
         history
     }

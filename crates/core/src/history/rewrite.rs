@@ -124,13 +124,15 @@ impl<'a> Rewrite<'a> {
     pub fn finish<'s>(mut self, document: &Document<'s>, stale_from: NodeId) -> Document<'s> {
         self.place_answers();
         self.settle_messages();
-        let mut stale =
-            self.history.of_kind(Kind::Thinking).filter(|block| block.json.end() > stale_from).peekable();
-        if stale.peek().is_none() {
+        if self.history.of_kind(Kind::Thinking).all(|block| block.json.end() <= stale_from) {
             return self.edits.apply(document);
         }
+        // The view may hide some of the thinking, though never the last.
+        let blocks = self.history.list.items().flat_map(|message| message.list(Key::Content));
         let mut marked = document.clone();
-        stale.for_each(|block| marked.nodes[block.json.id as usize].flags |= flag::STALE);
+        for block in blocks.filter(|&block| block.end() > stale_from && Kind::of(block) == Kind::Thinking) {
+            marked.nodes[block.id as usize].flags |= flag::STALE;
+        }
         self.edits.apply(&marked)
     }
 

@@ -58,7 +58,10 @@ pub(super) fn message_list(root: Json<'_>, is_transcript: bool) -> Result<Json<'
         return refuse(first, ErrorCode::NoMessages, message);
     }
     // Read as Anthropic messages, these would hide their calls and pass as clean.
-    for message in messages.items() {
+    let has_rare_type = messages.nodes().iter().any(|node| node.key == Key::Type && node.word == Word::Other);
+    let may_be_foreign =
+        has_rare_type || root.document.keys.has(Key::Parts) || root.document.keys.has(Key::ToolUse);
+    for message in messages.items().take_while(|_| may_be_foreign) {
         if let Some(format) = foreign_format(message) {
             let text = format!(
                 "Found messages in {format} format; toolbatch reads Anthropic Messages and OpenAI Chat Completions"

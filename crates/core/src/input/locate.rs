@@ -4,7 +4,11 @@ use serde::Serialize;
 use wide::u8x16;
 
 use super::{Encoding, Input, Source};
-use crate::{Error, json::Json};
+use crate::{
+    Error,
+    json::Json,
+    lanes::{ascii_prefix, masked},
+};
 
 /// Where something is in a text input.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -46,17 +50,17 @@ impl OffsetMap {
 }
 
 pub(super) fn utf16_length(bytes: &[u8]) -> usize {
-    let (lanes, rest) = bytes.as_chunks::<16>();
-    let count = |lane: u8x16, mask: u8, value: u8| {
-        (lane & u8x16::splat(mask)).simd_eq(u8x16::splat(value)).to_bitmask().count_ones() as usize
-    };
+    let ascii = ascii_prefix(bytes);
+    let (lanes, rest) = bytes[ascii..].as_chunks::<16>();
+    let count = |found: u8x16| found.to_bitmask().count_ones() as usize;
     let mut padded = [0x80; 16];
     padded[..rest.len()].copy_from_slice(rest);
     // Continuation bytes add no unit, and the lead of four bytes adds two.
     let units = |lane: &[u8; 16]| {
-        16 - count(u8x16::from_array(*lane), 0xC0, 0x80) + count(u8x16::from_array(*lane), 0xF8, 0xF0)
+        let lane = u8x16::from_array(*lane);
+        16 - count(masked::<0xC0, 0x80>(lane)) + count(masked::<0xF8, 0xF0>(lane))
     };
-    lanes.iter().map(units).sum::<usize>() + units(&padded)
+    ascii + lanes.iter().map(units).sum::<usize>() + units(&padded)
 }
 
 /// Walks forward through a text, so that any number of positions cost one pass.

@@ -6,7 +6,10 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::{Encoding, Input, Source, encoding};
-use crate::json::{self, Document, Piece, flag};
+use crate::{
+    json::{self, Document, Piece, flag},
+    lanes::ascii_prefix,
+};
 
 /// An edited history, as a difference from the input so that large inputs are not copied.
 #[derive(Clone, Debug, Serialize)]
@@ -60,14 +63,15 @@ impl Source<'_> {
             return Output::Unchanged;
         }
         if matches!(self.input, Input::Outline(_)) {
-            return RawValue::from_string(json::patch(edited.root()))
+            return RawValue::from_string(json::patch(&self.document, edited))
                 .map_or(Output::Unchanged, Output::Patch);
         }
         if self.encoding != Encoding::Utf8 {
             return Output::Bytes(encoding::encode(self.output_text(edited), self.encoding));
         }
         let mut pieces = self.pieces(edited);
-        if matches!(self.input, Input::HostText { .. }) && !self.text.is_ascii() {
+        let is_ascii = || self.text.as_bytes()[ascii_prefix(self.text.as_bytes())..].is_ascii();
+        if matches!(self.input, Input::HostText { original: None, .. }) && !is_ascii() {
             let mut kept: Vec<_> = pieces
                 .iter_mut()
                 .filter_map(|piece| match piece {

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, ops::Range, rc::Rc};
 
-use super::{Key, KeySet, Word, outline::Host, unquote};
+use super::{Key, KeySet, Word, outline::Host, string::shows_ink, unquote};
 
 pub(crate) type NodeId = u32;
 
@@ -70,6 +70,17 @@ impl Document<'_> {
         self.at(0)
     }
 
+    /// The list of messages, whether the root is that or a request.
+    pub fn messages(&self) -> Json<'_> {
+        self.root().get(Key::Messages).unwrap_or(self.root())
+    }
+
+    /// The values that fill a range of nodes.
+    pub fn siblings(&self, nodes: Range<NodeId>) -> Children<'_> {
+        Children { document: self, next: nodes.start, end: nodes.end }
+    }
+
+    #[inline(always)]
     pub fn at(&self, id: NodeId) -> Json<'_> {
         Json { document: self, id }
     }
@@ -82,7 +93,7 @@ pub(crate) struct Json<'a> {
 }
 
 impl<'a> Json<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn node(self) -> &'a Node {
         &self.document.nodes[self.id as usize]
     }
@@ -97,10 +108,12 @@ impl<'a> Json<'a> {
         self.node().key
     }
 
+    #[inline(always)]
     pub fn is(self, shape: Shape) -> bool {
         self.shape() == shape
     }
 
+    #[inline(always)]
     pub fn has_flag(self, flag: u8) -> bool {
         self.node().flags & flag != 0
     }
@@ -111,21 +124,29 @@ impl<'a> Json<'a> {
         self.document.handles.get(origin as usize).copied().unwrap_or(origin)
     }
 
+    #[inline(always)]
     pub fn span(self) -> Range<usize> {
         self.node().start as usize..self.node().end as usize
     }
 
+    /// This subtree.
+    pub fn nodes(self) -> &'a [Node] {
+        &self.document.nodes[self.id as usize..self.end() as usize]
+    }
+
     /// The id just past this subtree.
+    #[inline(always)]
     pub fn end(self) -> NodeId {
         self.id + self.node().size
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn children(self) -> Children<'a> {
         Children { document: self.document, next: self.id + 1, end: self.end() }
     }
 
     /// The items of an array; nothing for any other value.
+    #[inline(always)]
     pub fn items(self) -> Children<'a> {
         let end = if self.is(Shape::Array) { self.end() } else { 0 };
         Children { end, ..self.children() }
@@ -203,11 +224,30 @@ impl<'a> Json<'a> {
         unquote(&json.chars().take(6 * length + 2).collect::<String>())
     }
 
+    /// The bytes between a string's quotes, where they are at hand.
+    #[inline(always)]
+    pub fn spelling(self) -> Option<&'a [u8]> {
+        let Node { shape: Shape::String, word: Word::Other, start, end, .. } = *self.node() else {
+            return None;
+        };
+        if self.has_flag(flag::HELD) {
+            None
+        } else {
+            self.buffer().as_bytes().get(start as usize + 1..end as usize - 1)
+        }
+    }
+
+    /// A bound on a string's length, without reading it.
+    #[inline(always)]
+    pub fn most_characters(self) -> usize {
+        if self.has_flag(flag::HELD) { self.node().end as usize } else { self.span().len() - 2 }
+    }
+
     /// `""` or `[]`.
+    #[inline(always)]
     pub fn is_empty(self) -> bool {
         match self.shape() {
-            Shape::String if self.has_flag(flag::HELD) => self.node().end == 0,
-            Shape::String => self.span().len() == 2,
+            Shape::String => self.most_characters() == 0,
             Shape::Array => self.node().size == 1,
             _ => false,
         }
@@ -215,24 +255,13 @@ impl<'a> Json<'a> {
 
     /// A string of nothing but whitespace.
     pub fn is_blank(self) -> bool {
-        if !self.is(Shape::String) || self.is_empty() || self.word() != Word::Other {
-            return self.is(Shape::String) && self.is_empty();
-        }
         // Nearly every text shows a letter at once, and need not be fetched or unescaped.
-        let shows_ink = if self.has_flag(flag::HELD) {
-            !char::from_u32(self.node().start).is_some_and(char::is_whitespace)
-        } else {
-            let inner = &self.buffer()[self.span().start + 1..self.span().end - 1];
-            let mut is_escaped = false;
-            inner
-                .chars()
-                .take_while(|&character| {
-                    !std::mem::replace(&mut is_escaped, character == '\\') || character != 'u'
-                })
-                .any(|character| {
-                    !character.is_whitespace()
-                        && !matches!(character, '\\' | 'n' | 't' | 'r' | 'f' | '\u{7f}')
-                })
+        let shows_ink = match self.spelling() {
+            Some(spelling) => shows_ink(spelling),
+            None if self.has_flag(flag::HELD) => {
+                !self.is_empty() && !char::from_u32(self.node().start).is_some_and(char::is_whitespace)
+            }
+            None => true,
         };
         !shows_ink && self.string().is_some_and(|text| text.trim().is_empty())
     }
@@ -303,7 +332,7 @@ pub(crate) struct Children<'a> {
 impl<'a> Iterator for Children<'a> {
     type Item = Json<'a>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Json<'a>> {
         (self.next < self.end).then(|| {
             let child = self.document.at(self.next);

@@ -123,23 +123,38 @@ impl Edits {
                 let kept = old.at(*id);
                 let appended = self.slots.get(id).map_or(&[][..], |slot| &slot.appended);
                 if appended.is_empty() && self.slots.range(id + 1..kept.end()).next().is_none() {
-                    new.nodes.extend_from_slice(&old.nodes[*id as usize..kept.end() as usize]);
+                    new.nodes.extend_from_slice(kept.nodes());
                     new.nodes[first].key = key;
                     return;
                 }
                 new.nodes.push(Node { key, ..*kept.node() });
-                kept.children().for_each(|child| self.put_child(old, new, child));
+                self.put_children(old, new, kept);
                 appended
                     .iter()
                     .for_each(|(key, member)| self.put(old, new, member, *key, kept.node().origin));
             }
         }
-        let inherited =
-            new.nodes[first + 1..].iter().fold(0, |flags, node| flags | node.flags) & flag::LONE_SURROGATE;
-        let size = (new.nodes.len() - first) as u32;
+        let members = |flags, member: Json| flags | member.node().flags;
+        new.nodes[first].size = (new.nodes.len() - first) as u32;
+        let inherited = new.at(first as NodeId).children().fold(0, members) & flag::LONE_SURROGATE;
+
         let node = &mut new.nodes[first];
-        node.size = size;
+
         node.flags = node.flags & !flag::LONE_SURROGATE | inherited | flag::EDITED;
+    }
+
+    /// Children without edits are copied together.
+    fn put_children(&self, old: &Document, new: &mut Document, parent: Json) {
+        let next_edit = |from: NodeId| self.slots.range(from..).next().map_or(NodeId::MAX, |(&id, _)| id);
+        let (mut copied, mut edit) = (parent.id + 1, next_edit(parent.id + 1));
+        for child in parent.children() {
+            if edit < child.end() {
+                new.nodes.extend_from_slice(&old.nodes[copied as usize..child.id as usize]);
+                self.put_child(old, new, child);
+                (copied, edit) = (child.end(), next_edit(child.end()));
+            }
+        }
+        new.nodes.extend_from_slice(&old.nodes[copied as usize..parent.end() as usize]);
     }
 
     fn put_child(&self, old: &Document, new: &mut Document, child: Json) {

@@ -11,6 +11,7 @@ mod patch;
 mod path;
 mod scan;
 mod splice;
+mod stretch;
 mod string;
 mod word;
 

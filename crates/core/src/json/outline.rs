@@ -4,16 +4,17 @@ use std::{borrow::Cow, rc::Rc};
 
 use serde::Serialize;
 use strum::VariantArray;
+use wide::bytemuck::cast;
 
 use super::{Document, Key, KeySet, Node, Shape, Word};
 
 /// Gives the JSON text of the value with a node's number. A string may be cut after the given length.
 pub(crate) type Host<'s> = &'s dyn Fn(u32, u32) -> String;
 
-/// A history whose payloads stay with the host. `js/outline.ts` makes these.
+/// A history whose payloads stay with the host. `js/history/outline.ts` makes these.
 #[derive(Clone, Copy)]
 pub struct Outline<'s> {
-    /// Four little-endian words a node: shape, flags, key and word in one; subtree size; start; end.
+    /// Four words a node: shape, flags, key and word in one; subtree size; start; end.
     pub nodes: &'s [u8],
     /// The short strings that nodes point into.
     pub labels: &'s str,
@@ -44,24 +45,16 @@ impl<'s> Outline<'s> {
     }
 
     pub(crate) fn document(self) -> Document<'s> {
-        let mut keys = KeySet::default();
-        let nodes = self.nodes.as_chunks::<16>().0.iter().enumerate().map(|(origin, bytes)| {
-            let word = |index: usize| u32::from_le_bytes(bytes.as_chunks::<4>().0[index]);
-            let shape = Shape::from_repr(bytes[0]).unwrap_or(Shape::Null);
-            let key = Key::from_repr(bytes[2]).unwrap_or(Key::Item);
+        let mut keys = KeySet::of(&[]);
+        let mut nodes = Vec::with_capacity(self.nodes.len() / 16);
+        for (origin, bytes) in (0..).zip(self.nodes.as_chunks::<16>().0) {
+            let [head, size, start, end] = cast::<_, [u32; 4]>(*bytes);
+            let shape = Shape::from_repr(head as u8).unwrap_or(Shape::Null);
+            let key = Key::from_repr((head >> 16) as u8).unwrap_or(Key::Item);
+            let word = Word::from_repr((head >> 24) as u8).unwrap_or_default();
             keys.insert(key);
-            Node {
-                shape,
-                flags: bytes[1],
-                key,
-                word: Word::from_repr(bytes[3]).unwrap_or_default(),
-                size: word(1),
-                start: word(2),
-                end: word(3),
-                origin: origin as u32,
-            }
-        });
-        let nodes = nodes.collect();
+            nodes.push(Node { shape, flags: (head >> 8) as u8, key, word, size, start, end, origin });
+        }
         Document {
             source: Rc::new(Cow::Borrowed(self.labels)),
             fresh: String::new(),

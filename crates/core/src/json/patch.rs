@@ -2,28 +2,35 @@
 
 use std::fmt::Write;
 
-use super::{Json, Shape, flag};
+use super::{
+    Document, Json, Shape, flag,
+    stretch::{Stretch, stretches},
+};
 
 /// JSON in which a number is an original value, `{"value": …}` a new one, a list is a list, and
-/// `{"members": [key, value, …]}` an object. A key is a string, or a patch that gives one.
-pub(crate) fn patch(value: Json) -> String {
+/// `{"members": [key, value, …]}` an object. A key is a string, or a patch that gives one. In a list,
+/// `{"from": number, "count": …}` is that many neighbours of an original list.
+pub(crate) fn patch(original: &Document, edited: &Document) -> String {
     let mut text = String::new();
-    write_patch(value, &mut text);
+    write_patch(original, edited.root(), &mut text);
     text
 }
 
-fn write_patch(value: Json, text: &mut String) {
+fn write_patch(original: &Document, value: Json, text: &mut String) {
     if value.has_flag(flag::EDITED) {
         let (open, close) = if value.is(Shape::Array) { ("[", "]") } else { ("{\"members\":[", "]}") };
         text.push_str(open);
-        for (index, child) in value.children().enumerate() {
+        for (index, Stretch { first, count }) in stretches(value, original).into_iter().enumerate() {
             if index > 0 {
                 text.push(',');
             }
-            if let Some(name) = child.known_name() {
+            if let Some(name) = first.known_name() {
                 text.extend(["\"", name, "\","]);
             }
-            write_patch(child, text);
+            match count {
+                1 => write_patch(original, first, text),
+                _ => _ = write!(text, "{{\"from\":{},\"count\":{count}}}", first.handle()),
+            }
         }
         text.push_str(close);
     } else if value.has_flag(flag::FRESH) {

@@ -1,6 +1,6 @@
 //! Strict JSON text to an outline, in one pass. Payloads are validated and leave no nodes.
 
-use std::{borrow::Cow, rc::Rc};
+use std::{borrow::Cow, ops::Range, rc::Rc};
 
 use super::{Document, Key, KeySet, Node, Shape, Word, flag, string, unquote};
 use crate::limits::{MAX_DEPTH, MAX_VALUES};
@@ -31,13 +31,11 @@ impl<'s> Document<'s> {
     /// Scans one or more values, as in JSON Lines, from the byte `start`. They follow one another in `nodes`.
     pub fn parse_sequence(text: Cow<'s, str>, start: usize) -> Result<Self, SyntaxError> {
         let mut nodes = Vec::with_capacity(text.len() / 96 + 16);
-        let mut keys = KeySet::default();
-        let mut scanner = Scanner { text: &text, at: start, nodes: &mut nodes, keys: &mut keys };
-        loop {
-            scanner.value(Key::Item, 0)?;
-            if scanner.peek().is_none() {
-                break;
-            }
+        let mut keys = KeySet::of(&[]);
+        let mut scanner = Scanner::new(&text, &mut nodes, &mut keys);
+        let mut at = start;
+        while at == start || scanner.peek(&mut at).is_some() {
+            at = scanner.value(at, Key::Item, 0).ok_or(scanner.error)?;
         }
         Ok(Self {
             source: Rc::new(text),
@@ -54,8 +52,7 @@ impl<'s> Document<'s> {
     pub(super) fn push_fresh(&mut self, json: &str, key: Key, origin: u32) {
         let (at, first) = (self.fresh.len(), self.nodes.len());
         self.fresh.push_str(json);
-        let mut scanner = Scanner { text: &self.fresh, at, nodes: &mut self.nodes, keys: &mut self.keys };
-        if scanner.value(key, 0).is_err() {
+        if Scanner::new(&self.fresh, &mut self.nodes, &mut self.keys).value(at, key, 0).is_none() {
             // Only a limit can fail here. The text is kept, as a string.
             self.nodes.truncate(first);
             let start = self.fresh.len() as u32;
@@ -84,174 +81,192 @@ pub(crate) fn is_object(text: &str) -> bool {
     Document::parse(text).is_ok_and(|document| document.root().is(Shape::Object))
 }
 
+/// Each step takes an offset and gives the next, which keeps it in a register. `None` means `error`.
 struct Scanner<'a> {
     text: &'a str,
-    at: usize,
     nodes: &'a mut Vec<Node>,
     keys: &'a mut KeySet,
+    /// What the innermost container inherits from its members so far.
+    inherited: u8,
+    error: SyntaxError,
 }
 
-impl Scanner<'_> {
-    /// The next byte that is not whitespace.
+impl<'a> Scanner<'a> {
+    fn new(text: &'a str, nodes: &'a mut Vec<Node>, keys: &'a mut KeySet) -> Self {
+        Self { text, nodes, keys, inherited: 0, error: (0, Fault::End) }
+    }
+
+    /// Moves to the next byte that is not whitespace.
     #[inline(always)]
-    fn peek(&mut self) -> Option<u8> {
+    fn peek(&self, at: &mut usize) -> Option<u8> {
         loop {
-            match *self.text.as_bytes().get(self.at)? {
-                b' ' | b'\n' | b'\r' | b'\t' => self.at += 1,
-                byte => return Some(byte),
+            match *self.text.as_bytes().get(*at)? {
+                byte if byte > b' ' || !matches!(byte, b' ' | b'\n' | b'\r' | b'\t') => return Some(byte),
+                _ => *at += 1,
             }
         }
     }
 
     #[cold]
-    fn expected(&self, what: &'static str) -> SyntaxError {
-        (self.at, if self.at < self.text.len() { Fault::Expected(what) } else { Fault::End })
+    fn fail<T>(&mut self, at: usize, fault: Fault) -> Option<T> {
+        self.error = (at, if at < self.text.len() { fault } else { Fault::End });
+        None
     }
 
-    /// Adds the node of the next value, and gives the flags that its parent inherits.
     #[inline(always)]
-    fn value(&mut self, key: Key, depth: usize) -> Result<u8, SyntaxError> {
-        let first = self.peek();
-        let (index, start) = (self.nodes.len(), self.at as u32);
+    fn push(&mut self, shape: Shape, flags: u8, key: Key, word: Word, span: Range<usize>) {
+        let (start, end, origin) = (span.start as u32, span.end as u32, self.nodes.len() as u32);
+        self.nodes.push(Node { shape, flags, key, word, size: 1, start, end, origin });
+    }
+
+    /// Adds the nodes of the next value.
+    #[inline(always)]
+    fn value(&mut self, mut at: usize, key: Key, depth: usize) -> Option<usize> {
+        let (first, index) = (self.peek(&mut at), self.nodes.len());
         if index >= MAX_VALUES {
-            return Err((self.at, Fault::TooManyValues));
+            return self.fail(at, Fault::TooManyValues);
         }
         self.keys.insert(key);
-        let mut node = Node {
-            shape: Shape::Null,
-            flags: 0,
-            key,
-            word: Word::Other,
-            size: 1,
-            start,
-            end: 0,
-            origin: index as u32,
-        };
-        if matches!(first, Some(b'{' | b'[')) && !key.is_payload() {
-            self.nodes.push(node);
-            (node.shape, node.flags) = self.container::<true>(depth)?;
-            self.nodes[index] = Node { size: (self.nodes.len() - index) as u32, end: self.at as u32, ..node };
-        } else {
-            (node.shape, node.flags) = self.payload(depth)?;
-            if matches!(key, Key::Type | Key::Role) && node.shape == Shape::String {
-                node.word = self.text[start as usize + 1..self.at - 1].parse().unwrap_or_default();
+        match first {
+            Some(b'"') => {
+                let (end, flags) = self.string(at)?;
+                let is_word = matches!(key, Key::Type | Key::Role);
+                let word =
+                    if is_word { Word::spelled(&self.text.as_bytes()[at + 1..end - 1]) } else { Word::Other };
+                self.push(Shape::String, flags, key, word, at..end);
+                Some(end)
             }
-            self.nodes.push(Node { end: self.at as u32, ..node });
+            Some(open @ (b'{' | b'[')) => {
+                self.push(
+                    if open == b'{' { Shape::Object } else { Shape::Array },
+                    0,
+                    key,
+                    Word::Other,
+                    at..at,
+                );
+                let outer = std::mem::take(&mut self.inherited);
+                let end = match key.is_payload() {
+                    true => self.container::<false>(at, depth)?,
+                    false => self.container::<true>(at, depth)?,
+                };
+                let size = (self.nodes.len() - index) as u32;
+                let node = &mut self.nodes[index];
+                (node.flags, node.size, node.end) = (self.inherited & flag::LONE_SURROGATE, size, end as u32);
+                self.inherited |= outer;
+                Some(end)
+            }
+            _ => {
+                let (end, shape) = self.scalar(at)?;
+                self.push(shape, 0, key, Word::Other, at..end);
+                Some(end)
+            }
         }
-        Ok(node.flags & flag::LONE_SURROGATE)
     }
 
     #[inline(always)]
-    fn payload(&mut self, depth: usize) -> Result<(Shape, u8), SyntaxError> {
-        match self.peek() {
-            Some(b'"') => Ok((Shape::String, self.string()?)),
-            Some(b'{' | b'[') => self.container::<false>(depth),
-            _ => Ok((self.scalar()?, 0)),
+    fn payload(&mut self, mut at: usize, depth: usize) -> Option<usize> {
+        match self.peek(&mut at) {
+            Some(b'"') => Some(self.string(at)?.0),
+            Some(b'{' | b'[') => self.container::<false>(at, depth),
+            _ => Some(self.scalar(at)?.0),
         }
     }
 
     #[inline(always)]
-    fn string(&mut self) -> Result<u8, SyntaxError> {
-        let flags;
-        (self.at, flags) = string::skip(self.text.as_bytes(), self.at)?;
-        Ok(flags)
+    fn string(&mut self, at: usize) -> Option<(usize, u8)> {
+        let (end, flags) = string::skip(self.text.as_bytes(), at).map_err(|error| self.error = error).ok()?;
+        self.inherited |= flags;
+        Some((end, flags))
     }
 
-    fn container<const OUTLINED: bool>(&mut self, depth: usize) -> Result<(Shape, u8), SyntaxError> {
+    fn container<const OUTLINED: bool>(&mut self, mut at: usize, depth: usize) -> Option<usize> {
         if depth >= MAX_DEPTH {
-            return Err((self.at, Fault::TooDeep));
+            return self.fail(at, Fault::TooDeep);
         }
-        let (shape, close) =
-            if self.peek() == Some(b'{') { (Shape::Object, b'}') } else { (Shape::Array, b']') };
-        let mut flags = 0;
-        self.at += 1;
-        if self.peek() != Some(close) {
-            loop {
-                let key = if shape == Shape::Object { self.name::<OUTLINED>(&mut flags)? } else { Key::Item };
-                flags |= if OUTLINED { self.value(key, depth + 1)? } else { self.payload(depth + 1)?.1 };
-                match self.peek() {
-                    Some(b',') => self.at += 1,
-                    Some(byte) if byte == close => break,
-                    _ => return Err(self.expected(if close == b'}' { "`,` or `}`" } else { "`,` or `]`" })),
+        let close = if self.text.as_bytes()[at] == b'{' { b'}' } else { b']' };
+        at += 1;
+        if self.peek(&mut at) == Some(close) {
+            return Some(at + 1);
+        }
+        loop {
+            let mut key = Key::Item;
+            if close == b'}' {
+                (at, key) = self.name::<OUTLINED>(at)?;
+            }
+            at = if OUTLINED { self.value(at, key, depth + 1)? } else { self.payload(at, depth + 1)? };
+            match self.peek(&mut at) {
+                Some(b',') => at += 1,
+                Some(byte) if byte == close => return Some(at + 1),
+                _ => {
+                    return self
+                        .fail(at, Fault::Expected(if close == b'}' { "`,` or `}`" } else { "`,` or `]`" }));
                 }
             }
         }
-        self.at += 1;
-        Ok((shape, flags & flag::LONE_SURROGATE))
     }
 
     /// Reads a member's name and its colon.
     #[inline(always)]
-    fn name<const OUTLINED: bool>(&mut self, parent_flags: &mut u8) -> Result<Key, SyntaxError> {
-        if self.peek() != Some(b'"') {
-            return Err(self.expected("a key in double quotes"));
+    fn name<const OUTLINED: bool>(&mut self, mut at: usize) -> Option<(usize, Key)> {
+        if self.peek(&mut at) != Some(b'"') {
+            return self.fail(at, Fault::Expected("a key in double quotes"));
         }
-        let start = self.at;
-        let flags = self.string()?;
-        *parent_flags |= flags;
-        let mut key = Key::OtherValue;
-        if OUTLINED {
-            let known = if flags == 0 {
-                self.text[start + 1..self.at - 1].parse().ok()
-            } else {
-                Some(unquote(&self.text[start..self.at]))
-                    .filter(|name| !name.starts_with('\0'))
-                    .and_then(|name| name.parse().ok())
-            };
-            match known {
-                Some(known) => key = known,
-                None => {
-                    let (start, end, origin) = (start as u32, self.at as u32, self.nodes.len() as u32);
-                    self.nodes.push(Node {
-                        shape: Shape::String,
-                        flags,
-                        key: Key::OtherName,
-                        word: Word::Other,
-                        size: 1,
-                        start,
-                        end,
-                        origin,
-                    });
-                }
-            }
+        if OUTLINED && let Some((key, length)) = Key::common_at(&self.text.as_bytes()[at..]) {
+            return Some((at + length, key));
         }
-        if self.peek() != Some(b':') {
-            return Err(self.expected("`:`"));
+        let (mut end, flags) = self.string(at)?;
+        let key = if OUTLINED { self.key(at..end, flags) } else { Key::OtherValue };
+        if self.peek(&mut end) != Some(b':') {
+            return self.fail(end, Fault::Expected("`:`"));
         }
-        self.at += 1;
-        Ok(key)
+        Some((end + 1, key))
     }
 
-    fn scalar(&mut self) -> Result<Shape, SyntaxError> {
-        for (word, shape) in [("null", Shape::Null), ("true", Shape::True), ("false", Shape::False)] {
-            if self.text.as_bytes()[self.at..].starts_with(word.as_bytes()) {
-                self.at += word.len();
-                return Ok(shape);
-            }
-        }
-        self.eat(b"-");
-        if !self.eat(b"0") {
-            self.digits("a value")?;
-        }
-        if self.eat(b".") {
-            self.digits("a digit")?;
-        }
-        if self.eat(b"eE") {
-            self.eat(b"+-");
-            self.digits("a digit")?;
-        }
-        Ok(Shape::Number)
+    /// The key with this literal. The name of one that is not listed gets a node.
+    #[inline(never)]
+    fn key(&mut self, literal: Range<usize>, flags: u8) -> Key {
+        let name = match flags {
+            0 => Cow::Borrowed(&self.text[literal.start + 1..literal.end - 1]),
+            _ => Cow::Owned(unquote(&self.text[literal.clone()])),
+        };
+        name.parse().ok().filter(|_| !name.starts_with('\0')).unwrap_or_else(|| {
+            self.push(Shape::String, flags, Key::OtherName, Word::Other, literal);
+            Key::OtherValue
+        })
     }
 
-    fn eat(&mut self, any_of: &[u8]) -> bool {
-        let found = self.text.as_bytes().get(self.at).is_some_and(|byte| any_of.contains(byte));
-        self.at += usize::from(found);
+    fn scalar(&mut self, mut at: usize) -> Option<(usize, Shape)> {
+        match &self.text.as_bytes()[at..] {
+            [b'n', b'u', b'l', b'l', ..] => return Some((at + 4, Shape::Null)),
+            [b't', b'r', b'u', b'e', ..] => return Some((at + 4, Shape::True)),
+            [b'f', b'a', b'l', b's', b'e', ..] => return Some((at + 5, Shape::False)),
+            _ => {}
+        }
+        self.eat(&mut at, *b"--");
+        if !self.eat(&mut at, *b"00") {
+            at = self.digits(at, "a value")?;
+        }
+        if self.eat(&mut at, *b"..") {
+            at = self.digits(at, "a digit")?;
+        }
+        if self.eat(&mut at, *b"eE") {
+            self.eat(&mut at, *b"+-");
+            at = self.digits(at, "a digit")?;
+        }
+        Some((at, Shape::Number))
+    }
+
+    #[inline(always)]
+    fn eat(&self, at: &mut usize, [either, or]: [u8; 2]) -> bool {
+        let found = self.text.as_bytes().get(*at).is_some_and(|&byte| byte == either || byte == or);
+        *at += usize::from(found);
         found
     }
 
-    fn digits(&mut self, what: &'static str) -> Result<(), SyntaxError> {
-        let count = self.text.as_bytes()[self.at..].iter().take_while(|byte| byte.is_ascii_digit()).count();
-        self.at += count;
-        if count == 0 { Err(self.expected(what)) } else { Ok(()) }
+    fn digits(&mut self, at: usize, what: &'static str) -> Option<usize> {
+        match self.text.as_bytes()[at..].iter().take_while(|byte| byte.is_ascii_digit()).count() {
+            0 => self.fail(at, Fault::Expected(what)),
+            count => Some(at + count),
+        }
     }
 }

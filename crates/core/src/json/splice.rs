@@ -4,7 +4,10 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use super::{Document, Json, Key, Shape, flag};
+use super::{
+    Document, Json, Key, NodeId, Shape, flag,
+    stretch::{Stretch, stretches},
+};
 
 /// Part of an edited text.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -93,31 +96,39 @@ impl Writer<'_> {
     }
 
     fn edited_container(&mut self, container: Json) {
-        let span = container.span();
-        // Each original member with the gap before it: a comma, spacing, comments and its key.
-        let mut end = span.start + 1;
-        let mut gaps = Vec::new();
-        for member in self.original.at(container.node().origin).children() {
-            gaps.push((member.id, member.key(), Some(end..member.span().start)));
-            end = member.span().end;
-        }
-        let line = gaps.first().and_then(|(.., gap)| line_break(&self.text[gap.clone()?]));
+        let (span, original) = (container.span(), self.original);
+        let members: Vec<NodeId> =
+            original.at(container.node().origin).children().map(|member| member.id).collect();
+        let mut is_written = vec![false; members.len()];
+        let end_before = |place: usize| {
+            place.checked_sub(1).map_or(span.start + 1, |before| original.at(members[before]).span().end)
+        };
+        // Before each member there is a comma, spacing, comments and its key.
+        let gap_before = |place: usize| end_before(place)..original.at(members[place]).span().start;
+        let line = members.first().and_then(|_| line_break(&self.text[gap_before(0)]));
 
         self.keep(span.start..span.start + 1);
-        for (index, member) in container.children().enumerate() {
-            let place = gaps.binary_search_by_key(&member.node().origin, |gap| gap.0).ok();
-            match place.filter(|&place| gaps[place].1 == member.key()).and_then(|place| gaps[place].2.take())
-            {
-                Some(gap) => {
-                    self.gap(gap, index > 0 && member.key() != Key::OtherValue);
-                    self.value(member, line);
+        for (index, Stretch { first, count }) in stretches(container, original).into_iter().enumerate() {
+            let place = members.binary_search(&first.node().origin).ok();
+            let own =
+                place.filter(|&place| !is_written[place] && original.at(members[place]).key() == first.key());
+            match own {
+                Some(place) => {
+                    self.gap(gap_before(place), index > 0 && first.key() != Key::OtherValue);
+                    self.value(first, line);
                 }
-                None => self.new_member(member, index > 0, line),
+                None => self.new_member(first, index > 0, line),
+            }
+            if let Some(place) = place {
+                self.keep(end_before(place + 1)..end_before(place + count));
+                is_written[place + usize::from(own.is_none())..place + count].fill(true);
             }
         }
+        (0..members.len())
+            .filter(|&place| !is_written[place])
+            .for_each(|place| self.comments(gap_before(place)));
         let is_empty = container.node().size == 1;
-        gaps.into_iter().filter_map(|(.., gap)| gap).for_each(|gap| self.comments(gap));
-        self.keep(if is_empty { span.end - 1 } else { end }..span.end);
+        self.keep(if is_empty { span.end - 1 } else { end_before(members.len()) }..span.end);
     }
 
     fn gap(&mut self, gap: Range<usize>, needs_comma: bool) {

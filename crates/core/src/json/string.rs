@@ -2,7 +2,8 @@
 
 use wide::u8x16;
 
-use super::{Fault, flag};
+use super::{ELIDED, Fault, flag};
+use crate::lanes::{equal, masked};
 
 const BLOCK: usize = 64;
 const ODD_BITS: u64 = 0xAAAA_AAAA_AAAA_AAAA;
@@ -14,7 +15,7 @@ pub(super) fn skip(bytes: &[u8], open: usize) -> Result<(usize, u8), (usize, Fau
     if let Some(head) = bytes[open + 1..].first_chunk::<32>() {
         for (index, lane) in head.as_chunks::<16>().0.iter().enumerate() {
             let lane = u8x16::from_array(*lane);
-            let special = (equal(lane, b'"') | equal(lane, b'\\') | control(lane)).to_bitmask();
+            let special = (equal::<b'"'>(lane) | equal::<b'\\'>(lane) | control(lane)).to_bitmask();
             if special != 0 {
                 let first = 16 * index + special.trailing_zeros() as usize;
                 if head[first & 31] == b'"' {
@@ -36,14 +37,20 @@ fn skip_blocks(bytes: &[u8], open: usize) -> Result<(usize, u8), (usize, Fault)>
     let mut paired_until = 0;
     let mut padded = [b' '; BLOCK];
     while at < bytes.len() {
+        if starts_escaped == u64::from(bytes[at - 1] == b'\\') {
+            let has_escapes;
+            (at, has_escapes) = skip_plain_blocks(bytes, at);
+            flags |= if has_escapes { flag::ESCAPED } else { 0 };
+            starts_escaped = u64::from(bytes[at - 1] == b'\\');
+        }
         let block = bytes[at..].first_chunk::<BLOCK>().unwrap_or_else(|| {
             padded[..bytes.len() - at].copy_from_slice(&bytes[at..]);
             &padded
         });
-        let lanes = block.as_chunks::<16>().0;
-        let lanes = [lanes[0], lanes[1], lanes[2], lanes[3]].map(u8x16::from_array);
-        let quotes = mask(&lanes, |lane| equal(lane, b'"'));
-        let backslashes = mask(&lanes, |lane| equal(lane, b'\\'));
+        let (lanes, lane) = (block.as_chunks::<16>().0, u8x16::from_array);
+        let lanes = [lane(lanes[0]), lane(lanes[1]), lane(lanes[2]), lane(lanes[3])];
+        let quotes = mask(&lanes, equal::<b'"'>);
+        let backslashes = mask(&lanes, equal::<b'\\'>);
         let controls = mask(&lanes, control);
 
         // Subtraction carries through each run of backslashes, which tells odd runs from even ones.
@@ -56,7 +63,7 @@ fn skip_blocks(bytes: &[u8], open: usize) -> Result<(usize, u8), (usize, Fault)>
         let inside = closing.wrapping_sub(1) & !closing;
         if escaped & inside != 0 {
             flags |= flag::ESCAPED;
-            let usual = quotes | backslashes | mask(&lanes, |lane| equal(lane, b'n') | equal(lane, b't'));
+            let usual = quotes | backslashes | mask(&lanes, |lane| equal::<b'n'>(lane) | equal::<b't'>(lane));
             let mut unusual = escaped & inside & !usual;
             while unusual != 0 {
                 let letter = at + unusual.trailing_zeros() as usize;
@@ -82,14 +89,36 @@ fn skip_blocks(bytes: &[u8], open: usize) -> Result<(usize, u8), (usize, Fault)>
     Err((bytes.len(), Fault::End))
 }
 
+/// Steps over blocks with no end and no escape but `\n`, `\t` and `\"`, and tells whether they had any of those.
+/// In such text a byte is escaped exactly when a backslash comes before it.
 #[inline(always)]
-fn equal(lane: u8x16, byte: u8) -> u8x16 {
-    lane.simd_eq(u8x16::splat(byte))
+fn skip_plain_blocks(bytes: &[u8], mut at: usize) -> (usize, bool) {
+    let mut escapes = u8x16::ZERO;
+    while let Some(block) = bytes[at - 1..].first_chunk::<{ BLOCK + 1 }>() {
+        let lane = |from: usize| u8x16::from_array(*block[from..].first_chunk().unwrap_or(&[0; 16]));
+        let (a, b, c, d) = (lane(1), lane(17), lane(33), lane(49));
+        let backslash = |from| equal::<b'\\'>(lane(from));
+        let (before_a, before_b, before_c, before_d) =
+            (backslash(0), backslash(16), backslash(32), backslash(48));
+        let stops = stop(a, before_a) | stop(b, before_b) | stop(c, before_c) | stop(d, before_d);
+        if (stops | control(a.min(b).min(c.min(d)))).any() {
+            break;
+        }
+        escapes |= before_a | before_b | before_c | before_d;
+        at += BLOCK;
+    }
+    (at, escapes.any())
+}
+
+/// A quote that is not escaped, or an escape that is not one of the usual three.
+#[inline(always)]
+fn stop(lane: u8x16, is_escaped: u8x16) -> u8x16 {
+    equal::<b'"'>(lane) ^ (is_escaped & !(equal::<b'n'>(lane) | equal::<b't'>(lane)))
 }
 
 #[inline(always)]
 fn control(lane: u8x16) -> u8x16 {
-    equal(lane & u8x16::splat(0xE0), 0)
+    masked::<0xE0, 0>(lane)
 }
 
 #[inline(always)]
@@ -143,6 +172,21 @@ pub(crate) fn unquote(literal: &str) -> String {
     rewrite_escapes(inner.strip_suffix('"').unwrap_or(inner), |output, character, _| {
         output.push(character.unwrap_or(char::REPLACEMENT_CHARACTER));
     })
+}
+
+/// Whether the inside of a literal surely holds more than whitespace. A narrowed character may be either.
+#[inline]
+pub(super) fn shows_ink(spelling: &[u8]) -> bool {
+    let mut rest = spelling;
+    loop {
+        rest = match rest {
+            // Every space beyond ASCII is made of these bytes.
+            [b' ' | ELIDED | 0x80..=0xC2 | 0xE1..=0xE3, rest @ ..]
+            | [b'\\', b'n' | b't' | b'r', rest @ ..] => rest,
+            [] | [b'\\', ..] => return false,
+            _ => return true,
+        };
+    }
 }
 
 pub(crate) fn quote(text: &str) -> String {

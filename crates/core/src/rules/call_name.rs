@@ -15,13 +15,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
-    for call in history.calls() {
-        // Its spelling bounds its length, so nearly no name has to be read.
-        if call.json.get(Key::Name).is_some_and(|name| {
-            name.is(Shape::String) && !name.has_flag(flag::HELD) && (3..LONGEST).contains(&name.span().len())
-        }) {
-            continue;
-        }
+    for call in history.calls().filter(|call| !call.json.get(Key::Name).is_some_and(surely_fits)) {
         let name = call.name();
         if name.is_empty() {
             findings
@@ -49,3 +43,9 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
 }
 
 const LONGEST: usize = 200;
+
+/// Its spelling bounds its length, so nearly no name has to be read.
+#[inline]
+pub(super) fn surely_fits(name: Json) -> bool {
+    name.is(Shape::String) && (1..=LONGEST).contains(&name.most_characters())
+}

@@ -16,24 +16,24 @@ pub(super) const RULE: Rule = Rule {
 
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
     for message in history.messages.iter().filter(|message| !message.has_foreign_role) {
-        report(message.json, ON_MESSAGES, findings);
+        report(message.json, &ON_MESSAGES, findings);
     }
     for block in &history.blocks {
         match block.kind {
-            Kind::Text => report(block.json, ON_TEXT, findings),
-            Kind::Call if !block.is_foreign => report(block.json, ON_CALLS, findings),
+            Kind::Text => report(block.json, &ON_TEXT, findings),
+            Kind::Call if !block.is_foreign => report(block.json, &ON_CALLS, findings),
             Kind::Result if block.is_well_keyed && !block.is_foreign => {
-                report(block.json, ON_RESULTS, findings)
+                report(block.json, &ON_RESULTS, findings)
             }
             _ => {}
         }
     }
     for text in history.nested_blocks().filter(|block| block.text(Key::Type) == "text") {
-        report(text, ON_TEXT, findings);
+        report(text, &ON_TEXT, findings);
     }
 }
 
-const ON_MESSAGES: KeySet = KeySet::of(&[
+static ON_MESSAGES: KeySet = KeySet::of(&[
     Key::Id,
     Key::Type,
     Key::Model,
@@ -47,12 +47,12 @@ const ON_MESSAGES: KeySet = KeySet::of(&[
     Key::Annotations,
     Key::Timestamp,
 ]);
-const ON_TEXT: KeySet = KeySet::of(&[Key::Id, Key::Index, Key::Annotations]);
-const ON_CALLS: KeySet = KeySet::of(&[Key::Index, Key::PartialJson, Key::Text]);
-const ON_RESULTS: KeySet = KeySet::of(&[Key::Id, Key::Name]);
+static ON_TEXT: KeySet = KeySet::of(&[Key::Id, Key::Index, Key::Annotations]);
+static ON_CALLS: KeySet = KeySet::of(&[Key::Index, Key::PartialJson, Key::Text]);
+static ON_RESULTS: KeySet = KeySet::of(&[Key::Id, Key::Name]);
 
 #[inline]
-fn report<'a>(object: Json<'a>, offenders: KeySet, findings: &mut Findings<'a>) {
+fn report<'a>(object: Json<'a>, offenders: &'static KeySet, findings: &mut Findings<'a>) {
     let extras = object.children().filter(move |member| offenders.has(member.key()));
     if extras.clone().next().is_some() {
         let names: Vec<_> = extras.clone().map(|member| code(member.key().name())).collect();

@@ -1,5 +1,8 @@
+use wide::u8x16;
+
 use super::prelude::*;
 use super::renaming::Renamer;
+use crate::lanes::{equal, within};
 
 pub(super) const RULE: Rule = Rule {
     name: "id-pattern",
@@ -22,8 +25,8 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
             Kind::ServerCall if call.type_name() == "server_tool_use" => call
                 .id
                 .strip_prefix("srvtoolu_")
-                .is_some_and(|rest| is_identifier(rest) && !rest.contains('-')),
-            _ => is_identifier(&call.id) && call.has_string_id,
+                .is_some_and(|rest| is_identifier(rest.as_bytes()) && !rest.contains('-')),
+            _ => is_identifier(call.id.as_bytes()) && call.has_string_id,
         };
         if !is_legal {
             let finding = findings
@@ -36,14 +39,15 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
 }
 
 /// Whether `text` matches `[a-zA-Z0-9_-]+`.
-pub(super) fn is_identifier(text: &str) -> bool {
-    const LEGAL: [bool; 256] = {
-        let (mut table, mut byte) = ([false; 256], 0);
-        while byte < 128 {
-            table[byte as usize] = u8::is_ascii_alphanumeric(&byte) || byte == b'_' || byte == b'-';
-            byte += 1;
-        }
-        table
+#[inline]
+pub(super) fn is_identifier(text: &[u8]) -> bool {
+    let is_legal = |lane: &[u8; 16]| {
+        let lane = u8x16::from_array(*lane);
+        let letters = within::<b'a', b'z'>(lane) | within::<b'A', b'Z'>(lane);
+        (letters | within::<b'0', b'9'>(lane) | equal::<b'_'>(lane) | equal::<b'-'>(lane)).all()
     };
-    text.bytes().fold(!text.is_empty(), |legal, byte| legal & LEGAL[usize::from(byte)])
+    match text.last_chunk() {
+        Some(last) => is_legal(last) && text.as_chunks().0.iter().all(is_legal),
+        None => !text.is_empty() && is_legal(&std::array::from_fn(|index| text[index.min(text.len() - 1)])),
+    }
 }

@@ -2,7 +2,9 @@
 
 mod finding;
 mod renaming;
+pub(crate) mod routine;
 pub(crate) mod salvage;
+mod usual;
 
 mod async_result;
 mod before_fallback;

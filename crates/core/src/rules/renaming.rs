@@ -54,7 +54,7 @@ impl<'a> Renamer<'a> {
         let id = loop {
             *attempt += 1;
             let id = format!("{prefix}{stem}_{:08x}{attempt}", fingerprint(&call.id));
-            if state.taken.insert(id.clone()) {
+            if !self.history.hidden.ids.contains(id.as_bytes()) && state.taken.insert(id.clone()) {
                 break id;
             }
         };

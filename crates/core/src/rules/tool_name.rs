@@ -23,7 +23,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
     let mut seen = FxHashMap::default();
     for tool in history.tools() {
         let name = tool.text(Key::Name);
-        if is_custom(tool) && (name.len() > 128 || !is_identifier(&name)) {
+        if is_custom(tool) && (name.len() > 128 || !is_identifier(name.as_bytes())) {
             findings
                 .add(tool, format!("The tool name {} is not of the form that the API accepts.", code(&name)));
         } else if let Some(&first) = seen.get(&name) {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::{Budget, TokenCounter};
 use crate::{
     input::Source,
-    json::{Document, Edits, Json, Key, NodeId},
+    json::{Document, Edits, Json, NodeId},
 };
 
 pub(super) struct Scale<'a> {
@@ -39,8 +39,7 @@ impl<'a> Scale<'a> {
 
     /// Says what is over, if anything is.
     pub fn weigh(&mut self, document: &Document) -> Result<(), String> {
-        let root = document.root();
-        let list = root.get(Key::Messages).unwrap_or(root);
+        let list = document.messages();
         let over = |found: f64, most: f64, unit| {
             if found <= most {
                 Ok(())

@@ -6,6 +6,11 @@ use serde_json::{Value, json};
 /// Every user text and tool output holds one marker that starts with this.
 pub const MARKER: &str = "KEEP";
 
+/// Set `SEEDS` for a longer search.
+pub fn seeds() -> std::ops::Range<u64> {
+    0..std::env::var("SEEDS").map_or(1500, |count| count.parse().unwrap())
+}
+
 pub struct Author {
     pub rng: Rng,
     count: usize,

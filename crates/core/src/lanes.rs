@@ -1,0 +1,41 @@
+//! Tests on sixteen bytes at once. Their operands are constants, which a build for size would otherwise make in a loop.
+
+use wide::u8x16;
+
+#[inline(always)]
+pub(crate) fn equal<const BYTE: u8>(lane: u8x16) -> u8x16 {
+    lane.simd_eq(const { u8x16::splat(BYTE) })
+}
+
+/// Which bytes have `BITS` under `MASK`.
+#[inline(always)]
+pub(crate) fn masked<const MASK: u8, const BITS: u8>(lane: u8x16) -> u8x16 {
+    equal::<BITS>(lane & const { u8x16::splat(MASK) })
+}
+
+#[inline(always)]
+pub(crate) fn within<const FIRST: u8, const LAST: u8>(lane: u8x16) -> u8x16 {
+    lane.max(const { u8x16::splat(FIRST) }).min(const { u8x16::splat(LAST) }).simd_eq(lane)
+}
+
+/// The number of bytes before the first block of 64 that is not all ASCII.
+pub(crate) fn ascii_prefix(bytes: &[u8]) -> usize {
+    let blocks = bytes.as_chunks::<16>().0.as_chunks::<4>().0;
+    let lane = u8x16::from_array;
+    64 * blocks
+        .iter()
+        .take_while(|&&[a, b, c, d]| (lane(a) | lane(b) | lane(c) | lane(d)).to_bitmask() == 0)
+        .count()
+}
+
+/// `a == b`. In WebAssembly that operator compares a byte at a time.
+#[inline(always)]
+pub(crate) fn same(a: &[u8], b: &[u8]) -> bool {
+    let is_same = |a: &[u8; 16], b: &[u8; 16]| u8x16::from_array(*a).simd_eq(u8x16::from_array(*b)).all();
+    match (a.last_chunk(), b.last_chunk()) {
+        (Some(end), Some(other_end)) if a.len() == b.len() => {
+            is_same(end, other_end) && a.as_chunks().0.iter().zip(b.as_chunks().0).all(|(a, b)| is_same(a, b))
+        }
+        _ => a == b,
+    }
+}

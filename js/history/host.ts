@@ -1,0 +1,54 @@
+import { ToolbatchError } from "../error.js";
+import { jsonValue, stringify } from "../json.js";
+import type { Values } from "./values.js";
+
+/** Answers core's questions. An exception must not unwind through wasm, so it is kept until core returns. */
+export class Host {
+  private failure: { error: unknown } | undefined;
+
+  constructor(
+    private readonly input: unknown,
+    private readonly values: Values | undefined,
+    private readonly counter: ((message: never) => number) | undefined,
+  ) {}
+
+  payload(node: number, length: number): string {
+    return this.guarded("null", () => {
+      const value = jsonValue(this.values?.at(node));
+      return typeof value === "string" ? JSON.stringify(value.slice(0, length >>> 0)) : (stringify(value) ?? "null");
+    });
+  }
+
+  loneSurrogates(): Uint32Array {
+    const text = this.input as string;
+    return Uint32Array.from(text.isWellFormed() ? [] : text.matchAll(/\p{Surrogate}/gu), (match) => match.index);
+  }
+
+  original(start: number, end: number): string {
+    return (this.input as string).slice(start, end);
+  }
+
+  count(message: string): number {
+    return this.guarded(0, () => {
+      const tokens = this.counter?.(JSON.parse(message) as never);
+      if (typeof tokens === "number" && tokens >= 0) return tokens;
+      throw new ToolbatchError(
+        "invalid_argument",
+        "`count` must return a message's tokens as a number, not a promise.",
+      );
+    });
+  }
+
+  rethrow(): void {
+    if (this.failure) throw this.failure.error;
+  }
+
+  private guarded<T>(fallback: T, answer: () => T): T {
+    try {
+      return this.failure ? fallback : answer();
+    } catch (error) {
+      this.failure = { error };
+      return fallback;
+    }
+  }
+}
