@@ -45,6 +45,7 @@ impl Stats {
 }
 
 /// Measures a list of response messages, each of which is one turn. A whole history is measured by its turns.
+#[inline(never)]
 pub fn stats<'s>(replies: impl Into<Input<'s>>) -> Result<Stats, Error> {
     let source = Source::read(replies.into(), None)?;
     let history = History::new(&source.document, &source, &Options::default());

@@ -63,6 +63,7 @@ pub fn keeps_reply(stop_reason: &str) -> bool {
 }
 
 /// Removes from a list of fresh replies what cannot be sent back: empty text, cut thinking, and what a fallback withdrew.
+#[inline(never)]
 pub fn tidy_reply<'s>(replies: impl Into<Input<'s>>) -> Result<Output, Error> {
     let policy = Policy {
         only: &["before-fallback", "thinking-signature", "empty-text", "ends-on-thinking"],

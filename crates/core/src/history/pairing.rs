@@ -61,6 +61,7 @@ fn pair_in_order(history: &mut History) -> bool {
     true
 }
 
+#[inline(never)]
 fn pair_by_id(blocks: &[Block]) -> Vec<Link> {
     let mut links = vec![Link::None; blocks.len()];
     let mut by_id: FxHashMap<&Cow<str>, Claimants> =

@@ -24,6 +24,7 @@ fn describe(value: Json) -> String {
     }
 }
 
+#[inline(never)]
 pub(super) fn require_message_lines(lines: &[Json]) -> Result<(), Refusal> {
     match lines.iter().find(|line| line.get(Key::Role).is_none()) {
         None => Ok(()),

@@ -40,6 +40,7 @@ fn utf8(bytes: &[u8]) -> Result<&str, Error> {
     })
 }
 
+#[inline(never)]
 fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, Error> {
     let (pairs, odd) = bytes.as_chunks::<2>();
     let text = char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<String, _>>().ok();

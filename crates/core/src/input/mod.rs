@@ -190,6 +190,7 @@ fn too_large() -> Error {
     Error::new(ErrorCode::Limit, format!("The input is larger than {} MiB.", MAX_BYTES >> 20))
 }
 
+#[inline(never)]
 fn mark_lone_surrogates(document: &mut Document, offsets: &[usize]) {
     for node in &mut document.nodes {
         let next = offsets.partition_point(|&offset| offset < node.start as usize);

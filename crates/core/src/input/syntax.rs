@@ -16,6 +16,7 @@ pub(super) struct Parsed<'s> {
     pub offsets: Option<OffsetMap>,
 }
 
+#[inline(never)]
 pub(super) fn parse<'s>(text: &Cow<'s, str>) -> Result<Parsed<'s>, Error> {
     let start = if text.starts_with('\u{feff}') { 3 } else { 0 };
     if text[start..].trim_start().is_empty() {

@@ -20,6 +20,7 @@ pub(super) fn is_transcript(lines: &[Json]) -> bool {
     })
 }
 
+#[inline(never)]
 pub(super) fn conversation<'a>(lines: &[Json<'a>]) -> Vec<New> {
     // In a subagent's own file every line is a sidechain.
     let has_main = lines.iter().any(|&line| message(line).is_some() && !line.is_true(Key::IsSidechain));
@@ -71,6 +72,7 @@ pub(super) fn conversation<'a>(lines: &[Json<'a>]) -> Vec<New> {
 }
 
 /// The model of the last reply, which will probably write the next.
+#[inline(never)]
 pub(super) fn model(lines: &[Json]) -> Option<Model> {
     lines.iter().rev().find_map(|&line| Model::find(&message(line)?.text(Key::Model)))
 }

@@ -14,14 +14,12 @@ pub(super) const RULE: Rule = Rule {
         {"role":"user","content":"What is the weather?"},
         {"role":"assistant","content":[{"type":"tool_use","id":"toolu_a","name":"get_weather","input":{"city":"Oslo"}}]},
         {"role":"user","content":[{"type":"tool_result","tool_use_id":"toolu_a","content":"Asking the station.","status":"running"}]}]}"#,
+    needs: &[Key::Status],
     check,
     ..Rule::DEFAULT
 };
 
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
-    if !history.uses(Key::Status) {
-        return;
-    }
     for result in history
         .results()
         .filter(|result| result.json.get(Key::Status).is_some() && result.json.get(Key::IsError).is_some())

@@ -15,12 +15,13 @@ pub(super) const RULE: Rule = Rule {
         {"role":"user","content":"What is the weather?"},
         {"role":"assistant","content":[{"type":"tool_use","id":"toolu_a","name":"navigate","input":{"url":"https://example.com"},"toolset_name":"browser"}]},
         {"role":"user","content":[{"type":"tool_result","tool_use_id":"toolu_a","content":[{"type":"browser_state","tabs":[{"tab_id":"1","title":"Example","url":"https://example.com"}]}],"toolset_name":"browser"}]}]"#,
+    needs: &[Key::Tabs],
     check,
     ..Rule::DEFAULT
 };
 
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
-    for result in history.results().filter(|result| history.uses(Key::Tabs) && !result.is_error()) {
+    for result in history.results().filter(|result| !result.is_error()) {
         let toolset = history.partner(result).unwrap_or(result).json.text(Key::ToolsetName);
         for (index, state) in result.json.list(Key::Content).filter(|&block| is_state(block)).enumerate() {
             let fault = match index {

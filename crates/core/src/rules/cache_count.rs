@@ -9,6 +9,7 @@ pub(super) const RULE: Rule = Rule {
     api_errors: &["maximum of 4 blocks with cache_control"],
     example: r#"[
         {"role":"user","content":[{"type":"text","text":"A","cache_control":{"type":"ephemeral"}},{"type":"text","text":"B","cache_control":{"type":"ephemeral"}},{"type":"text","text":"C","cache_control":{"type":"ephemeral"}},{"type":"text","text":"D","cache_control":{"type":"ephemeral"}},{"type":"text","text":"E","cache_control":{"type":"ephemeral"}}]}]"#,
+    needs: &[Key::CacheControl],
     check,
     ..Rule::DEFAULT
 };
@@ -41,9 +42,6 @@ const MOST: usize = 4;
 
 /// Each marker with what holds it, in the order that the API reads them.
 pub(super) fn markers<'a>(history: &History<'a>) -> Vec<(Json<'a>, Json<'a>)> {
-    if !history.uses(Key::CacheControl) {
-        return Vec::new();
-    }
     let system = history.document.root().list(Key::System);
     let blocks = history.blocks.iter().flat_map(|block| block.json.list(Key::Content).chain([block.json]));
     let holders = history.tools().chain(system).chain(blocks).chain(history.request);

@@ -9,6 +9,7 @@ pub(super) const RULE: Rule = Rule {
     api_errors: &["cache_control block must not come after"],
     example: r#"[
         {"role":"user","content":[{"type":"text","text":"A","cache_control":{"type":"ephemeral"}},{"type":"text","text":"B","cache_control":{"type":"ephemeral","ttl":"1h"}}]}]"#,
+    needs: &[Key::Ttl],
     check,
     ..Rule::DEFAULT
 };

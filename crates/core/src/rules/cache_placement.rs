@@ -14,14 +14,12 @@ pub(super) const RULE: Rule = Rule {
         {"role":"user","content":"What is the weather?"},
         {"role":"assistant","content":[{"type":"thinking","thinking":"Look it up.","signature":"c2ln","cache_control":{"type":"ephemeral"}},{"type":"tool_use","id":"toolu_a","name":"get_weather","input":{"city":"Oslo"}}]},
         {"role":"user","content":[{"type":"tool_result","tool_use_id":"toolu_a","content":"4 °C"}]}]"#,
+    needs: &[Key::CacheControl],
     check,
     ..Rule::DEFAULT
 };
 
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
-    if !history.uses(Key::CacheControl) {
-        return;
-    }
     let is_marked = |value: &Json| value.get(Key::CacheControl).is_some();
     let thinking = history.of_kind(Kind::Thinking).map(|block| (block.json, "A thinking block"));
     let deferred =

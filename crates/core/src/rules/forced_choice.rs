@@ -12,6 +12,7 @@ pub(super) const RULE: Rule = Rule {
     ],
     example: r#"{"model":"claude-opus-5-6","max_tokens":1024,"tools":[{"name":"get_weather","input_schema":{"type":"object"}}],"tool_choice":{"type":"any"},"messages":[
         {"role":"user","content":"What is the weather?"}]}"#,
+    needs: &[Key::ToolChoice],
     check,
     ..Rule::DEFAULT
 };

@@ -6,14 +6,12 @@ pub(super) const RULE: Rule = Rule {
     help: "Put the image into `source`, as `{ type: \"base64\", media_type, data }` or `{ type: \"url\", url }`.",
     api_errors: &["image.source: Field required", "Input tag 'image_url' found"],
     example: r#"[{"role":"user","content":[{"type":"image","data":"iVBORw0KGgo=","mimeType":"image/png"}]}]"#,
+    needs: &[Key::MimeType, Key::ImageUrl],
     check,
     ..Rule::DEFAULT
 };
 
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
-    if !history.uses(Key::MimeType) && !history.uses(Key::ImageUrl) {
-        return;
-    }
     for block in history.blocks.iter().map(|block| block.json).chain(history.nested_blocks()) {
         let is_foreign =
             matches!(&*block.text(Key::Type), "image" | "image_url") && block.get(Key::Source).is_none();

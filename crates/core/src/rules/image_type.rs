@@ -8,14 +8,12 @@ pub(super) const RULE: Rule = Rule {
     api_errors: &["image appears to be", "Image does not match the provided media type"],
     example: r#"[
         {"role":"user","content":[{"type":"image","source":{"type":"base64","media_type":"image/jpeg","data":"iVBORw0KGgo="}}]}]"#,
+    needs: &[Key::MediaType],
     check,
     ..Rule::DEFAULT
 };
 
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
-    if !history.uses(Key::MediaType) {
-        return;
-    }
     let nested = history.nested_blocks().filter(|block| block.text(Key::Type) == "image");
     for image in history.of_kind(Kind::Image).map(|block| block.json).chain(nested) {
         let Some(source) = image.get(Key::Source) else { continue };

@@ -8,13 +8,14 @@ pub(super) const RULE: Rule = Rule {
         {"role":"user","content":"What is the weather?"},
         {"role":"assistant","content":[{"type":"tool_use","id":"toolu_a","name":"get_weather","input":{"city":"Oslo"}}]},
         {"role":"user","content":[{"type":"tool_result","tool_use_id":"toolu_a","content":[{"type":"text","text":"One hit:"},{"type":"search_result","source":"met.example","title":"Oslo","content":[{"type":"text","text":"4 °C"}]}]}]}]"#,
+    needs: &[Key::Source],
     check,
     ..Rule::DEFAULT
 };
 
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
     let is_other = |block: &Json| block.text(Key::Type) != "search_result";
-    for result in history.results().filter(|_| history.uses(Key::Source)) {
+    for result in history.results() {
         let blocks = result.json.list(Key::Content);
         if blocks.clone().any(|block| is_other(&block)) && !blocks.clone().all(|block| is_other(&block)) {
             findings

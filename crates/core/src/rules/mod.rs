@@ -77,6 +77,7 @@ pub(crate) use finding::{Finding, Findings};
 use crate::{
     Error, ErrorCode,
     history::{History, Kind},
+    json::Key,
     limits::MAX_FAULTS,
 };
 
@@ -179,6 +180,9 @@ pub struct Rule {
     pub(crate) reads_as_missing_result: bool,
     #[serde(skip)]
     pub(crate) scope: Scope,
+    /// The rule runs only if one of these keys occurs; with none, always.
+    #[serde(skip)]
+    needs: &'static [Key],
     #[serde(skip)]
     check: for<'a> fn(&'a History<'a>, &mut Findings<'a>),
 }
@@ -202,6 +206,7 @@ impl Rule {
         example: "",
         reads_as_missing_result: false,
         scope: Scope::Anthropic,
+        needs: &[],
         check: |_, _| {},
     };
 
@@ -212,7 +217,8 @@ impl Rule {
 
     pub(crate) fn run<'a>(&self, history: &'a History<'a>) -> Result<Vec<Finding<'a>>, Error> {
         let mut findings = Findings { severity: self.severity, found: Vec::new() };
-        if self.scope == Scope::Any || (self.scope == Scope::Openai) == history.is_openai {
+        let is_in_scope = self.scope == Scope::Any || (self.scope == Scope::Openai) == history.is_openai;
+        if is_in_scope && (self.needs.is_empty() || self.needs.iter().any(|&key| history.uses(key))) {
             (self.check)(history, &mut findings);
         }
         if (self.reads_as_missing_result || self.name == orphan_result::RULE.name)

@@ -9,14 +9,12 @@ pub(super) const RULE: Rule = Rule {
     api_errors: &["disable_parallel_tool_use: Extra inputs are not permitted"],
     example: r#"{"model":"claude-opus-5","max_tokens":1024,"tools":[{"name":"get_weather","input_schema":{"type":"object"}}],"disable_parallel_tool_use":true,"messages":[
         {"role":"user","content":"What is the weather?"}]}"#,
+    needs: &[Key::DisableParallelToolUse],
     check,
     ..Rule::DEFAULT
 };
 
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
-    if !history.uses(FLAG) {
-        return;
-    }
     let choice = history.field(Key::ToolChoice);
     let is_none = choice.is_some_and(|choice| choice.text(Key::Type) == "none");
     let holders = history

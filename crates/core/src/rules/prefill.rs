@@ -12,6 +12,7 @@ pub(super) const RULE: Rule = Rule {
     example: r#"{"model":"claude-opus-5","max_tokens":1024,"messages":[
         {"role":"user","content":"What is the weather?"},
         {"role":"assistant","content":"The weather is"}]}"#,
+    needs: &[Key::Messages],
     check,
     ..Rule::DEFAULT
 };

@@ -10,12 +10,13 @@ pub(super) const RULE: Rule = Rule {
         {"role":"user","content":"What is the weather?"},
         {"role":"assistant","content":[{"type":"server_tool_use","id":"srvtoolu_s","name":"code_execution","input":{}},{"type":"tool_use","id":"toolu_a","name":"get_weather","input":{"city":"Oslo"},"caller":{"type":"code_execution_20260120","tool_id":"srvtoolu_s"}}]},
         {"role":"user","content":[{"type":"tool_result","tool_use_id":"toolu_a","content":"4 °C"}]}]}"#,
+    needs: &[Key::Caller],
     check,
     ..Rule::DEFAULT
 };
 
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
-    for call in history.calls().filter(|call| history.uses(Key::Caller) && call.is_programmatic()) {
+    for call in history.calls().filter(|call| call.is_programmatic()) {
         if let Some(result) = history.partner(call).filter(|result| {
             !result.is_error() && result.json.list(Key::Content).any(|block| block.text(Key::Type) != "text")
         }) {

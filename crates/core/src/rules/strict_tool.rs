@@ -8,6 +8,7 @@ pub(super) const RULE: Rule = Rule {
     api_errors: &["too many strict tools"],
     example: r#"{"model":"claude-opus-5","max_tokens":1024,"tools":[{"name":"get_weather","input_schema":{"type":"object"},"strict":true,"allowed_callers":["code_execution_20260120"]}],"messages":[
         {"role":"user","content":"What is the weather?"}]}"#,
+    needs: &[Key::Strict],
     check,
     ..Rule::DEFAULT
 };

@@ -11,6 +11,7 @@ pub(super) const RULE: Rule = Rule {
     ],
     example: r#"{"model":"claude-opus-5","max_tokens":1024,"tools":null,"messages":[
         {"role":"user","content":"What is the weather?"}]}"#,
+    needs: &[Key::Tools],
     check,
     ..Rule::DEFAULT
 };

@@ -15,6 +15,7 @@ pub(super) const RULE: Rule = Rule {
     ],
     example: r#"{"model":"claude-opus-5","max_tokens":1024,"tools":[{"name":"get_weather","input_schema":{"type":"object"}},{"name":"get_weather","input_schema":{"type":"object"}}],"messages":[
         {"role":"user","content":"What is the weather?"}]}"#,
+    needs: &[Key::Tools],
     check,
     ..Rule::DEFAULT
 };

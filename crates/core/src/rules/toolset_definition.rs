@@ -12,6 +12,7 @@ pub(super) const RULE: Rule = Rule {
         own members.",
     example: r#"{"model":"claude-opus-5","max_tokens":1024,"tools":[{"type":"computer_toolset_20260801","name":"computer"}],"messages":[
         {"role":"user","content":"What is the weather?"}]}"#,
+    needs: &[Key::Tools],
     check,
     ..Rule::DEFAULT
 };

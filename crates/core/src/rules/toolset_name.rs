@@ -10,12 +10,13 @@ pub(super) const RULE: Rule = Rule {
         {"role":"user","content":"What is the weather?"},
         {"role":"assistant","content":[{"type":"tool_use","id":"toolu_a","name":"screenshot","input":{},"toolset_name":"computer"}]},
         {"role":"user","content":[{"type":"tool_result","tool_use_id":"toolu_a","content":[{"type":"image","source":{"type":"base64","media_type":"image/png","data":"iVBORw0KGgo="}}]}]}]"#,
+    needs: &[Key::ToolsetName],
     check,
     ..Rule::DEFAULT
 };
 
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
-    for result in history.results().filter(|_| history.uses(Key::ToolsetName)) {
+    for result in history.results() {
         let Some(call) = history.partner(result) else { continue };
         let (expected, found) = (call.json.text(Key::ToolsetName), result.json.text(Key::ToolsetName));
         if expected != found {

@@ -11,6 +11,7 @@ pub(super) const RULE: Rule = Rule {
         {"role":"user","content":"What is the weather?"},
         {"role":"assistant","content":[{"type":"tool_use","id":"toolu_a","name":"list_tabs","input":{},"toolset_name":"browser"}]},
         {"role":"user","content":[{"type":"tool_result","tool_use_id":"toolu_a","content":"One tab is open.","toolset_name":"browser"}]}]"#,
+    needs: &[Key::ToolsetName],
     check,
     ..Rule::DEFAULT
 };
@@ -18,7 +19,7 @@ pub(super) const RULE: Rule = Rule {
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
     let is_not_allowed =
         |block: Json| !matches!(&*block.text(Key::Type), "text" | "image" | "browser_state" | "");
-    for result in history.results().filter(|result| history.uses(Key::ToolsetName) && !result.is_error()) {
+    for result in history.results().filter(|result| !result.is_error()) {
         let Some(call) = history.partner(result) else { continue };
         match (&*call.json.text(Key::ToolsetName), &*call.name()) {
             ("browser", "new_tab" | "list_tabs" | "switch_tab" | "close_tab") => {

@@ -15,6 +15,7 @@ pub(super) const RULE: Rule = Rule {
         {"role":"user","content":"What is the weather?"},
         {"role":"assistant","content":[{"type":"tool_use","id":"toolu_a","name":"get_weather","input":{"city":"Oslo"}}]},
         {"role":"user","content":[{"type":"tool_result","tool_use_id":"toolu_a","content":[{"type":"tool_reference","tool_name":"get_tides"}]}]}]}"#,
+    needs: &[Key::Messages],
     check,
     ..Rule::DEFAULT
 };

@@ -46,6 +46,7 @@ const AFTER_CUT: Policy =
     Policy { only: &["stale-thinking", "system-position", "split-turn"], ..Policy::FULL };
 
 /// Keeps the opening user turn and as many of the newest exchanges as fit. It never separates a call from its result.
+#[inline(never)]
 pub fn trim<'s>(input: impl Into<Input<'s>>, budget: Budget, options: &Options) -> Result<Trimmed, Error> {
     if budget.max_messages.is_none() && budget.max_bytes.is_none() && budget.max_tokens.is_none() {
         return Err(Error::new(
