@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { buildPackage } from "./build.mjs";
 import { pack } from "./pack.mjs";
 import { root, run } from "./shell.mjs";
-import { installPackages, installTestTools } from "./toolchain.mjs";
+import { installTestTools } from "./test-tools.mjs";
+import { installPackages } from "./toolchain.mjs";
 
 const bench = join(root, "bench");
 const chosen = process.argv.slice(2);

@@ -2,10 +2,11 @@
 
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { buildLibrary, buildTypes } from "./library.mjs";
+import { buildLibrary } from "./library.mjs";
 import { buildPlayground } from "./playground.mjs";
 import { npx, root, say } from "./shell.mjs";
 import { installBuildTools } from "./toolchain.mjs";
+import { buildTypes } from "./types.mjs";
 
 export async function buildPackage() {
   installBuildTools();

@@ -1,8 +1,7 @@
-import { execFileSync } from "node:child_process";
 import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { root } from "./shell.mjs";
+import { fail, output, root } from "./shell.mjs";
 
 /** Packs what is already built into `folder`, and gives the tarball. A copy is packed, so that `prepare` does not build again. */
 export function pack(folder) {
@@ -10,10 +9,8 @@ export function pack(folder) {
   const copy = mkdtempSync(join(tmpdir(), "toolbatch-pack-"));
   for (const name of [...manifest.files, "README.md"]) cpSync(join(root, name), join(copy, name), { recursive: true });
   writeFileSync(join(copy, "package.json"), JSON.stringify(manifest));
-  const name = execFileSync("npm", ["pack", "--silent", "--pack-destination", folder], {
-    cwd: copy,
-    encoding: "utf8",
-  }).trim();
+  const name =
+    output("npm", ["pack", "--silent", "--pack-destination", folder], { cwd: copy }) ?? fail("`npm pack` failed");
   rmSync(copy, { recursive: true });
   return join(folder, name);
 }

@@ -2,16 +2,16 @@
 
 import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { bundle, optimise, wasmEnvironment } from "./library.mjs";
+import { bundle } from "./bundle.mjs";
 import { root, run, say } from "./shell.mjs";
+import { optimise, wasmEnvironment } from "./wasm.mjs";
 
 const built = (name) => join(root, "dist/playground", name);
 
 export async function buildPlayground() {
   say("compiling the playground; the first time takes a few minutes");
-  const env = wasmEnvironment();
   // Erasing component types makes Leptos compile faster, and smaller.
-  env.CARGO_ENCODED_RUSTFLAGS += "\x1f--cfg=erase_components";
+  const env = wasmEnvironment("--cfg=erase_components");
   delete env.NO_COLOR;
   run("trunk", ["build", "--quiet", "--skip-version-check"], { env });
   optimise(built("toolbatch-playground_bg.wasm"), built("playground.wasm"), "-Oz");

@@ -1,7 +1,9 @@
 import { spawnSync } from "node:child_process";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const root = fileURLToPath(new URL("..", import.meta.url));
+export const at = (path) => join(root, path);
 // On Windows, npm's commands are batch files.
 const needsShell = (command) => process.platform === "win32" && ["npm", "npx"].includes(command);
 

@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { buildPackage, buildSite } from "./build.mjs";
 import { root, run, say } from "./shell.mjs";
-import { installTestTools } from "./toolchain.mjs";
+import { installTestTools } from "./test-tools.mjs";
 
 const stdio = "inherit";
 

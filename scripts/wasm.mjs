@@ -1,0 +1,41 @@
+// What the two wasm builds share.
+
+import { createHash } from "node:crypto";
+import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, join } from "node:path";
+import { npx, root } from "./shell.mjs";
+
+export const targetFolder = process.env.CARGO_TARGET_DIR ?? join(root, "target");
+
+/** Panic messages name source files, and must not carry the builder's home folder into the package. */
+export const wasmEnvironment = (...flags) => ({
+  ...process.env,
+  CARGO_ENCODED_RUSTFLAGS: [
+    "-Ctarget-feature=+simd128",
+    `--remap-path-prefix=${join(process.env.CARGO_HOME ?? join(homedir(), ".cargo"), "registry", "src")}=crates`,
+    ...flags,
+  ].join("\x1f"),
+});
+
+/** Runs wasm-opt, unless its last output came from the same input, flags and packages. */
+export function optimise(input, output, level) {
+  const features = ["simd", "bulk-memory", "nontrapping-float-to-int", "sign-ext", "reference-types", "multivalue"];
+  const flags = [
+    level,
+    // Engines compile a function when it is first called, so huge ones slow the first result.
+    "--one-caller-inline-max-function-size=20",
+    "--strip-debug",
+    "--strip-producers",
+    ...features.map((name) => `--enable-${name}`),
+  ];
+  const hash = createHash("sha256").update(flags.join()).update(readFileSync(input));
+  const folder = join(targetFolder, "wasm-opt", basename(output));
+  const optimised = join(folder, hash.update(readFileSync(join(root, "package-lock.json"))).digest("hex"));
+  if (!existsSync(optimised)) {
+    rmSync(folder, { recursive: true, force: true });
+    mkdirSync(folder, { recursive: true });
+    npx(["wasm-opt", ...flags, input, "-o", optimised]);
+  }
+  copyFileSync(optimised, output);
+}
