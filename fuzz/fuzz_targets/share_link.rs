@@ -6,6 +6,7 @@
 #[path = "../../crates/playground/src/model"]
 mod model {
     pub mod conversation;
+    pub mod json;
     pub mod session;
     pub mod stored;
     pub mod timeline;
@@ -14,9 +15,8 @@ mod model {
 use model::{conversation::Conversation, stored::Work};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    if let Ok(mut work) = Work::from_link(text).or_else(|_| Work::from_text(text)) {
+    if let Ok(work) = Work::from_link(text).or_else(|_| Work::from_text(text)) {
         _ = toolbatch::check(&Conversation::new(&work.session).history, &toolbatch::Options::default());
-        work.session.calls.clear();
         assert_eq!(Work::from_link(&work.to_link().unwrap()), Ok(work));
     }
 });

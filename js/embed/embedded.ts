@@ -1,6 +1,6 @@
 // An element's playground. This file and all that it needs load when the first one scrolls into view.
 
-import { Host, load, Origin } from "../playground/host.js";
+import { FIRST_EXAMPLE, Host, load, Origin } from "../playground/host.js";
 
 export { load };
 
@@ -22,7 +22,7 @@ export class Embedded extends Host {
     if (this.snapshot !== undefined) this.mount(true, Origin.Saved, this.snapshot, isViewNew ? view : undefined);
     else if (state !== null) this.mount(true, Origin.Link, state, view);
     else if (typeof supplied === "string") this.mount(true, Origin.Supplied, supplied, view);
-    else this.mount(true, Origin.Example, element.getAttribute("example") ?? "two-cities", view);
+    else this.mount(true, Origin.Example, element.getAttribute("example") ?? FIRST_EXAMPLE, view);
   }
 
   hide(): void {

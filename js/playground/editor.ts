@@ -1,10 +1,10 @@
 // CodeMirror, in a file of its own that loads when an editor is first shown.
 
-import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { defaultKeymap, history, historyKeymap, isolateHistory } from "@codemirror/commands";
 import { json } from "@codemirror/lang-json";
 import { HighlightStyle, syntaxHighlighting } from "@codemirror/language";
 import { setDiagnostics, type Diagnostic } from "@codemirror/lint";
-import { EditorState, Transaction } from "@codemirror/state";
+import { EditorState, Transaction, type Extension } from "@codemirror/state";
 import { drawSelection, EditorView, keymap, lineNumbers, placeholder, type ViewUpdate } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 
@@ -53,6 +53,8 @@ const theme = EditorView.theme({
 
 export class Editor {
   private readonly view: EditorView;
+  /** Undefined until a text is shown. */
+  private isSmall: boolean | undefined;
   private timer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(
@@ -67,21 +69,35 @@ export class Editor {
   }
 
   showText(text: string): void {
+    const { state } = this.view;
+    const wasSmall = this.isSmall;
+    this.isSmall = text.length < LARGE;
+    if (wasSmall !== undefined && text.length === state.doc.length && text === state.sliceDoc()) return this.cancel();
+    if (wasSmall && this.isSmall) {
+      // As an edit, so that Ctrl+Z takes it back.
+      const changes = { from: 0, to: state.doc.length, insert: text };
+      this.view.dispatch({ changes, selection: { anchor: 0 }, annotations: isolateHistory.of("full") });
+    } else this.view.setState(EditorState.create({ doc: text, extensions: this.extensions() }));
+    // Last, since an edit starts the timer that would report it as typing.
     this.cancel();
-    const extensions = [
+  }
+
+  private extensions(): Extension {
+    return [
       // Carriage returns stay in the text, so that offsets here are the input's.
       EditorState.lineSeparator.of("\n"),
       EditorView.contentAttributes.of({ "aria-label": "History text", tabindex: "0" }),
       EditorView.updateListener.of((update) => this.onUpdate(update)),
       // The page opens a dropped file as a whole.
-      EditorView.domEventHandlers({ drop: (event) => Boolean(event.dataTransfer?.files.length) }),
-      EditorView.clipboardInputFilter.of((pasted, state) => this.takeLargePaste(pasted, state)),
+      EditorView.domEventHandlers({
+        drop: (event) => Boolean(event.dataTransfer?.files.length),
+        paste: (event) => this.takeLargePaste(event),
+      }),
       keymap.of([...defaultKeymap, ...historyKeymap]),
       placeholder("Paste a history or an error here."),
       [history(), lineNumbers(), drawSelection(), theme],
-      text.length < LARGE ? [json(), syntaxHighlighting(colours), EditorView.lineWrapping] : [],
+      this.isSmall ? [json(), syntaxHighlighting(colours), EditorView.lineWrapping] : [],
     ];
-    this.view.setState(EditorState.create({ doc: text, extensions }));
   }
 
   showMarks(marks: string): void {
@@ -130,11 +146,13 @@ export class Editor {
   }
 
   /** A large paste is opened like a file, which starts the editor afresh without colours and wrapping. */
-  private takeLargePaste(pasted: string, state: EditorState): string {
-    if (pasted.length < LARGE) return pasted;
+  private takeLargePaste(event: ClipboardEvent): boolean {
+    const pasted = event.clipboardData?.getData("text/plain") ?? "";
+    if (pasted.length < LARGE) return false;
+    const { state } = this.view;
     const { from, to } = state.selection.main;
-    queueMicrotask(() => this.listener.replaced(state.sliceDoc(0, from) + pasted + state.sliceDoc(to)));
-    return "";
+    this.listener.replaced(state.sliceDoc(0, from) + pasted + state.sliceDoc(to));
+    return true;
   }
 
   private onUpdate({ docChanged, selectionSet, state, transactions }: ViewUpdate): void {

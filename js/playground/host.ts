@@ -16,7 +16,7 @@ export function load(): Promise<unknown> {
   return loading;
 }
 
-const MOST_FILE_BYTES = 256 << 20;
+export const FIRST_EXAMPLE = "two-cities";
 
 /** A button that removes itself would drop the keyboard's place, so its card takes the focus. */
 function keepFocusNear(clicked: Element): void {
@@ -112,9 +112,7 @@ export abstract class Host {
   }
 
   private async openFile(file: File | undefined): Promise<void> {
-    if (!file) return;
-    if (file.size > MOST_FILE_BYTES)
-      return this.playground?.notify(`The file is larger than ${MOST_FILE_BYTES >> 20} MiB.`);
+    if (!file || !this.playground?.has_room_for(file.size)) return;
     const bytes = await file.arrayBuffer().catch(() => this.playground?.notify("The file cannot be read."));
     if (bytes) this.playground?.open_file(new Uint8Array(bytes));
   }

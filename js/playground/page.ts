@@ -1,8 +1,9 @@
 // The full playground.
 
-import { Host, load, Origin } from "./host.js";
+import { FIRST_EXAMPLE, Host, load, Origin } from "./host.js";
 import * as storage from "./storage.js";
 
+const OWN_LINK = "toolbatch.own";
 const here = (path: string): string => new URL(path, location.href).href;
 const attribute = (url: string): string => url.replaceAll("&", "&amp;").replaceAll('"', "&quot;");
 
@@ -21,20 +22,20 @@ class Page extends Host {
     ]);
     if (theme) this.root.dataset["theme"] = theme;
     try {
-      this.mount(false, saved ? Origin.Saved : Origin.Example, saved ?? "two-cities");
+      this.mount(false, saved ? Origin.Saved : Origin.Example, saved ?? FIRST_EXAMPLE);
     } catch (reason) {
-      this.mount(false, Origin.Example, "two-cities");
+      this.mount(false, Origin.Example, FIRST_EXAMPLE);
       this.playground?.notify(String(reason));
     }
-    this.followLink();
+    // What this tab saved holds more than the link that it made.
+    this.followLink(saved && history.state === OWN_LINK ? "" : undefined);
     addEventListener("hashchange", () => this.followLink());
     // A large text takes a moment to store.
     addEventListener("beforeunload", (event) => this.writes > 0 && event.preventDefault());
     addEventListener("pagehide", () => this.flush());
   }
 
-  private followLink(): void {
-    const link = location.hash.slice(1);
+  private followLink(link: string = location.hash.slice(1)): void {
     this.isUntouched = true;
     if (link)
       this.playground?.open(link.startsWith("example=") ? Origin.Example : Origin.Link, link.replace(/^example=/, ""));
@@ -71,7 +72,9 @@ class Page extends Host {
   }
 
   override share(link: string): void {
-    history.replaceState(null, "", `#${link}`);
+    this.isUnsaved = true;
+    this.save();
+    history.replaceState(OWN_LINK, "", `#${link}`);
     void this.copy(location.href, "Link copied. It holds what you see here, but never your API key.");
   }
 

@@ -28,19 +28,23 @@ async function texts(mode: IDBTransactionMode): Promise<IDBObjectStore> {
   return (await database).transaction("texts", mode).objectStore("texts");
 }
 
+/** This page's key in the database, and the text that is under it. */
+const ownKey = IN_DATABASE + Date.now();
+let ownText: string | undefined;
+/** The key that this tab had before it was reloaded. */
+let formerKey: string | undefined;
+
 /** The saved work, in the format of `crates/playground/src/model/stored.rs`. */
 export async function savedWork(): Promise<string | undefined> {
   const store = sessionStorage.getItem(SESSION) === null ? localStorage : sessionStorage;
   const [session, pasted] = [store.getItem(SESSION), store.getItem(PASTED)];
+  const [navigation] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
+  if (store === sessionStorage && navigation?.type === "reload" && pasted?.startsWith(IN_DATABASE)) formerKey = pasted;
   const text = pasted?.startsWith(IN_DATABASE)
     ? ((await settled((await texts("readonly")).get(pasted))) as string | undefined)
     : pasted?.slice(1);
   return session === null ? undefined : text === undefined ? session : `${session}\n${text}`;
 }
-
-/** This page's key in the database, and the text that is under it. */
-const ownKey = IN_DATABASE + Date.now();
-let ownText: string | undefined;
 
 export async function saveWork(session: string, pasted: string | undefined): Promise<void> {
   const isLarge = pasted !== undefined && pasted.length > MOST_INLINE_LENGTH;
@@ -50,11 +54,24 @@ export async function saveWork(session: string, pasted: string | undefined): Pro
     else store.setItem(PASTED, isLarge ? ownKey : INLINE + pasted);
   }
   const large = isLarge ? pasted : undefined;
-  if (large === ownText) return;
+  if (large === ownText && (large !== undefined || formerKey === undefined)) return;
   ownText = large;
+  await replaceText(large).catch((error: unknown) => {
+    // So that the next save tries again.
+    ownText = "";
+    throw error;
+  });
+}
+
+async function replaceText(text: string | undefined): Promise<void> {
   const store = await texts("readwrite");
-  if (large === undefined) store.delete(ownKey);
-  else store.put(large, ownKey);
+  if (text === undefined) store.delete(ownKey);
+  else store.put(text, ownKey);
+  // With a large text, a tab that was opened from this one may still refer to the former copy.
+  if (text === undefined && formerKey !== undefined) {
+    store.delete(formerKey);
+    formerKey = undefined;
+  }
   for (const key of (await settled(store.getAllKeys())).slice(0, -KEPT_TEXTS)) if (key !== ownKey) store.delete(key);
   await new Promise((oncomplete, onabort) => Object.assign(store.transaction, { oncomplete, onabort }));
 }

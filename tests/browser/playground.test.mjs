@@ -121,6 +121,11 @@ test("Inspect: paste, select, repair, download and undo", async (context) => {
   assert.ok(check(readFileSync(await download.path())).ok);
   await page.press("Undo");
   await page.shows("no result");
+  await page.press("Repair…");
+  await page.press("Apply the repair");
+  await page.shows("Valid. No faults found.");
+  await page.keyboard.press("ControlOrMeta+z");
+  await page.shows("no result");
 
   await paste(page, "API Error: 400 due to tool use concurrency issues");
   await page.shows("most likely missing-result");
@@ -143,6 +148,30 @@ test("a 20 MB file is checked, drawn in part, and survives a reload", async (con
   await page.waitForFunction(() => dispatchEvent(new Event("beforeunload", { cancelable: true })));
   await page.reload();
   await page.getByRole("button", { name: /messages\.8001/ }).waitFor();
+
+  await page.press("Clear");
+  await page.shows("Paste or drop a history");
+  await page.waitForFunction(() => dispatchEvent(new Event("beforeunload", { cancelable: true })));
+  const storedTexts = () =>
+    new Promise((resolve) => {
+      indexedDB.open("toolbatch").addEventListener("success", ({ target }) => {
+        const counting = target.result.transaction("texts").objectStore("texts").count();
+        counting.addEventListener("success", () => resolve(counting.result));
+      });
+    });
+  assert.equal(await page.evaluate(storedTexts), 0);
+});
+
+test("a large text pasted over itself stays", async (context) => {
+  const page = await open(context);
+  await page.press("Inspect");
+  const large = JSON.stringify(history(300), null, 1);
+  await paste(page, large);
+  await page.shows("separate from Build and Run");
+  await paste(page, large);
+  await page.press("Copy");
+  await page.shows("Copied.");
+  assert.ok((await page.clipboard()) === large);
 });
 
 test("a link and a reload both bring the work back; a bad link says so", async (context) => {
@@ -184,6 +213,9 @@ test("tabs keep their own work, undo can be redone, and a link from Run leaves a
     inflateRawSync(Buffer.from((await page.clipboard()).split("#v1.")[1], "base64url")).toString(),
     /private/,
   );
+  await page.reload();
+  await page.press("Inspect");
+  await page.shows("private words");
 });
 
 test("live mode streams a real reply, explains failures, and keeps the key to itself", async (context) => {
@@ -201,7 +233,7 @@ test("live mode streams a real reply, explains failures, and keeps the key to it
   const api = await startApi(context, [
     ...failures.map(([status]) => ({ status, message: "No." })),
     calls,
-    [text("It is cold.")],
+    [text("It is `cold`.")],
   ]);
   const closed = await serve("site");
   closed.close();
@@ -218,7 +250,7 @@ test("live mode streams a real reply, explains failures, and keeps the key to it
     await page.shows(words);
   }
   await page.press("Send the results");
-  await page.shows("It is cold.");
+  await page.shows("It is `cold`.");
   await page.shows("Valid. No faults found.");
   const { body, headers } = api.requests.at(-1);
   assert.deepEqual(

@@ -10,11 +10,7 @@ use toolbatch::{
 
 use crate::{
     host::Host,
-    model::{
-        conversation::Conversation,
-        session::{Session, View},
-        stored::Work,
-    },
+    model::{conversation::Conversation, session::Session, stored::Work},
 };
 
 const MOST_UNDOS: usize = 10;
@@ -147,10 +143,8 @@ impl App {
 
     /// Hands the work's link to the host, or says why there is none.
     pub fn with_link(self, hand_over: fn(&Host, &str)) {
-        let mut work = self.work();
-        // A pasted history is private, and is shared only from the view that shows it.
-        work.pasted = work.pasted.filter(|_| work.session.view == View::Inspect);
-        match work.to_link() {
+        let work = self.work();
+        match work.into_shown().to_link() {
             Ok(link) => hand_over(&self.host(), &link),
             Err(reason) => self.notice.set(reason),
         }

@@ -9,6 +9,7 @@ mod ui;
 use std::sync::Arc;
 
 use leptos::prelude::*;
+use toolbatch::limits::MAX_BYTES;
 use wasm_bindgen::prelude::*;
 
 use crate::{
@@ -80,6 +81,15 @@ impl Playground {
             Ok(work) => self.app.open(work),
             Err(reason) => self.app.notice.set(reason),
         }
+    }
+
+    /// Whether a file of this size may be read. If not, the user is told.
+    pub fn has_room_for(&self, bytes: f64) -> bool {
+        let has_room = bytes <= MAX_BYTES as f64;
+        if !has_room {
+            self.notify(format!("The file is larger than {} MiB.", MAX_BYTES >> 20));
+        }
+        has_room
     }
 
     /// A file was chosen or dropped.

@@ -3,6 +3,8 @@
 pub mod conversation;
 pub mod diff;
 pub mod examples;
+pub mod json;
+pub mod live;
 pub mod session;
 pub mod stored;
 pub mod timeline;

@@ -5,7 +5,7 @@ use serde_json::value::RawValue;
 use strum::{EnumString, IntoStaticStr};
 use toolbatch::{
     Toolset,
-    batch::Strategy,
+    batch::{BatchOptions, Strategy},
     models::MODELS,
     request::{Choice, Passage},
 };
@@ -67,7 +67,7 @@ impl Default for Session {
             tool_name: String::new(),
             disable_parallel_tool_use: false,
             strategy: Strategy::Auto,
-            concurrency: 16,
+            concurrency: BatchOptions::default().concurrency,
             stop_on_error: false,
             turns: Vec::new(),
             live_turns: Vec::new(),
@@ -104,6 +104,13 @@ pub struct Turn {
     pub mistakes: Vec<Mistake>,
     /// A real reply's content, as JSON.
     pub reply: Option<String>,
+}
+
+impl Turn {
+    /// Whether this is a real reply without calls.
+    pub fn is_final(&self) -> bool {
+        self.reply.is_some() && self.calls.is_empty()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -163,7 +170,8 @@ fn json_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Er
 impl Session {
     pub fn from_json(json: &str) -> Result<Self, String> {
         let mut session: Self = serde_json::from_str(json).map_err(|error| error.to_string())?;
-        if session.turns.is_empty() {
+        session.concurrency = session.concurrency.max(1);
+        if session.turns.is_empty() || !session.calls.is_empty() {
             session.turns.push(Turn { calls: std::mem::take(&mut session.calls), ..Turn::default() });
         }
         let turns = || session.turns.iter().chain(&session.live_turns);
@@ -208,6 +216,14 @@ impl Session {
             ..Turn::default()
         });
         self.turn = self.turns.len() - 1;
+    }
+
+    pub fn add_tool(&mut self) {
+        let is_free = |name: &String| self.tools.iter().all(|tool| tool.name != *name);
+        let name =
+            (self.tools.len() + 1..).map(|number| format!("tool_{number}")).find(is_free).unwrap_or_default();
+        let tool = Tool { name, schema: r#"{"type": "object"}"#.into(), ..Tool::default() };
+        self.tools.extend((self.tools.len() < MOST_TOOLS).then_some(tool));
     }
 
     pub fn add_call(&mut self) {
@@ -258,16 +274,4 @@ pub fn toggle<T: PartialEq>(items: &mut Vec<T>, item: T) {
         Some(index) => _ = items.remove(index),
         None => items.push(item),
     }
-}
-
-pub fn object(json: &str) -> Option<Box<RawValue>> {
-    serde_json::from_str::<Box<RawValue>>(json).ok().filter(|value| value.get().starts_with('{'))
-}
-
-pub fn quoted(text: &str) -> String {
-    serde_json::to_string(text).unwrap_or_default()
-}
-
-pub fn raw(json: String) -> Box<RawValue> {
-    RawValue::from_string(json).unwrap_or_default()
 }

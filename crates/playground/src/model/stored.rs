@@ -11,7 +11,7 @@ use miniz_oxide::{
     inflate::{TINFLStatus, decompress_to_vec_with_limit},
 };
 
-use super::session::Session;
+use super::session::{Session, View};
 
 const VERSION: &str = "v1";
 const MOST_LINK_BYTES: usize = 32 << 20;
@@ -44,6 +44,18 @@ impl Work {
     pub fn to_text(&self) -> String {
         session_text(&self.session)
             + &self.pasted.as_ref().map(|pasted| format!("\n{pasted}")).unwrap_or_default()
+    }
+
+    /// Without the private texts that are out of sight, which a link must not carry.
+    pub fn into_shown(mut self) -> Self {
+        if self.session.view != View::Inspect {
+            self.pasted = None;
+            self.session.api_error.clear();
+        }
+        if !self.session.is_live {
+            self.session.live_turns.clear();
+        }
+        self
     }
 
     pub fn to_link(&self) -> Result<String, String> {

@@ -10,7 +10,7 @@ use super::{
     conversation::Conversation,
     diff::Proposal,
     examples,
-    session::{Mistake, Session},
+    session::{Mistake, Session, Turn},
     stored::Work,
     timeline::Timeline,
 };
@@ -110,9 +110,31 @@ fn calls_follow_a_tool_whose_name_passes_through_anothers() {
 
 #[test]
 fn a_live_call_gets_the_output_scripted_for_its_input() {
-    let reply = r#"{"stop_reason":"tool_use","content":[{"type":"tool_use","id":"a","name":"get_weather","input":{"city":"Lima"}}]}"#;
-    let turn = super::conversation::live_turn(&session("two-cities"), String::new(), reply).unwrap();
-    assert_eq!(turn.calls[0].output, "24 °C, overcast");
+    let call =
+        |city| format!(r#"{{"type":"tool_use","id":"a","name":"get_weather","input":{{"city":"{city}"}}}}"#);
+    let reply = format!(
+        r#"{{"stop_reason":"tool_use","content":[{}]}}"#,
+        ["Paris", "Oslo", "Lima"].map(call).join(",")
+    );
+    let turn = super::live::live_turn(&session("two-cities"), String::new(), &reply).unwrap();
+    assert_eq!([&turn.calls[1].output, &turn.calls[2].output], ["4 °C, light snow", "24 °C, overcast"]);
+}
+
+#[test]
+fn an_added_tool_has_a_name_of_its_own() {
+    let mut session = Session::default();
+    (0..2).for_each(|_| session.add_tool());
+    session.tools.remove(0);
+    session.add_tool();
+    assert_ne!(session.tools[0].name, session.tools[1].name);
+}
+
+#[test]
+fn a_link_from_run_holds_no_hidden_text() {
+    let mut work = Work { pasted: Some("private".into()), ..examples::first() };
+    work.session.api_error = "private".into();
+    work.session.live_turns.push(Turn { prompt: "private".into(), ..Turn::default() });
+    assert_eq!(work.into_shown(), examples::first());
 }
 
 #[test]

@@ -11,7 +11,10 @@ use toolbatch::{
     request::Choice,
 };
 
-use super::session::{Call, Ending, Session, Turn, object, raw};
+use super::{
+    json::{object, raw},
+    session::{Call, Ending, Session, Turn},
+};
 
 /// How long a reply pretends to take.
 pub const REPLY_MS: f64 = 500.0;

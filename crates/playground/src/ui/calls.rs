@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use toolbatch::Toolset;
 
-use super::controls::*;
+use super::{controls::*, numbers::whole_number};
 use crate::{
     app::App,
     model::session::{Call, Session},

@@ -61,6 +61,11 @@ pub fn sentence(class: &'static str, text: &str) -> AnyView {
     view! { <p class=class>{text.split('`').enumerate().map(part).collect::<Vec<_>>()}</p> }.into_any()
 }
 
+/// Someone's own words, shown as they are.
+pub fn quote(text: String) -> AnyView {
+    view! { <p class="quote">{text}</p> }.into_any()
+}
+
 pub fn card(title: &'static str, actions: Vec<AnyView>, children: Vec<AnyView>) -> AnyView {
     view! { <section class="card"><div class="card-head"><h2>{title}</h2>{group("actions", actions)}</div>{children}</section> }.into_any()
 }
@@ -198,24 +203,7 @@ fn labelled(label: &'static str, class: &'static str, control: AnyView) -> AnyVi
     view! { <label class=class><span>{label}</span>{control}</label> }.into_any()
 }
 
-/// The whole part of what was typed, brought into range.
-pub fn whole_number(text: &str, least: u32, most: u32) -> u32 {
-    let digits = text.chars().map_while(|digit| digit.to_digit(10));
-    digits.fold(0_u32, |number, digit| number.saturating_mul(10).saturating_add(digit)).clamp(least, most)
-}
-
 /// Folds a part away in an embed, which has little room.
 pub fn folded(is_folded: bool, summary: &'static str, part: AnyView) -> AnyView {
     if is_folded { view! { <details><summary>{summary}</summary>{part}</details> }.into_any() } else { part }
-}
-
-/// "1 call", "2 calls".
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-/// A number with two decimals, without the cost of linking float formatting.
-pub fn decimal(value: f64) -> String {
-    let hundredths = (value * 100.0).round() as u64;
-    format!("{}.{:02}", hundredths / 100, hundredths % 100)
 }

@@ -8,7 +8,7 @@ use toolbatch::{
     inspect::{End, Inspection, Row},
 };
 
-use super::controls::*;
+use super::{controls::*, inspected};
 use crate::app::{App, Selection};
 
 /// In pixels, as in the style sheet.
@@ -37,20 +37,8 @@ pub fn view(app: App) -> AnyView {
         let page = page.get().min(row_count() / PAGE);
         page.saturating_sub(1) * PAGE..row_count().min((page + 3) * PAGE)
     };
-    let draw = move |index| {
-        dynamic(move || {
-            app.inspection
-                .read()
-                .as_ref()
-                .map_or_else(|_| nothing(), |inspection| row(app, inspection, index, selected))
-        })
-    };
-    let links = dynamic(move || {
-        app.inspection
-            .read()
-            .as_ref()
-            .map_or_else(|_| nothing(), |inspection| links(&inspection.rows, window()))
-    });
+    let draw = move |index| inspected(app, move |inspection| row(app, inspection, index, selected));
+    let links = inspected(app, move |inspection| links(&inspection.rows, window()));
     let sheet = view! {
         <div class="diagram" node_ref=viewport on:scroll=move |event| top.set(event_target::<web_sys::Element>(&event).scroll_top() as usize / ROW_HEIGHT)>
             <div class="sheet" style=("--rows", move || row_count().to_string())>
@@ -126,5 +114,5 @@ fn links(rows: &[Row], window: Range<usize>) -> AnyView {
             % LANES;
         Some(view! { <span class=class style=("--row", from.to_string()) style=("--rows", (to - from).to_string()) style=("--lane", lane.to_string())></span> }.into_any())
     };
-    group("links", window.clone().filter_map(link).collect())
+    group("", window.clone().filter_map(link).collect())
 }

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use leptos::{html, prelude::*};
-use toolbatch::{Explanation, inspect::Inspection};
+use leptos::prelude::*;
 
-use super::{controls::*, diagram, stats, verdict};
+use super::{
+    controls::*,
+    diagram, editor,
+    explanation::{explained, lookup},
+    inspected, stats, verdict,
+};
 use crate::{app::App, model::diff::Proposal};
-
-const MOST_MARKS: usize = 2000;
 
 pub fn view(app: App) -> AnyView {
     if app.is_embedded {
@@ -19,7 +21,7 @@ pub fn view(app: App) -> AnyView {
             vec![
                 findings(app),
                 diagram::view(app),
-                when(move || is_editing.get(), move || editor(app)),
+                when(move || is_editing.get(), move || editor::view(app)),
                 when(
                     move || !is_editing.get(),
                     move || group("row", vec![button("Edit the history", "", move || is_editing.set(true))]),
@@ -30,78 +32,10 @@ pub fn view(app: App) -> AnyView {
     group(
         "columns",
         vec![
-            group("column", vec![editor(app), lookup(app)]),
+            group("column", vec![editor::view(app), lookup(app)]),
             group("column leading", vec![findings(app), diagram::view(app), stats::view(app)]),
         ],
     )
-}
-
-fn editor(app: App) -> AnyView {
-    let parent = NodeRef::<html::Div>::new();
-    Effect::new(move |_| parent.get().iter().for_each(|parent| app.host().open_editor(parent)));
-    app.typed.set_value(None);
-    Effect::new(move |_| {
-        let text = app.text.get();
-        if app.typed.try_update_value(Option::take).flatten().is_none_or(|typed| typed != text) {
-            app.host().show_text(&text);
-        }
-        app.host().show_marks(&marks(&app.inspection.read()));
-    });
-    Effect::new(move |_| {
-        app.selection
-            .get()
-            .filter(|selection| !selection.is_from_editor)
-            .iter()
-            .for_each(|selection| app.host().show_selection(selection.start, selection.end))
-    });
-
-    let is_pasted = move || app.pasted.read().is_some();
-    let actions = vec![
-        button("Clear", "", move || {
-            app.paste(Some("".into()));
-            app.host().focus("History text");
-        }),
-        button("Open a file", "", move || app.host().choose_file()),
-        button("Copy", "", move || app.host().copy(&app.text.get_untracked())),
-        button("Download", "", move || app.host().download(&app.text.get_untracked())),
-    ];
-    card(
-        "History",
-        actions,
-        vec![
-            when(
-                move || !is_pasted(),
-                || {
-                    sentence(
-                        "muted",
-                        "This is the conversation from Build and Run. Clear it, then paste or drop your own: JSON, a Python repr, a curl command, a Claude Code transcript, or only an error line.",
-                    )
-                },
-            ),
-            when(is_pasted, move || {
-                group(
-                    "row",
-                    vec![
-                        span("muted", "This text is separate from Build and Run."),
-                        button("Show the conversation from Run", "quiet", move || app.paste(None)),
-                    ],
-                )
-            }),
-            view! { <div class="editor" node_ref=parent></div> }.into_any(),
-        ],
-    )
-}
-
-fn marks(inspection: &Result<Arc<Inspection>, toolbatch::Error>) -> String {
-    let diagnostics =
-        inspection.iter().flat_map(|inspection| &inspection.report.diagnostics).take(MOST_MARKS);
-    let marks: Vec<_> = diagnostics
-        .filter_map(|diagnostic| {
-            Some((diagnostic.span?.start, diagnostic.span?.end, diagnostic.severity, &diagnostic.message))
-        })
-        .collect();
-    let stop = inspection.as_ref().err().and_then(|error| Some((error.line?, error.column?, &error.message)));
-    serde_json::to_string(&(marks, stop)).unwrap_or_default()
 }
 
 fn findings(app: App) -> AnyView {
@@ -131,17 +65,15 @@ fn findings(app: App) -> AnyView {
         let Some(offered) = proposal.get() else { return nothing() };
         let output = offered.output.clone();
         let buttons = vec![
-            button("Apply the repair", "primary", move || app.paste(Some(output.clone()))),
+            button("Apply the repair", "primary", move || {
+                app.paste(Some(output.clone()));
+                app.host().focus("History text");
+            }),
             button("Cancel", "", move || proposal.set(None)),
         ];
         group("item", vec![verdict::proposal(&offered), group("row", buttons)])
     });
-    let banner = dynamic(move || {
-        app.inspection
-            .read()
-            .as_ref()
-            .map_or_else(|_| nothing(), |inspection| verdict::banner(&inspection.report))
-    });
+    let banner = inspected(app, |inspection| verdict::banner(&inspection.report));
     let report = dynamic(move || {
         match &*app.inspection.read() {
         Ok(inspection) => verdict::diagnostics(&inspection.report.diagnostics, Some(app)),
@@ -152,68 +84,12 @@ fn findings(app: App) -> AnyView {
         },
     }
     });
-    let format = dynamic(move || {
-        app.inspection.read().as_ref().map_or_else(
-            |_| nothing(),
-            |inspection| span("tag", format!("read as {}", <&str>::from(inspection.report.format))),
-        )
+    let format = inspected(app, |inspection| {
+        span("tag", format!("read as {}", <&str>::from(inspection.report.format)))
     });
     card(
         "Verdict",
         vec![format, when(can_repair, move || button("Repair…", "primary", propose))],
         vec![banner, offer, report],
-    )
-}
-
-fn explained(app: App, explanation: &Explanation) -> AnyView {
-    group(
-        "stack",
-        vec![
-            sentence(
-                "effect",
-                &match explanation.diagnostics[..] {
-                    [] => format!(
-                        "This error is most likely `{}`. The history that caused it would tell for sure.",
-                        explanation.rule
-                    ),
-                    _ => format!("This error is `{}`.", explanation.rule),
-                },
-            ),
-            sentence("", explanation.cause),
-            sentence("", explanation.help),
-            verdict::diagnostics(&explanation.diagnostics, Some(app)),
-        ],
-    )
-}
-
-fn lookup(app: App) -> AnyView {
-    let error = Memo::new(move |_| app.read(|session| session.api_error.clone()));
-    let answer = dynamic(move || {
-        match toolbatch::explain(
-            &error.read(),
-            app.inspection.read().as_ref().ok().map(|inspection| &inspection.report),
-        ) {
-            Some(explanation) => explained(app, &explanation),
-            None if error.read().trim().is_empty() => nothing(),
-            None => sentence("muted", "This is not an error about tools or messages that toolbatch knows."),
-        }
-    });
-    card(
-        "Got a 400?",
-        vec![],
-        vec![
-            field(
-                "Paste the API's error to find its place in the history",
-                Field::Code,
-                move || error.get(),
-                move |text| app.edit(|session| session.api_error = text),
-            ),
-            answer,
-            switch(
-                "My gateway does not merge turns (Bedrock, DeepSeek)",
-                move || app.read(|session| session.strict_endpoint),
-                move || app.edit(|session| session.strict_endpoint ^= true),
-            ),
-        ],
     )
 }

@@ -3,13 +3,13 @@
 use leptos::{prelude::*, task::spawn_local};
 use web_sys::AbortController;
 
-use super::controls::*;
+use super::{controls::*, numbers::count};
 use crate::{
     app::App,
     live::{DEFAULT_ADDRESS, send},
     model::{
-        conversation::{live_turn, reply_text, with_prompt},
-        session::MOST_TURNS,
+        live::{live_turn, reply_text, with_prompt},
+        session::{MOST_TURNS, Turn},
     },
 };
 
@@ -87,7 +87,7 @@ impl Connection {
 }
 
 fn is_finished(app: App) -> bool {
-    app.read(|session| session.live_turns.last().is_some_and(|turn| turn.calls.is_empty()))
+    app.read(|session| session.live_turns.last().is_some_and(Turn::is_final))
 }
 
 pub fn view(app: App, connection: Connection) -> AnyView {
@@ -114,12 +114,12 @@ pub fn view(app: App, connection: Connection) -> AnyView {
             session.current().and_then(|turn| Some((turn.calls.len(), reply_text(turn.reply.as_ref()?))))
         });
         match (progress.get(), failure.get(), reply) {
-            (Some(text), ..) => sentence("quote", &text),
+            (Some(text), ..) => quote(text),
             (_, failure, _) if !failure.is_empty() => sentence("problem", &failure),
             (.., Some((calls, text))) => group(
                 "stack",
                 vec![
-                    if text.is_empty() { nothing() } else { sentence("quote", &text) },
+                    if text.is_empty() { nothing() } else { quote(text) },
                     sentence(
                         "effect",
                         &match calls {

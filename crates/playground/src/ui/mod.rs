@@ -2,17 +2,23 @@
 
 mod build;
 mod calls;
+mod comparison;
 mod controls;
 mod diagram;
+mod editor;
+mod explanation;
 mod inspect;
 mod live;
+mod numbers;
+mod player;
 mod run;
 mod stats;
 mod timeline;
+mod tools;
 mod verdict;
 
 use leptos::prelude::*;
-use toolbatch::RULES;
+use toolbatch::{RULES, inspect::Inspection};
 
 use self::controls::{button, dynamic, group, nothing, segments, when};
 use crate::{
@@ -84,6 +90,11 @@ pub fn shell(app: App) -> AnyView {
         <main class="content">{content}</main>
     }
     .into_any()
+}
+
+/// A view of the inspected history, while that can be read.
+fn inspected(app: App, draw: impl Fn(&Inspection) -> AnyView + Send + Sync + 'static) -> AnyView {
+    dynamic(move || app.inspection.read().as_ref().map_or_else(|_| nothing(), |inspection| draw(inspection)))
 }
 
 fn example_picker(app: App) -> AnyView {

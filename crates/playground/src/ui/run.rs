@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 
 use super::{
-    calls,
+    calls, comparison,
     controls::*,
     live::{self, Connection},
     timeline, verdict,
@@ -18,16 +18,11 @@ use crate::{
 
 pub fn view(app: App, connection: Connection) -> AnyView {
     let has_turn = move || app.read(|session| session.current().is_some());
-    // A live reply without calls has nothing to run.
-    let has_batch = move || {
-        app.read(|session| {
-            session.current().is_some_and(|turn| turn.reply.is_none() || !turn.calls.is_empty())
-        })
-    };
+    let has_batch = move || app.read(|session| session.current().is_some_and(|turn| !turn.is_final()));
     let batch = move |draw: fn(App) -> AnyView| when(has_batch, move || draw(app));
     let verdict = when(has_turn, move || history(app));
     if app.is_embedded {
-        let more = group("column", vec![batch(answer), batch(timeline::comparison), batch(calls::view)]);
+        let more = group("column", vec![batch(answer), batch(comparison::view), batch(calls::view)]);
         return group(
             "column",
             vec![
@@ -39,7 +34,7 @@ pub fn view(app: App, connection: Connection) -> AnyView {
         );
     }
     let top = group("column", vec![question(app, connection), batch(timeline::view)]);
-    let side = group("column", vec![verdict, batch(answer), batch(timeline::comparison)]);
+    let side = group("column", vec![verdict, batch(answer), batch(comparison::view)]);
     group("columns wide-left", vec![top, side, batch(calls::view)])
 }
 
@@ -92,10 +87,7 @@ fn question(app: App, connection: Connection) -> AnyView {
         });
     };
     if app.is_embedded {
-        return group(
-            "stack",
-            vec![dynamic(move || sentence("quote", &prompt())), when(move || turn_count() > 1, turns)],
-        );
+        return group("stack", vec![dynamic(move || quote(prompt())), when(move || turn_count() > 1, turns)]);
     }
     card(
         "One reply, several calls",
@@ -116,15 +108,19 @@ fn question(app: App, connection: Connection) -> AnyView {
 }
 
 fn history(app: App) -> AnyView {
+    let is_made = move |mistake| {
+        app.read(|session| session.current().is_some_and(|turn| turn.mistakes.contains(&mistake)))
+    };
     let mistake = |label, mistake: Mistake| {
-        let is_made = move || {
-            app.read(|session| session.current().is_some_and(|turn| turn.mistakes.contains(&mistake)))
-        };
-        switch(label, is_made, move || {
-            app.edit(|session| {
-                session.current_mut().into_iter().for_each(|turn| toggle(&mut turn.mistakes, mistake))
-            })
-        })
+        switch(
+            label,
+            move || is_made(mistake),
+            move || {
+                app.edit(|session| {
+                    session.current_mut().into_iter().for_each(|turn| toggle(&mut turn.mistakes, mistake))
+                })
+            },
+        )
     };
     let inspect = move || {
         if app.pasted.read_untracked().is_some() {
@@ -136,9 +132,6 @@ fn history(app: App) -> AnyView {
         app.read(|session| {
             session.disable_parallel_tool_use || session.current().is_some_and(|turn| turn.calls.len() < 2)
         })
-    };
-    let splits = move || {
-        app.read(|session| session.current().is_some_and(|turn| turn.mistakes.contains(&Mistake::Split)))
     };
     let judged = dynamic(move || {
         let request = app.conversation.read().history.clone();
@@ -169,7 +162,7 @@ fn history(app: App) -> AnyView {
                 ],
             ),
             when(
-                move || splits() && is_lone(),
+                move || is_made(Mistake::Split) && is_lone(),
                 || sentence("muted", "With one call a reply, there is nothing to split."),
             ),
             judged,

@@ -3,20 +3,17 @@
 use leptos::prelude::*;
 use toolbatch::inspect::{Deterrents, Inspection};
 
-use super::controls::*;
+use super::{
+    controls::*,
+    inspected,
+    numbers::{count, decimal},
+};
 use crate::app::App;
 
 const MOST_BARS: usize = 60;
 
 pub fn view(app: App) -> AnyView {
-    dynamic(move || {
-        app.inspection
-            .read()
-            .as_ref()
-            .ok()
-            .filter(|inspection| !inspection.widths.is_empty())
-            .map_or_else(nothing, |inspection| chart(inspection))
-    })
+    inspected(app, |inspection| if inspection.widths.is_empty() { nothing() } else { chart(inspection) })
 }
 
 fn chart(inspection: &Inspection) -> AnyView {

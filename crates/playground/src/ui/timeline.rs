@@ -1,11 +1,15 @@
-//! The animated timeline, and the strategies side by side.
+//! The animated timeline.
 //!
 //! Positions are CSS variables from 0 to 1. Playing changes only `--now`, and the style sheet does the rest.
 
 use leptos::prelude::*;
 use toolbatch::batch::{Status, Strategy};
 
-use super::controls::*;
+use super::{
+    controls::*,
+    numbers::{count, seconds, whole_number},
+    player::Player,
+};
 use crate::{
     app::App,
     model::{
@@ -14,66 +18,23 @@ use crate::{
     },
 };
 
-const STRATEGIES: [(Strategy, &str); 3] = [
+pub const STRATEGIES: [(Strategy, &str); 3] = [
     (Strategy::Auto, "Overlaps whatever is safe."),
     (Strategy::Parallel, "Starts everything at once."),
     (Strategy::Sequential, "Runs one call at a time."),
 ];
 const STEPS: f64 = 1000.0;
-const LONGEST_PLAY_MS: f64 = 8000.0;
-
-fn timeline(session: &Session, strategy: Strategy) -> Timeline {
+pub fn timeline(session: &Session, strategy: Strategy) -> Timeline {
     session.current().map(|turn| Timeline::new(session, turn, strategy)).unwrap_or_default()
-}
-
-fn seconds(ms: f64) -> String {
-    decimal(ms / 1000.0) + " s"
 }
 
 fn share(part: f64, whole: f64) -> String {
     format!("{}e-4", (part / whole.max(1.0) * 1e4).round() as u32)
 }
 
-#[derive(Clone, Copy)]
-struct Player {
-    /// From 0 to 1.
-    progress: RwSignal<f64>,
-    /// Counts presses of Play and Pause. It is odd while playing.
-    presses: RwSignal<u32>,
-}
-
-impl Player {
-    fn is_playing(self) -> bool {
-        self.presses.get() % 2 == 1
-    }
-
-    fn pause(self) {
-        self.presses.update(|presses| *presses += *presses % 2);
-    }
-
-    fn play(self, duration_ms: f64) {
-        self.presses.update(|presses| *presses += 1);
-        let from = self.progress.get_untracked() % 1.0;
-        let duration_ms = duration_ms.clamp(1.0, LONGEST_PLAY_MS);
-        self.frame(self.presses.get_untracked(), js_sys::Date::now() - from * duration_ms, duration_ms);
-    }
-
-    fn frame(self, press: u32, started_at: f64, duration_ms: f64) {
-        if self.presses.try_get_untracked() == Some(press) {
-            let progress = ((js_sys::Date::now() - started_at) / duration_ms).min(1.0);
-            self.progress.set(progress);
-            if progress < 1.0 {
-                request_animation_frame(move || self.frame(press, started_at, duration_ms))
-            } else {
-                self.pause()
-            }
-        }
-    }
-}
-
 pub fn view(app: App) -> AnyView {
     let shown = Memo::new(move |_| app.read(|session| timeline(session, session.strategy)));
-    let player = Player { progress: RwSignal::new(1.0), presses: RwSignal::new(0) };
+    let player = Player::at_end();
     let play = move || player.play(shown.read_untracked().total_ms);
     Effect::new(move |_| {
         app.replaced.track();
@@ -169,7 +130,7 @@ fn rows(timeline: &Timeline, calls: &[Call], is_live: bool) -> AnyView {
         ("key critical", "◆ critical path"),
     ];
     rows.push(group("legend", keys.map(|(class, meaning)| span(class, meaning)).into()));
-    rows.push(sentence("muted summary", &summary));
+    rows.push(sentence("muted", &summary));
     group("", rows)
 }
 
@@ -225,7 +186,7 @@ fn row(bar: &Bar, call: &Call, total: f64) -> AnyView {
     )
 }
 
-fn piece_class(bar: &Bar) -> &'static str {
+pub fn piece_class(bar: &Bar) -> &'static str {
     match (bar.races_with, bar.status()) {
         (Some(_), _) => "piece race",
         (_, Status::Ok) if bar.is_critical => "piece critical",
@@ -234,47 +195,7 @@ fn piece_class(bar: &Bar) -> &'static str {
     }
 }
 
-fn segment(class: &'static str, from: f64, to: f64, total: f64) -> AnyView {
+pub fn segment(class: &'static str, from: f64, to: f64, total: f64) -> AnyView {
     view! { <span class=class style=("--from", share(from, total)) style=("--to", share(to, total))></span> }
         .into_any()
-}
-
-pub fn comparison(app: App) -> AnyView {
-    let draw = move || {
-        let timelines = app.read(|session| STRATEGIES.map(|(strategy, _)| timeline(session, strategy)));
-        let longest = timelines.iter().map(|timeline| timeline.total_ms).fold(0.0, f64::max);
-        let option = |((strategy, meaning), timeline): ((Strategy, &'static str), &Timeline)| {
-            let track = |bar: &Bar| {
-                group(
-                    "track",
-                    bar.timing
-                        .started_at
-                        .map(|start| {
-                            segment(piece_class(bar), start, bar.timing.ended_at.unwrap_or(start), longest)
-                        })
-                        .into_iter()
-                        .collect(),
-                )
-            };
-            let races = timeline.bars().filter(|bar| bar.races_with.is_some()).count();
-            group(
-                if app.read(|session| session.strategy) == strategy { "option chosen" } else { "option" },
-                vec![
-                    group(
-                        "option-head",
-                        vec![span("name", <&str>::from(strategy)), span("total", seconds(timeline.total_ms))],
-                    ),
-                    group("mini", timeline.bars().map(track).collect()),
-                    sentence("muted", meaning),
-                    if races > 0 {
-                        span("tag bad", format!("⚠ {} race", count(races, "call")))
-                    } else {
-                        nothing()
-                    },
-                ],
-            )
-        };
-        group("options", STRATEGIES.into_iter().zip(&timelines).map(option).collect())
-    };
-    card("Strategies compared", vec![], vec![dynamic(draw)])
 }

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use toolbatch::{Diagnostic, Report, Severity};
 
-use super::controls::*;
+use super::{controls::*, numbers::count};
 use crate::{
     app::{App, Selection},
     model::diff::Proposal,
@@ -26,11 +26,12 @@ pub fn banner(report: &Report) -> AnyView {
 /// With an `app`, each one can be selected.
 pub fn diagnostics(found: &[Diagnostic], app: Option<App>) -> AnyView {
     let mut items: Vec<_> = found.iter().take(MOST_LISTED).map(|diagnostic| item(diagnostic, app)).collect();
-    items.extend(
-        (found.len() > MOST_LISTED)
-            .then(|| sentence("muted", &format!("And {} more.", found.len() - MOST_LISTED))),
-    );
+    items.extend(and_more(found.len(), MOST_LISTED));
     group("diagnostics", items)
+}
+
+fn and_more(total: usize, shown: usize) -> Option<AnyView> {
+    (total > shown).then(|| sentence("muted", &format!("And {} more.", total - shown)))
 }
 
 fn item(diagnostic: &Diagnostic, app: Option<App>) -> AnyView {
@@ -73,10 +74,7 @@ pub fn proposal(proposal: &Proposal) -> AnyView {
         .take(MOST_CHANGES)
         .map(|(path, message)| sentence("", &format!("`{path}` {message}")))
         .collect();
-    parts.extend(
-        (proposal.changes.len() > MOST_CHANGES)
-            .then(|| sentence("muted", &format!("And {} more.", proposal.changes.len() - MOST_CHANGES))),
-    );
+    parts.extend(and_more(proposal.changes.len(), MOST_CHANGES));
     let line = |(sign, text): &(char, String)| {
         let class = match sign {
             '+' => "added",

@@ -1,0 +1,79 @@
+//! The history's text, in the page's editor.
+
+use std::sync::Arc;
+
+use leptos::{html, prelude::*};
+use toolbatch::inspect::Inspection;
+
+use super::controls::*;
+use crate::app::App;
+
+const MOST_MARKS: usize = 2000;
+
+pub fn view(app: App) -> AnyView {
+    let parent = NodeRef::<html::Div>::new();
+    Effect::new(move |_| parent.get().iter().for_each(|parent| app.host().open_editor(parent)));
+    app.typed.set_value(None);
+    Effect::new(move |_| {
+        let text = app.text.get();
+        if app.typed.try_update_value(Option::take).flatten().is_none_or(|typed| typed != text) {
+            app.host().show_text(&text);
+        }
+        app.host().show_marks(&marks(&app.inspection.read()));
+    });
+    Effect::new(move |_| {
+        app.selection
+            .get()
+            .filter(|selection| !selection.is_from_editor)
+            .iter()
+            .for_each(|selection| app.host().show_selection(selection.start, selection.end))
+    });
+
+    let is_pasted = move || app.pasted.read().is_some();
+    let actions = vec![
+        button("Clear", "", move || {
+            app.paste(Some("".into()));
+            app.host().focus("History text");
+        }),
+        button("Open a file", "", move || app.host().choose_file()),
+        button("Copy", "", move || app.host().copy(&app.text.get_untracked())),
+        button("Download", "", move || app.host().download(&app.text.get_untracked())),
+    ];
+    card(
+        "History",
+        actions,
+        vec![
+            when(
+                move || !is_pasted(),
+                || {
+                    sentence(
+                        "muted",
+                        "This is the conversation from Build and Run. Clear it, then paste or drop your own: JSON, a Python repr, a curl command, a Claude Code transcript, or only an error line.",
+                    )
+                },
+            ),
+            when(is_pasted, move || {
+                group(
+                    "row",
+                    vec![
+                        span("muted", "This text is separate from Build and Run."),
+                        button("Show the conversation from Run", "quiet", move || app.paste(None)),
+                    ],
+                )
+            }),
+            view! { <div class="editor" node_ref=parent></div> }.into_any(),
+        ],
+    )
+}
+
+fn marks(inspection: &Result<Arc<Inspection>, toolbatch::Error>) -> String {
+    let diagnostics =
+        inspection.iter().flat_map(|inspection| &inspection.report.diagnostics).take(MOST_MARKS);
+    let marks: Vec<_> = diagnostics
+        .filter_map(|diagnostic| {
+            Some((diagnostic.span?.start, diagnostic.span?.end, diagnostic.severity, &diagnostic.message))
+        })
+        .collect();
+    let stop = inspection.as_ref().err().and_then(|error| Some((error.line?, error.column?, &error.message)));
+    serde_json::to_string(&(marks, stop)).unwrap_or_default()
+}
