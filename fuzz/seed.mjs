@@ -3,7 +3,7 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { inflateRawSync } from "node:zlib";
 import { rules } from "toolbatch";
-import { eventsOf, sseOf } from "../tests/support/api-server.mjs";
+import { eventsOf, sseOf } from "../tests/support/events.mjs";
 
 const read = (path) => readFileSync(new URL(`../${path}`, import.meta.url), "utf8");
 const cases = readdirSync(new URL("../tests/fixtures/cases", import.meta.url)).map((name) =>

@@ -49,6 +49,16 @@ export function attempt<T>(call: () => T): T {
   }
 }
 
+/** Undefined for a history that cannot be read, which is the API's to judge. */
+export function readable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof ToolbatchError) return undefined;
+    throw error;
+  }
+}
+
 export function invalid(message: string): ToolbatchError {
   return new ToolbatchError("invalid_argument", message);
 }

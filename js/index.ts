@@ -3,7 +3,7 @@ export { guard, type GuardOptions } from "./adapters/guard.js";
 export { mcpTools, type McpClient } from "./adapters/mcp.js";
 export { toolRunnerTools } from "./adapters/tool-runner.js";
 export { assemble } from "./batch/assemble.js";
-export type { LoopOptions, LoopResult } from "./batch/loop.js";
+export type { LoopOptions, LoopResult } from "./batch/loop-types.js";
 export type * from "./batch/message-types.js";
 export type * from "./batch/run-types.js";
 export type * from "./batch/tool-types.js";

@@ -7,3 +7,6 @@ interface Platform {
 }
 
 export const platform: Platform = { memory: undefined, cwd: () => "", aliases: () => [] };
+
+/** `setTimeout` fires at once for a longer delay. */
+export const LONGEST_TIMER: number = 2 ** 31 - 1;

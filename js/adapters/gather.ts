@@ -8,6 +8,9 @@ export type AdapterOptions = Omit<RunOptions, "resume" | "signal">;
 export type NamedDefinition = Extract<ToolDefinition, { name: string }>;
 export type Output = string | ResultBlock[];
 
+/** An adapter can hand back nothing beside the results. A waiting server call has core keep all output inside them. */
+const ONLY_RESULTS: ReplyBlock = { type: "server_tool_use" };
+
 /** Runs gathered calls. Nothing can pause inside another's loop, so a decision that is put off is a denial. */
 export async function runGathered(tools: Toolbox, calls: ReplyBlock[], options: RunOptions): Promise<ToolResult[]> {
   const decide = options.approve ?? tools.options.approve;
@@ -15,7 +18,7 @@ export async function runGathered(tools: Toolbox, calls: ReplyBlock[], options: 
     const answer = decide ? await decide(call, context) : "defer";
     return answer === "defer" ? { approved: false, reason: "It needs approval, and there is nobody to ask." } : answer;
   };
-  const { message } = await tools.run(calls, { ...options, approve });
+  const { message } = await tools.run([...calls, ONLY_RESULTS], { ...options, approve });
   return (message?.content ?? []) as ToolResult[];
 }
 

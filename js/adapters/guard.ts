@@ -1,5 +1,5 @@
 import type { Change, CheckOptions, Report } from "../core-types.js";
-import { ToolbatchError } from "../error.js";
+import { readable, ToolbatchError } from "../error.js";
 import { check, explain, repairAs, type RepairResult } from "../history/index.js";
 import { Job } from "../wasm/toolbatch.js";
 
@@ -53,16 +53,6 @@ async function messagesBody(input: string | URL | Request, init: RequestInit | u
     return undefined;
   const body = init?.body ?? (await request?.clone().arrayBuffer());
   return typeof body === "string" || body instanceof Uint8Array || body instanceof ArrayBuffer ? body : undefined;
-}
-
-/** A body that cannot be read is the API's to judge. */
-function readable<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof ToolbatchError) return undefined;
-    throw error;
-  }
 }
 
 function refuseErrors(report: Report | undefined): void {

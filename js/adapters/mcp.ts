@@ -1,5 +1,6 @@
 import type { Tool } from "../batch/tool-types.js";
 import { invalid, ToolError } from "../error.js";
+import { LONGEST_TIMER } from "../platform.js";
 
 interface McpTool {
   name: string;
@@ -26,7 +27,7 @@ export interface McpClient {
   ): Promise<object>;
 }
 
-const NO_TIMEOUT = { timeout: 2 ** 31 - 1 };
+const NO_TIMEOUT = { timeout: LONGEST_TIMER };
 const IMAGE_TYPES = new Set(["image/jpeg", "image/png", "image/gif", "image/webp"]);
 
 /**

@@ -23,6 +23,7 @@ export interface Setting {
   catalogue: Catalogue;
   options: RunOptions;
   parent: Parent | undefined;
+  withdrawn: readonly string[] | undefined;
   isStreaming: boolean;
   /** Runs a batch inside the given call. */
   nest: (parent: Parent, signal: AbortSignal) => ToolContext["run"];
@@ -78,7 +79,9 @@ export class Batch implements Listener {
 
   /** Adds a call. Gives a promise only when its validation is asynchronous; wait for it before adding the next. */
   add(block: ReplyBlock, prior?: Finished): Promise<void> | undefined {
-    const call = new Call(block, this.setting.catalogue.find(block));
+    const { catalogue, withdrawn } = this.setting;
+    const isWithdrawn = withdrawn?.includes(block.toolset_name ?? block.name ?? "");
+    const call = new Call(block, isWithdrawn ? undefined : catalogue.find(block));
     const validated = call.handler?.validate(block.input) ?? { input: block.input };
     if (!(validated instanceof Promise)) return void this.describe(call, validated, prior);
     return this.unlessCancelled(validated).then((settled) =>

@@ -100,12 +100,11 @@ export class Catalogue {
     const readOnly = tool.readOnly ?? (tool.annotations?.readOnlyHint || undefined);
     const dependsOnInput = typeof readOnly === "function" || tool.reads !== undefined || tool.writes !== undefined;
     const fixed = JSON.stringify({ readOnly: readOnly === true });
+    const timeoutMs = tool.timeoutMs ?? this.options.timeoutMs;
     const slots = Number.isFinite(tool.concurrency) ? tool.concurrency : undefined;
-    const number = attempt(() =>
-      this.machine.register(name, typeOf(tool), fixed, tool.timeoutMs ?? this.options.timeoutMs, slots),
-    );
+    const number = attempt(() => this.machine.register(name, typeOf(tool), fixed, timeoutMs, slots));
     return {
-      validate: validatorOf(tool.input_schema),
+      validate: validatorOf(tool.input_schema, timeoutMs),
       run: (input, context) => tool.run(input, context),
       needsApproval: (input) => ask(tool.approval, input, true),
       choose: (input, paths) => {

@@ -1,5 +1,6 @@
 // Polls one toolbox's scheduler, and hands each action to its batch.
 
+import { LONGEST_TIMER } from "../platform.js";
 import * as core from "../wasm/toolbatch.js";
 
 export interface Listener {
@@ -11,7 +12,6 @@ export interface Listener {
 }
 
 const HAS_REFUSAL = 16;
-const LONGEST_TIMER = 2 ** 31 - 1;
 
 export class Driver {
   readonly machine: core.Machine = new core.Machine();

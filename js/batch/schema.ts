@@ -2,6 +2,7 @@
 
 import { Validator, type Schema } from "@cfworker/json-schema";
 import { invalid } from "../error.js";
+import { LONGEST_TIMER } from "../platform.js";
 import type { ObjectSchema } from "./message-types.js";
 import { errorText } from "./outcome.js";
 import type { StandardResult, StandardSchema, Tool } from "./tool-types.js";
@@ -32,7 +33,7 @@ export function jsonSchemaOf(name: string, tool: Tool): ObjectSchema {
   return schema as ObjectSchema;
 }
 
-export function validatorOf(schema: unknown): Validate {
+export function validatorOf(schema: unknown, timeoutMs = Infinity): Validate {
   const standard = standardOf(schema);
   let validator: Validator | undefined;
   const validate = (input: unknown): Validated | Promise<Validated> => {
@@ -41,7 +42,7 @@ export function validatorOf(schema: unknown): Validate {
     if (standard) {
       const result = standard.validate(input);
       return result instanceof Promise
-        ? result.then(
+        ? within(timeoutMs, result).then(
             (settled) => fromStandard(input, settled),
             (error) => failed(input, error),
           )
@@ -68,6 +69,15 @@ export function validatorOf(schema: unknown): Validate {
       return failed(input, error);
     }
   };
+}
+
+/** The batch waits for each validation, so one that never ends must not outlast its tool's limit. */
+function within<T>(ms: number, validation: Promise<T>): Promise<T> {
+  if (ms > LONGEST_TIMER) return validation;
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(new Error(`Its validation did not end within ${ms} ms.`)), ms);
+    validation.finally(() => clearTimeout(timer)).then(resolve, reject);
+  });
 }
 
 /** A tool that changes its input must not change the reply, which stays in the history. */

@@ -30,12 +30,13 @@ export function isStream(reply: unknown): reply is ReplyStream {
   );
 }
 
-export async function readStream(stream: ReplyStream, batch: Batch): Promise<Streamed> {
+export async function readStream(stream: ReplyStream, batch: Batch, earlier: readonly ReplyBlock[]): Promise<Streamed> {
   const reader = new core.Reader();
   let failure: unknown;
   let chunks: Chunks | undefined;
   try {
     chunks = await chunksOf(stream);
+    if (earlier.length > 0) await deliver(earlier, batch);
     while (!reader.has_failed()) {
       const step = await batch.unlessCancelled(chunks.next());
       if (!step || step.done) break;
@@ -59,10 +60,10 @@ export async function readStream(stream: ReplyStream, batch: Batch): Promise<Str
   };
 }
 
-async function deliver(arrivals: ReplyBlock[], batch: Batch): Promise<void> {
+async function deliver(arrivals: readonly ReplyBlock[], batch: Batch): Promise<void> {
   for (const block of arrivals) {
     if (block.type === "fallback") batch.withdraw();
-    else await batch.add(block);
+    else if (block.type === "tool_use") await batch.add(block);
   }
   batch.pump();
 }

@@ -4,7 +4,8 @@ import * as core from "../wasm/toolbatch.js";
 import { blocksOf, standingCalls } from "./assemble.js";
 import { Catalogue, type PathCache } from "./catalogue.js";
 import { Driver } from "./driver.js";
-import { loop, type Client, type LoopOptions, type LoopResult, type Request } from "./loop.js";
+import type { Client, LoopOptions, LoopResult, Request } from "./loop-types.js";
+import { loop } from "./loop.js";
 import type { Reply, ReplyStream, ToolDefinition } from "./message-types.js";
 import type { PlannedCall, RunOptions, RunResult } from "./run-types.js";
 import { run, withDefaults, type Engine } from "./run.js";
@@ -43,7 +44,8 @@ export function toolbox<Schemas extends Record<string, unknown>>(
     },
     plan: (reply, own) => plan(engine, reply, withDefaults(options, own)),
     run: (reply, own) => run(engine, reply, withDefaults(options, own)),
-    loop: (client, request, own = {}) => loop(box, client as Client<Request, unknown>, request, own) as never,
+    loop: async (client, request, own) =>
+      loop(engine, box.definitions, client as Client<Request, unknown>, request, withDefaults(options, own)) as never,
   };
   return box;
 }

@@ -33,7 +33,8 @@ export class Labels {
       bytes.set(this.bytes);
       this.bytes = bytes;
     }
-    this.isWide ||= encoder.encodeInto(pending, this.bytes.subarray(length - pending.length, length)).read < pending.length;
+    this.isWide ||=
+      encoder.encodeInto(pending, this.bytes.subarray(length - pending.length, length)).read < pending.length;
     this.pending = "";
   }
 }

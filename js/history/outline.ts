@@ -36,8 +36,16 @@ export function outliner(): (root: unknown) => Outline {
   const [, mostDepth = 0, mostValues = 0] = core.limits();
   const { keys, words } = readCodes();
   const [type = 0, content = 0, role = 0, id = 0] = ["type", "content", "role", "id"].map((key) => keys.get(key));
-  const [name = 0, input = 0, answered = 0, text = 0] = ["name", "input", "tool_use_id", "text"].map((key) => keys.get(key));
-  const [user = 0, assistant = 0, call = 0, result = 0, said = 0] = ["user", "assistant", "tool_use", "tool_result", "text"].map((word) => words.get(word));
+  const [name = 0, input = 0, answered = 0, text = 0] = ["name", "input", "tool_use_id", "text"].map((key) =>
+    keys.get(key),
+  );
+  const [user = 0, assistant = 0, call = 0, result = 0, said = 0] = [
+    "user",
+    "assistant",
+    "tool_use",
+    "tool_result",
+    "text",
+  ].map((word) => words.get(word));
   const labels = new Labels();
   let nodes = new Int32Array(1 << 12);
   let stepsLeft = 0;
@@ -60,7 +68,13 @@ export function outliner(): (root: unknown) => Outline {
   function wordCode(key: number, word: string): number {
     if (key === role) return word === "user" ? user : word === "assistant" ? assistant : 0;
     if (key !== type) return 0;
-    return word === "tool_use" ? call : word === "text" ? said : word === "tool_result" ? result : (words.get(word) ?? 0);
+    return word === "tool_use"
+      ? call
+      : word === "text"
+        ? said
+        : word === "tool_result"
+          ? result
+          : (words.get(word) ?? 0);
   }
 
   /** Writes a value's nodes at `at`, and gives where they end. */

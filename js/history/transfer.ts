@@ -43,11 +43,11 @@ class Transfer {
       this.room(length).set(bytes);
     } else {
       const outline = (this.outlineOf ??= outliner())(input);
-nodeBytes = outline.nodes.byteLength;
-[form, length, values] = [core.Form.Outline, nodeBytes + outline.labels.length, new Values(input, outline)];
-const room = this.view(length);
-room.set(new Uint8Array(outline.nodes.buffer, 0, nodeBytes));
-room.set(outline.labels, nodeBytes);
+      nodeBytes = outline.nodes.byteLength;
+      [form, length, values] = [core.Form.Outline, nodeBytes + outline.labels.length, new Values(input, outline)];
+      const room = this.view(length);
+      room.set(new Uint8Array(outline.nodes.buffer, 0, nodeBytes));
+      room.set(outline.labels, nodeBytes);
     }
     const host = new Host(input, values, settings.count);
     const options = settings.options ? JSON.stringify(settings.options) : "";

@@ -22,7 +22,7 @@ export class Values {
 
   /** The value of a node other than the root, and of its next neighbours. */
   from(node: number, count: number): unknown[] {
-    for (let [parent, value] = [0, this.root]; ; ) {
+    for (let [parent, value] = [0, this.root]; ;) {
       const { nodes, values } = this.membersOf(parent, value);
       let [index, past] = [0, nodes.length];
       while (past - index > 1) {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { toolbox } from "toolbatch";
-import { eventsOf, sseOf } from "../support/api-server.mjs";
+import { eventsOf, sseOf } from "../support/events.mjs";
 import { assertAnswers, call, contents, statuses, text } from "../support/messages.mjs";
 
 function setUp() {
@@ -117,7 +117,7 @@ test("cancelling ends a stream that has stalled", async () => {
   assert.deepEqual([statuses(answer), isClosed], [["cancelled", "cancelled", "cancelled"], true]);
 });
 
-test("a block that the API takes back leaves no trace", async () => {
+test("a block that the API takes back is neither run nor kept as content", async () => {
   const [start, ...rest] = eventsOf({
     content: [{ type: "fallback" }, call("kept", "write", { path: "a" })],
     stop_reason: "tool_use",

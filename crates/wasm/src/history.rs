@@ -59,6 +59,7 @@ pub enum Job {
     Stats,
     Explain,
     Tidy,
+    WithdrawnTools,
 }
 
 #[wasm_bindgen]
@@ -147,6 +148,7 @@ fn perform(job: Job, input: Input, settings: &str, error: &str, host: &Host) -> 
         Job::Tidy => {
             toolbatch::batch::tidy_reply(input).map(|output| format!("{{\"output\":{}}}", write(&output)))
         }
+        Job::WithdrawnTools => toolbatch::batch::withdrawn_tools(input).map(|names| write(&names)),
         Job::Trim => {
             let Limits { max_messages, max_bytes, max_tokens } = read(settings, "budget")?;
             let count = |message: &str| host.count(message);

@@ -40,7 +40,7 @@ pub use call::{BatchId, BatchOptions, Call, CallId, Decision, Readiness, Status,
 pub use paused::{Finished, Paused, Pending};
 pub use plan::{Step, plan};
 pub use refusal::Refusal;
-pub use reply::{ReplyBlock, continues, keeps_reply, tidy_reply};
+pub use reply::{ReplyBlock, continues, keeps_reply, tidy_reply, withdrawn_tools};
 pub use scheduler::{Action, Scheduler};
 pub use simulate::{Behaviour, Rehearsal, Timing, simulate};
 pub use stream::{Rebuilt, StreamReader};

@@ -1,10 +1,15 @@
 //! What a reply asks of its caller.
 
+use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
 use crate::{
     Error, Input, Options, Output,
+    history::is_code_caller,
+    input::Source,
+    json::Key,
     repair::{Policy, repair_with},
+    rules::routine,
 };
 
 /// What assembling needs to know of one block of a reply. Other fields are ignored.
@@ -34,7 +39,7 @@ pub struct Caller {
 
 impl ReplyBlock {
     pub(super) fn is_programmatic(&self) -> bool {
-        self.caller.as_ref().is_some_and(|caller| caller.kind.starts_with("code_execution"))
+        self.caller.as_ref().is_some_and(|caller| is_code_caller(&caller.kind))
     }
 }
 
@@ -46,8 +51,7 @@ pub(super) fn standing(blocks: &[ReplyBlock]) -> &[ReplyBlock] {
 /// Whether a server call is waiting, so that the answer may hold nothing but results.
 pub(super) fn allows_only_results(blocks: &[ReplyBlock]) -> bool {
     let calls = blocks.iter().filter(|block| matches!(&*block.kind, "server_tool_use" | "mcp_tool_use"));
-    let results: rustc_hash::FxHashSet<&str> =
-        blocks.iter().filter_map(|block| block.tool_use_id.as_deref()).collect();
+    let results: FxHashSet<&str> = blocks.iter().filter_map(|block| block.tool_use_id.as_deref()).collect();
     blocks.iter().any(ReplyBlock::is_programmatic)
         || calls.into_iter().any(|call| !results.contains(&*call.id))
 }
@@ -60,6 +64,28 @@ pub fn continues(stop_reason: &str, calls: usize) -> bool {
 /// Whether a reply with this stop reason belongs in the history.
 pub fn keeps_reply(stop_reason: &str) -> bool {
     !matches!(stop_reason, "refusal" | "schema_enforcement_failed")
+}
+
+/// The tools that a history has withdrawn, in no order. Claude may still call one, and it must not run.
+#[inline(never)]
+pub fn withdrawn_tools<'s>(history: impl Into<Input<'s>>) -> Result<Vec<String>, Error> {
+    let source = Source::read(history.into(), None)?;
+    let mut withdrawn = FxHashSet::default();
+    if source.document.keys.has(Key::Tool) {
+        for change in routine::view(&source.document, &source, &Options::default()).tool_changes() {
+            let Some(tool) = change.get(Key::Tool).filter(|tool| !tool.text(Key::Type).starts_with("mcp_"))
+            else {
+                continue;
+            };
+            let name = tool.get(Key::Definition).unwrap_or(tool).text(Key::Name).into_owned();
+            if change.text(Key::Type) == "tool_removal" {
+                withdrawn.insert(name)
+            } else {
+                withdrawn.remove(&name)
+            };
+        }
+    }
+    Ok(withdrawn.into_iter().collect())
 }
 
 /// Removes from a list of fresh replies what cannot be sent back: empty text, cut thinking, and what a fallback withdrew.

@@ -1,6 +1,6 @@
 use std::borrow::Cow;
 
-use super::text_block;
+use super::{is_code_caller, text_block};
 use crate::{
     json::{Json, Key, New, NodeId, Shape, Word},
     wording::{clip, code},
@@ -183,7 +183,7 @@ impl<'a> Block<'a> {
 
     /// Whether code that Claude runs made this call.
     pub fn is_programmatic(&self) -> bool {
-        self.json.get(Key::Caller).is_some_and(|caller| caller.text(Key::Type).starts_with("code_execution"))
+        self.json.get(Key::Caller).is_some_and(|caller| is_code_caller(&caller.text(Key::Type)))
     }
 
     /// The block, fit to stand in a list of blocks.

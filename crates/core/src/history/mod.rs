@@ -2,6 +2,7 @@
 
 mod block;
 mod pairing;
+mod request;
 mod rewrite;
 
 use std::ops::Range;
@@ -9,6 +10,7 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 pub(crate) use block::{Block, Kind, Link};
+pub(crate) use request::is_code_caller;
 pub(crate) use rewrite::{Rewrite, message, text_block};
 
 use crate::{
@@ -43,6 +45,14 @@ pub(crate) struct Message<'a> {
     pub content: Option<Json<'a>>,
     pub blocks: Range<usize>,
     pub turn: usize,
+}
+
+impl Message<'_> {
+    /// A system message that changes settings needs no content.
+    pub fn is_directive(&self) -> bool {
+        self.role == Role::System
+            && self.json.get(Key::OutputConfig).is_some_and(|config| config.node().size > 1)
+    }
 }
 
 /// Consecutive messages of one role, merged as the API merges them. System messages do not divide turns.
@@ -132,6 +142,8 @@ impl<'a> History<'a> {
             is_open: options.open.unwrap_or(source.is_transcript()),
         };
         shown.into_iter().for_each(|message| history.add_message(message));
+        history.is_open |=
+            history.resumes() && history.turns.last().is_some_and(|turn| turn.role == Role::Assistant);
         pairing::pair(&mut history);
         history
     }
@@ -295,23 +307,6 @@ impl<'a> History<'a> {
             .map_or(0, |block| block.index)
     }
 
-    /// A member of the request.
-    pub fn field(&self, key: Key) -> Option<Json<'a>> {
-        self.request?.get(key)
-    }
-
-    pub fn tools(&self) -> impl Iterator<Item = Json<'a>> + Clone {
-        self.document.root().list(Key::Tools)
-    }
-
-    /// The tools of the request, and those that system messages add.
-    pub fn defined_tools(&self) -> impl Iterator<Item = Json<'a>> {
-        let added = self
-            .of_kind(Kind::ToolChange)
-            .filter_map(|change| change.json.get(Key::Tool)?.get(Key::Definition));
-        self.tools().chain(added)
-    }
-
     /// Each call whose id was used before, after the call that used it.
     pub fn repeated_ids(&self) -> impl Iterator<Item = (&Block<'a>, &Block<'a>)> {
         self.calls()
@@ -322,17 +317,5 @@ impl<'a> History<'a> {
     /// The blocks inside each result.
     pub fn nested_blocks(&self) -> impl Iterator<Item = Json<'a>> {
         self.results().filter_map(Block::content).flat_map(Json::items)
-    }
-
-    /// Whether an edit invalidates the thinking after it. An unknown model is assumed to bind.
-    pub fn binds_thinking(&self) -> bool {
-        let binding = self.field(Key::Thinking).and_then(|thinking| thinking.get(Key::BlockBinding));
-        self.model.is_none_or(|model| model.binds_thinking)
-            && binding.is_none_or(|binding| binding.text(Key::PrefixMismatchBehavior) != "drop_block")
-    }
-
-    /// Whether the request holds only the newest turn of a thread that the server stores.
-    pub fn continues_thread(&self) -> bool {
-        self.field(Key::Thread).is_some_and(|thread| thread.text(Key::Type) == "continue")
     }
 }

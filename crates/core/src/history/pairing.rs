@@ -147,11 +147,11 @@ fn exempt(history: &mut History) {
 }
 
 impl<'a> History<'a> {
-    /// The blocks before the last `fallback` of their message: the work of a model that gave up.
+    /// The blocks before the last `fallback` of their turn: the work of a model that gave up.
     pub fn withdrawn(&self) -> impl Iterator<Item = &Block<'a>> {
-        let messages = &self.messages[..if self.has(Kind::Fallback) { self.messages.len() } else { 0 }];
-        messages.iter().flat_map(|message| {
-            let blocks = self.blocks_of(message);
+        let turns = &self.turns[..if self.has(Kind::Fallback) { self.turns.len() } else { 0 }];
+        turns.iter().flat_map(|turn| {
+            let blocks = &self.blocks[turn.blocks.clone()];
             &blocks[..blocks.iter().rposition(|block| block.kind == Kind::Fallback).unwrap_or(0)]
         })
     }

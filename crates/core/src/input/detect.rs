@@ -14,11 +14,7 @@ fn refuse<T>(at: Json, kind: ErrorCode, message: String) -> Result<T, Refusal> {
 }
 
 fn describe(value: Json) -> String {
-    let name = |member: Json| match member.key() {
-        Key::OtherName => member.string().as_deref().map(code),
-        _ => member.known_name().map(code),
-    };
-    match &value.children().filter_map(name).collect::<Vec<_>>()[..] {
+    match &value.entries().map(|(name, _)| code(&name)).collect::<Vec<_>>()[..] {
         [] => value.describe().into(),
         names => format!("an object with {}", list(names)),
     }

@@ -152,6 +152,14 @@ impl<'a> Json<'a> {
         Children { end, ..self.children() }
     }
 
+    /// The members of an object with their names; nothing for any other value.
+    pub fn entries(self) -> impl Iterator<Item = (Cow<'a, str>, Self)> {
+        self.children().filter_map(|member| match member.key() {
+            Key::OtherValue => Some((member.document.at(member.id - 1).string()?, member)),
+            _ => Some((member.known_name()?.into(), member)),
+        })
+    }
+
     /// A member, even a null one. Of repeated keys the last counts, as in `JSON.parse`.
     #[inline]
     pub fn member(self, key: Key) -> Option<Self> {

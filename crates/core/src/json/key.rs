@@ -39,20 +39,27 @@ pub(crate) enum Key {
     CacheControl,
     Caller,
     Citations,
+    ClearAt,
+    Compaction,
     Configs,
     Container,
+    ContextManagement,
     Data,
     DeferLoading,
     Definition,
     Description,
+    Diagnostics,
     DisableParallelToolUse,
     DownloadId,
     Enabled,
+    FallbackCreditToken,
     Function,
     ImageUrl,
+    IncompleteContent,
     Index,
     InputExamples,
     InputSchema,
+    InputTransformations,
     IsError,
     #[strum(serialize = "isSidechain")]
     IsSidechain,
@@ -64,6 +71,7 @@ pub(crate) enum Key {
     Model,
     #[strum(serialize = "oneOf")]
     OneOf,
+    OutputConfig,
     Parameters,
     #[strum(serialize = "parentUuid")]
     ParentUuid,
@@ -71,6 +79,7 @@ pub(crate) enum Key {
     Parts,
     PrefixMismatchBehavior,
     Refusal,
+    Resumption,
     Source,
     StateChanges,
     Status,
@@ -84,9 +93,11 @@ pub(crate) enum Key {
     Thread,
     Timestamp,
     Title,
+    Token,
     Tool,
     ToolCallId,
     ToolCalls,
+    ToolChanges,
     ToolChoice,
     ToolId,
     ToolName,
@@ -121,8 +132,21 @@ impl Key {
     #[inline(always)]
     pub fn is_payload(self) -> bool {
         use Key::*;
-        static PAYLOADS: KeySet =
-            KeySet::of(&[OtherValue, Input, Args, Arguments, InputExamples, Usage, AllOf, AnyOf, OneOf]);
+        static PAYLOADS: KeySet = KeySet::of(&[
+            OtherValue,
+            Input,
+            Args,
+            Arguments,
+            InputExamples,
+            Usage,
+            ContextManagement,
+            Diagnostics,
+            IncompleteContent,
+            InputTransformations,
+            AllOf,
+            AnyOf,
+            OneOf,
+        ]);
         PAYLOADS.has(self)
     }
 

@@ -37,13 +37,19 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
 
     for status in history.results().filter_map(|result| result.json.get(Key::Status)) {
         let meant = match status.string().as_deref() {
-            Some("success" | "ok") => "completed",
-            Some("error") => "failed",
-            _ => continue,
+            Some("running" | "completed" | "failed") => continue,
+            Some("success" | "ok") => Some("completed"),
+            Some("error") => Some("failed"),
+            _ => None,
         };
-        findings
-            .add(status, "`status` is one of `running`, `completed` and `failed`.")
-            .fix("Corrected the `status`.", move |rewrite| rewrite.edits.replace(status, meant));
+        let finding = findings.add(status, "`status` is one of `running`, `completed` and `failed`.");
+        match meant {
+            Some(meant) => {
+                finding.fix("Corrected the `status`.", move |rewrite| rewrite.edits.replace(status, meant))
+            }
+            // It may be a value that is newer than this rule.
+            None => _ = finding.severity(Severity::Warning),
+        }
     }
 
     let running = || history.results().filter(|result| result.is_running());
@@ -57,8 +63,9 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
             .severity(severity);
     }
     let Some(request) = history.request.filter(|_| !history.continues_thread()) else { return };
+    let defined = history.defined_tools();
     if let Some(tools) = request.get(Key::Tools).filter(|tools| {
-        tools.is(Shape::Array) && !tools.items().any(|tool| tool.text(Key::Type).starts_with("wait_"))
+        tools.is(Shape::Array) && !defined.iter().any(|tool| tool.text(Key::Type).starts_with("wait_"))
     }) {
         let finding =
             findings.add(first.json, "A running result needs the wait tool in `tools`.").about(first);
@@ -72,7 +79,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
         }
     }
     let custom: FxHashSet<_> =
-        history.defined_tools().filter(|&tool| is_custom(tool)).map(|tool| tool.text(Key::Name)).collect();
+        defined.into_iter().filter(|&tool| is_custom(tool)).map(|tool| tool.text(Key::Name)).collect();
     for result in running() {
         if let Some(call) = history.partner(result).filter(|call| {
             call.is_programmatic()

@@ -3,7 +3,7 @@ use super::prelude::*;
 pub(super) const RULE: Rule = Rule {
     name: "before-fallback",
     severity: Severity::Warning,
-    cause: "A reply switched to a fallback model. The thinking and unanswered calls before the `fallback` \
+    cause: "A reply switched to a fallback model. The thinking and calls before the `fallback` \
         block belong to the model that gave up.",
     help: "Drop them, send no result for those calls, and leave the `fallback` block in place.",
     example: r#"[
@@ -17,7 +17,8 @@ pub(super) const RULE: Rule = Rule {
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
     for block in history.withdrawn() {
         let must_go = match block.kind {
-            Kind::Call | Kind::ServerCall => block.link == Link::Exempt,
+            Kind::Call => true,
+            Kind::ServerCall => block.link == Link::Exempt,
             _ => block.kind == Kind::Thinking || block.type_name() == "connector_text",
         };
         if must_go {
@@ -27,7 +28,10 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
                     format!("This {} block comes before a `fallback` block.", code(&block.type_name())),
                 )
                 .about(block)
-                .fix("Removed a block that a fallback withdrew.", move |rewrite| rewrite.discard(block));
+                .fix("Removed a block that a fallback withdrew.", move |rewrite| {
+                    rewrite.discard(block);
+                    history.partner(block).into_iter().for_each(|result| salvage::demote(rewrite, result));
+                });
         }
     }
 }

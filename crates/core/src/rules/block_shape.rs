@@ -71,6 +71,11 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
                     }
                     None => rewrite.replace(block, vec![salvage::as_text(json)]),
                 }),
+            Kind::Other if block.type_name().starts_with("incomplete_") => {
+                findings
+                    .add(json, "This item of `incomplete_content` is not meant to be sent back.")
+                    .severity(Severity::Warning);
+            }
             _ => {}
         }
     }

@@ -1,6 +1,4 @@
-use std::collections::BTreeMap;
-
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::prelude::*;
 use crate::json::quote;
@@ -20,14 +18,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
-    let mut repeats: BTreeMap<usize, Vec<&Block>> = BTreeMap::new();
-    for result in history.results().chain(history.of_kind(Kind::ServerResult)) {
-        if let Link::Repeat(first) = result.link {
-            repeats.entry(first).or_default().push(result);
-        }
-    }
-    for (first, later) in repeats {
-        let first = &history.blocks[first];
+    for (first, later) in repeats(history, false) {
         let finding = findings
             .add(later[0].json, format!("The call {} already has a result.", code(&first.id)))
             .about(first);
@@ -42,6 +33,23 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
             finding.fix("Merged the call's results into one.", move |rewrite| merge(rewrite, first, &later));
         }
     }
+}
+
+/// Each first result that has further ones, with those.
+pub(super) fn repeats<'a>(
+    history: &'a History<'a>,
+    counts_follow_ups: bool,
+) -> Vec<(&'a Block<'a>, Vec<&'a Block<'a>>)> {
+    let mut later: FxHashMap<usize, Vec<&Block>> = FxHashMap::default();
+    for result in &history.blocks {
+        match result.link {
+            Link::FollowUp(_) if !counts_follow_ups => {}
+            Link::Repeat(first) | Link::FollowUp(first) => later.entry(first).or_default().push(result),
+            _ => {}
+        }
+    }
+    let blocks = &history.blocks[..if later.is_empty() { 0 } else { history.blocks.len() }];
+    blocks.iter().filter_map(|first| Some((first, later.remove(&first.index)?))).collect()
 }
 
 pub(super) fn merge<'a>(rewrite: &mut Rewrite<'a>, first: &'a Block<'a>, later: &[&'a Block<'a>]) {

@@ -2,7 +2,8 @@ use super::prelude::*;
 
 pub(super) const RULE: Rule = Rule {
     name: "empty-message",
-    cause: "A message has no content. An empty user message is always rejected; an empty reply in the \
+    cause: "A message has no content. An empty user message is always rejected, as is a system message without `output_config`; \
+            an empty reply in the \
         middle of a history is rejected by older models.",
     help: "Leave empty messages out.",
     api_errors: &["must have non-empty content"],
@@ -23,6 +24,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
         }
         let severity = match message.role {
             Role::User => Severity::Error,
+            Role::System if !message.is_directive() => Severity::Error,
             Role::Assistant if index + 1 < history.messages.len() => Severity::Warning,
             _ => continue,
         };

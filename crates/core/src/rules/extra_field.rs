@@ -17,6 +17,9 @@ pub(super) const RULE: Rule = Rule {
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
     for message in history.messages.iter().filter(|message| !message.has_foreign_role) {
         report(message.json, &ON_MESSAGES, findings);
+        if message.role != Role::System {
+            report(message.json, &ONLY_ON_SYSTEM, findings);
+        }
     }
     for block in &history.blocks {
         match block.kind {
@@ -42,11 +45,16 @@ static ON_MESSAGES: KeySet = KeySet::of(&[
     Key::StopDetails,
     Key::Usage,
     Key::Container,
+    Key::ContextManagement,
+    Key::Diagnostics,
+    Key::IncompleteContent,
+    Key::InputTransformations,
     Key::Name,
     Key::Refusal,
     Key::Annotations,
     Key::Timestamp,
 ]);
+static ONLY_ON_SYSTEM: KeySet = KeySet::of(&[Key::ClearAt, Key::OutputConfig]);
 static ON_TEXT: KeySet = KeySet::of(&[Key::Id, Key::Index, Key::Annotations]);
 static ON_CALLS: KeySet = KeySet::of(&[Key::Index, Key::PartialJson, Key::Text]);
 static ON_RESULTS: KeySet = KeySet::of(&[Key::Id, Key::Name]);

@@ -44,7 +44,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
                     rewrite.removed.extend(calls.items().filter(|call| call.get(Key::Function).is_none()));
                 },
             );
-        } else if message.has_foreign_role && message.content.is_some() {
+        } else if message.has_foreign_role && (message.content.is_some() || message.is_directive()) {
             let role = json.text(Key::Role);
             let text = if role.is_empty() {
                 "This message has no `role`.".into()

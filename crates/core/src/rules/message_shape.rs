@@ -38,6 +38,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
                 .fix("Put the content into a list of blocks.", move |rewrite| {
                     rewrite.edits.replace(content, New::Array(vec![content.into()]))
                 }),
+            None if message.is_directive() => {}
             // A bare block among the messages.
             None if json.get(Key::Role).is_none() && json.get(Key::Type).is_some() => {
                 let role =

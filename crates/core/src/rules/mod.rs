@@ -58,6 +58,7 @@ mod system_unsupported;
 mod text_after_results;
 mod thinking_dropped;
 mod thinking_signature;
+mod thread_fields;
 mod tool_choice;
 mod tool_list;
 mod tool_name;
@@ -74,12 +75,7 @@ use serde::Serialize;
 pub use finding::Severity;
 pub(crate) use finding::{Finding, Findings};
 
-use crate::{
-    Error, ErrorCode,
-    history::{History, Kind},
-    json::Key,
-    limits::MAX_FAULTS,
-};
+use crate::{Error, ErrorCode, history::History, json::Key, limits::MAX_FAULTS};
 
 /// What every rule uses.
 mod prelude {
@@ -144,6 +140,7 @@ pub static RULES: &[Rule] = &[
     cache_placement::RULE,
     cache_count::RULE,
     cache_order::RULE,
+    thread_fields::RULE,
     tool_list::RULE,
     tool_schema::RULE,
     tool_name::RULE,
@@ -223,8 +220,7 @@ impl Rule {
         }
         if (self.reads_as_missing_result || self.name == orphan_result::RULE.name)
             && !findings.found.is_empty()
-            && let Some(compaction) =
-                history.of_kind(Kind::Compaction).rfind(|block| block.content().is_some())
+            && let Some(compaction) = history.last_compaction()
         {
             // The API ignores what a compaction replaces. Whether it still pairs it is not established.
             let replaced = findings.found.iter_mut().filter(|finding| finding.at.id < compaction.json.id);

@@ -12,7 +12,8 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
-    if history.messages.is_empty() {
+    // A paused turn on a thread is resumed with no message.
+    if history.messages.is_empty() && !history.continues_thread() {
         findings.add(history.list, "There are no messages.");
     }
 }

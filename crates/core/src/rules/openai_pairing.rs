@@ -1,5 +1,3 @@
-use std::collections::BTreeMap;
-
 use super::duplicate_result;
 use super::prelude::*;
 
@@ -32,31 +30,25 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
         run_end[index] = run_end[index + 1];
     }
 
-    let mut repeats: BTreeMap<usize, Vec<&Block>> = BTreeMap::new();
-    for result in history.results() {
-        match result.link {
-            Link::Repeat(first) | Link::FollowUp(first) => repeats.entry(first).or_default().push(result),
-            Link::None => findings
-                .add(
-                    result.json,
-                    format!("No call has the id {} that this tool message answers.", code(&result.id)),
-                )
-                .about(result)
-                .fix("Kept the result as text labelled as tool output.", {
-                    let end = run_end[result.message];
-                    move |rewrite| {
-                        rewrite.edits.remove(result.json);
-                        rewrite.add_message_after(
-                            end,
-                            message("user", New::Array(salvage::as_labelled_output(result))),
-                        );
-                    }
-                }),
-            _ => {}
-        }
+    for result in history.results().filter(|result| result.link == Link::None) {
+        findings
+            .add(
+                result.json,
+                format!("No call has the id {} that this tool message answers.", code(&result.id)),
+            )
+            .about(result)
+            .fix("Kept the result as text labelled as tool output.", {
+                let end = run_end[result.message];
+                move |rewrite| {
+                    rewrite.edits.remove(result.json);
+                    rewrite.add_message_after(
+                        end,
+                        message("user", New::Array(salvage::as_labelled_output(result))),
+                    );
+                }
+            });
     }
-    for (first, later) in repeats {
-        let first = &history.blocks[first];
+    for (first, later) in duplicate_result::repeats(history, true) {
         findings
             .add(later[0].json, format!("The call {} already has a tool message.", code(&first.id)))
             .about(first)

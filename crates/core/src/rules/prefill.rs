@@ -18,6 +18,12 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
+    // Each of these makes it right to end on a reply.
+    if history.resumes()
+        || history.field(Key::Compaction).or(history.field(Key::FallbackCreditToken)).is_some()
+    {
+        return;
+    }
     let Some(turn) = history
         .turns
         .last()

@@ -1,5 +1,6 @@
 use super::prelude::*;
 use super::tool_schema::is_custom;
+use crate::history::is_code_caller;
 
 pub(super) const RULE: Rule = Rule {
     name: "strict-tool",
@@ -33,5 +34,5 @@ pub(super) fn is_programmatic(tool: Json) -> bool {
 }
 
 pub(super) fn includes_code(callers: Json) -> bool {
-    callers.items().filter_map(Json::string).any(|caller| caller.starts_with("code_execution"))
+    callers.items().filter_map(Json::string).any(|caller| is_code_caller(&caller))
 }

@@ -37,9 +37,9 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
         let turn = &history.turns[message.turn];
         let after = if index < turn.messages.end { Some(turn) } else { history.turns.get(message.turn + 1) };
         let next_user_turn = after.filter(|turn| turn.role == Role::User);
-        let ends_on_server_result = before
+        let is_followable = before
             .and_then(|before| history.blocks_of(before).last())
-            .is_some_and(|block| block.kind == Kind::ServerResult);
+            .is_some_and(|block| matches!(block.kind, Kind::ServerResult | Kind::Compaction));
         let text = match next_user_turn {
             _ if message.has_foreign_role
                 || history.blocks_of(message).iter().all(|block| block.kind == Kind::Result) =>
@@ -50,7 +50,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
                 "This system message stands between a call and its result."
             }
             Some(_) => "This system message is followed by a user message, not by a reply.",
-            None if turn.role == Role::User || ends_on_server_result => continue,
+            None if turn.role == Role::User || is_followable => continue,
             None => "This system message follows a reply, not a user turn.",
         };
         let finding = findings.add(message.json, text);

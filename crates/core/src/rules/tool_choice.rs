@@ -40,10 +40,10 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
             return;
         }
         _ if history.continues_thread() => return,
-        "any" if history.defined_tools().next().is_none() => {
+        "any" if history.defined_tools().is_empty() => {
             "`tool_choice` forces a call, but there are no tools.".into()
         }
-        "tool" if !history.defined_tools().any(is_listed) => {
+        "tool" if !history.defined_tools().into_iter().any(is_listed) => {
             format!("`tool_choice` names {}, which is not a tool that can be chosen.", code(&name))
         }
         _ => return,

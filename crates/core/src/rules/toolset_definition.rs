@@ -1,8 +1,5 @@
-use indexmap::IndexMap;
-use serde::Deserialize;
-
 use super::{prelude::*, strict_tool::includes_code};
-use crate::Toolset;
+use crate::{Toolset, json::Document};
 
 pub(super) const RULE: Rule = Rule {
     name: "toolset-definition",
@@ -49,22 +46,26 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
 }
 
 fn check_configs<'a>(toolset: Toolset, configs: Json<'a>, findings: &mut Findings<'a>) {
-    #[derive(Deserialize)]
-    struct Config {
-        enabled: Option<bool>,
-    }
-    let Ok(by_member) = serde_json::from_str::<IndexMap<String, Option<Config>>>(&configs.json()) else {
+    let name = toolset.name();
+    if let Some((unknown, _)) =
+        configs.entries().find(|(key, _)| !toolset.members().any(|member| member == key))
+    {
+        findings.add(configs, format!("The {name} toolset has no member {}.", code(&unknown)));
         return;
-    };
-    let is_enabled = |member: &str| {
-        by_member
-            .get(member)
-            .and_then(|config| config.as_ref()?.enabled)
-            .unwrap_or(!Toolset::OPT_IN.contains(&member))
-    };
-    if let Some(unknown) = by_member.keys().find(|key| !toolset.members().any(|member| member == *key)) {
-        findings.add(configs, format!("The {} toolset has no member {}.", toolset.name(), code(unknown)));
-    } else if !toolset.members().any(is_enabled) {
-        findings.add(configs, format!("Every member of the {} toolset is disabled.", toolset.name()));
+    }
+    // For each enabled member, whether it is deferred.
+    let mut deferrals = Vec::new();
+    for member in toolset.members() {
+        let config = configs.entries().filter(|(key, _)| key == member).last();
+        let config = config.and_then(|(_, config)| Document::parse(config.json()).ok());
+        let setting = |key| Some(config.as_ref()?.root().get(key)?.is(Shape::True));
+        if setting(Key::Enabled).unwrap_or(!Toolset::OPT_IN.contains(&member)) {
+            deferrals.push(setting(Key::DeferLoading) == Some(true));
+        }
+    }
+    if deferrals.is_empty() {
+        findings.add(configs, format!("Every member of the {name} toolset is disabled."));
+    } else if deferrals.contains(&true) && deferrals.contains(&false) {
+        findings.add(configs, format!("Only some members of the {name} toolset have `defer_loading`."));
     }
 }

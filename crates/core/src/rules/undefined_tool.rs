@@ -27,7 +27,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
     {
         return;
     }
-    let names: FxHashSet<_> = history.defined_tools().map(|tool| tool.text(Key::Name)).collect();
+    let names: FxHashSet<_> = history.defined_tools().into_iter().map(|tool| tool.text(Key::Name)).collect();
     // An MCP server's tools are not listed in the request.
     let has_unlisted = history.tools().any(|tool| tool.text(Key::Type) == "mcp_toolset");
     for reference in

@@ -65,10 +65,8 @@ impl Cut {
             history.blocks_of(&history.messages[index]).iter().any(|block| block.kind == Kind::ToolChange)
         };
         // The last compaction is the only record of all that came before it.
-        let summary = history
-            .of_kind(Kind::Compaction)
-            .next_back()
-            .filter(|block| (self.opening..self.from).contains(&block.message));
+        let summary =
+            history.last_compaction().filter(|block| (self.opening..self.from).contains(&block.message));
         let stays = |index: usize| {
             kept.contains(&index)
                 || changes_tools(index)

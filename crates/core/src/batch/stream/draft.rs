@@ -78,6 +78,29 @@ impl Draft {
         }
     }
 
+    /// The block as an item of the reply's `incomplete_content`, if it is of a kind that has one.
+    pub fn into_incomplete(mut self) -> Option<Object> {
+        let (kind, null) = (text(&self.fields, "type"), || RawValue::NULL.to_owned());
+        match &*kind {
+            "text" | "thinking" => self.stop(),
+            "tool_use" | "server_tool_use" | "mcp_tool_use" => {
+                let id = self.fields.shift_remove("id")?;
+                self.fields.insert("tool_use_id".into(), id);
+                let input = RawValue::from_string(["\"", &self.pieces, "\""].concat()).ok()?;
+                self.fields.insert("partial_json".into(), input);
+            }
+            _ => return None,
+        }
+        self.fields.retain(|key, value| !matches!(&**key, "input" | "signature") && value.get() != "[]");
+        match &*kind {
+            "text" => _ = self.fields.entry("citations".into()).or_insert_with(null),
+            "tool_use" => _ = self.fields.entry("toolset_name".into()).or_insert_with(null),
+            _ => {}
+        }
+        self.fields.insert("type".into(), raw(&format!("incomplete_{kind}")));
+        Some(self.fields)
+    }
+
     pub fn can_be_sent_back(&self) -> bool {
         match &*text(&self.fields, "type") {
             "text" => !text(&self.fields, "text").trim().is_empty(),

@@ -18,6 +18,7 @@ use self::{
 };
 use crate::{Error, ErrorCode, limits::MAX_BYTES, wording::clip};
 
+const INCOMPLETE: &str = "incomplete_content";
 const UNREADABLE: &str = "has an event that is malformed or out of order";
 
 /// All that a stream gave.
@@ -196,12 +197,19 @@ impl StreamReader {
             // The API takes such a block back, and may give its index to the next.
             "content_block_stop" if event.incomplete == Some(true) => {
                 self.open_block(event.index?)?;
-                self.blocks.shift_remove(&event.index?);
+                let item = self.blocks.shift_remove(&event.index?)?.into_incomplete();
+                self.message.as_mut()?.insert(INCOMPLETE.into(), raw(&Vec::from_iter(&item)));
             }
             "content_block_stop" => self.blocks.get_mut(&event.index?)?.stop(),
             "content_block_start" => {
                 let fields = object(event.body?)?;
                 self.adopt_initial_content(event.index?);
+                if let Some(incomplete) =
+                    self.message.as_mut().and_then(|message| message.get_mut(INCOMPLETE))
+                    && incomplete.get() != "null"
+                {
+                    *incomplete = raw(&Vec::<&Object>::new());
+                }
                 if let Some(model) = fields.get("to").and_then(|to| object(to)?.swap_remove("model")) {
                     self.message.as_mut()?.insert("model".into(), model);
                 }
