@@ -7,7 +7,9 @@ import { repair, toolbox } from "toolbatch";
 import { figure, ratioRow, row } from "./measure.mjs";
 import { random } from "./workloads.mjs";
 
-const AT_ONCE = 20;
+const AT_ONCE = 50;
+/** With this spread of durations, the critical path is about 2.8, 1.8 and 1.5 times shorter than the lock's time. */
+const SIGMA = 0.5;
 
 /** Reads share the lock and everything else takes it alone, in call order. */
 async function withLock(calls, work) {
@@ -72,13 +74,13 @@ for (const [reads, writes, target] of [
   [80, 15, 1.5],
 ]) {
   const next = random(reads);
-  const duration = () => 40 * Math.exp(0.6 * Math.sqrt(-2 * Math.log(1 - next())) * Math.cos(2 * Math.PI * next()));
+  const duration = () => 40 * Math.exp(SIGMA * Math.sqrt(-2 * Math.log(1 - next())) * Math.cos(2 * Math.PI * next()));
   const name = (roll = next() * 100) => (roll < reads ? "read" : roll < reads + writes ? "write" : "other");
   const batch = () =>
     Array.from({ length: 2 + Math.floor(next() * 11) }, (_, index) =>
       call(name(), index, `file${Math.floor(next() * 12)}`, duration()),
     );
-  const { ours, lock, path } = await measure(Array.from({ length: 400 }, batch));
+  const { ours, lock, path } = await measure(Array.from({ length: 2000 }, batch));
   const label = `Batch, ${reads}/${writes}/${100 - reads - writes}% reads/writes/undeclared`;
   ratioRow(`${label}, against a lock`, ours, lock, target);
   row(

@@ -40,8 +40,8 @@ function toPeer({ messages }) {
   return converted;
 }
 
-/** Uses the output, so that a lazily joined string is really built. */
-const used = ({ output }) => (typeof output === "string" ? output.charCodeAt(output.length >> 1) : output);
+/** Reading a character makes the engine copy a repaired string's pieces into one. */
+const joined = ({ output }) => output.charCodeAt(output.length >> 1);
 
 for (const size of [200, 10_000]) {
   for (const script of ["ASCII", "Cyrillic"]) {
@@ -62,10 +62,16 @@ for (const size of [200, 10_000]) {
         ["missing-result"],
       );
       assert.ok(check(repair(input).output).ok);
-      const times = await race({ peer, check: () => check(input), repair: () => used(repair(input)) });
+      const times = await race({
+        peer,
+        check: () => check(input),
+        repair: () => repair(input),
+        ...(form === "text" && { joined: () => joined(repair(input)) }),
+      });
       const label = `${size.toLocaleString("en")} messages, ${script} ${form}`;
       ratioRow(`\`check\`, ${label}`, times.check, times.peer, checkTarget);
       ratioRow(`\`repair\`, ${label}`, times.repair, times.peer, repairTarget);
+      if (times.joined) ratioRow("The same, with the output string then read", times.joined, times.peer);
     }
   }
 }

@@ -71,13 +71,18 @@ function langgraph(calls) {
 for (const [count, target] of [[8, 2], [1000, 0.5], [10_000]]) {
   const calls = callsOf(count, "noop");
   const client = clientFor(calls);
+  const { messages } = await tools.loop(client, request);
+  const bodies = [1, 3].map((length) => ({
+    ...request,
+    tools: tools.definitions,
+    messages: messages.slice(0, length),
+  }));
   const runnable = { name: "noop", input_schema: schema, parse: (input) => input, run: noop };
   const times = await race({
     loop: async () => assert.equal((await tools.loop(client, request)).messages[2].content.length, count),
     run: async () => assert.equal((await tools.run(calls)).message.content.length, count),
     client: async () => {
-      await client.messages.create(request);
-      await client.messages.create(request);
+      for (const body of bodies) await client.messages.create(body);
     },
     sdk: async () => {
       const runner = client.beta.messages.toolRunner({ ...request, tools: [runnable] });
@@ -90,8 +95,10 @@ for (const [count, target] of [[8, 2], [1000, 0.5], [10_000]]) {
   const label = `${count.toLocaleString("en")} no-op calls`;
   ratioRow(`\`loop\`, ${label}, against the SDK's \`toolRunner\``, perCall("loop"), perCall("sdk"), target, "µs");
   if (count === 8)
+    ratioRow("The client's two requests alone, against the same", perCall("client"), perCall("sdk"), undefined, "µs");
+  if (count === 8)
     ratioRow(
-      "The same, less the client's two requests",
+      "`loop` against `toolRunner`, each less those requests",
       perCall("loop") - perCall("client"),
       perCall("sdk") - perCall("client"),
       undefined,

@@ -9,7 +9,7 @@ const gzipped = (...files) =>
 
 /** Gzipped kilobytes. The tests fail above `budget`. The library is over its target, so its budget only stops growth. */
 export const sizes = () => [
-  { name: "Library, wasm and JavaScript", size: gzipped("toolbatch.wasm", "browser.js"), target: 200, budget: 360 },
+  { name: "Library, wasm and JavaScript", size: gzipped("toolbatch.wasm", "browser.js"), target: 200, budget: 305 },
   {
     name: "Embed, before an edit",
     size: gzipped(

@@ -2,6 +2,15 @@ import { ToolbatchError } from "../error.js";
 import { jsonValue, stringify } from "../json.js";
 import type { Values } from "./values.js";
 
+const encoder = new TextEncoder();
+const scratch = new Uint8Array(1 << 16);
+
+/** Valid until the next call. Allocating would cost more than encoding a usual payload. */
+function utf8(text: string): Uint8Array {
+  if (3 * text.length > scratch.length) return encoder.encode(text);
+  return scratch.subarray(0, encoder.encodeInto(text, scratch).written);
+}
+
 /** Answers core's questions. An exception must not unwind through wasm, so it is kept until core returns. */
 export class Host {
   private failure: { error: unknown } | undefined;
@@ -12,11 +21,12 @@ export class Host {
     private readonly counter: ((message: never) => number) | undefined,
   ) {}
 
-  payload(node: number, length: number): string {
-    return this.guarded("null", () => {
+  payload(node: number, length: number): Uint8Array {
+    const json = this.guarded("null", () => {
       const value = jsonValue(this.values?.at(node));
       return typeof value === "string" ? JSON.stringify(value.slice(0, length >>> 0)) : (stringify(value) ?? "null");
     });
+    return utf8(json);
   }
 
   loneSurrogates(): Uint32Array {
@@ -24,8 +34,8 @@ export class Host {
     return Uint32Array.from(text.isWellFormed() ? [] : text.matchAll(/\p{Surrogate}/gu), (match) => match.index);
   }
 
-  original(start: number, end: number): string {
-    return (this.input as string).slice(start, end);
+  original(start: number, end: number): Uint8Array {
+    return utf8((this.input as string).slice(start, end));
   }
 
   count(message: string): number {

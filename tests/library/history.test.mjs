@@ -191,3 +191,11 @@ test("a misspelt role is one error, and becomes the role that was meant", () => 
   const history = [question, { ...batch, role: " ASSISTANT" }, user(result("a"), result("b"))];
   assert.deepEqual([rulesOf(history), repair(history).output[1]], [["foreign-role"], batch]);
 });
+
+test("trim does not count what it drops, and names the whole excess when nothing fits", () => {
+  let counted = 0;
+  const count = () => (counted++, 1);
+  assert.equal(trim(toolLoop(500), { maxTokens: 11, count, model: "claude-opus-5" }).output.length, 11);
+  assert.ok(counted < 20, `${counted} messages were counted`);
+  assert.throws(() => trim(toolLoop(500), { maxTokens: 1, count }), /take 3 tokens/);
+});

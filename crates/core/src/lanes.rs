@@ -2,6 +2,12 @@
 
 use wide::u8x16;
 
+/// The sixteen bytes at `FROM`, which the caller knows to be there.
+#[inline(always)]
+pub(crate) fn lane<const FROM: usize>(bytes: &[u8]) -> u8x16 {
+    u8x16::from_array(*bytes.split_at(FROM).1.first_chunk().unwrap_or(&[0; 16]))
+}
+
 #[inline(always)]
 pub(crate) fn equal<const BYTE: u8>(lane: u8x16) -> u8x16 {
     lane.simd_eq(const { u8x16::splat(BYTE) })
@@ -20,12 +26,10 @@ pub(crate) fn within<const FIRST: u8, const LAST: u8>(lane: u8x16) -> u8x16 {
 
 /// The number of bytes before the first block of 64 that is not all ASCII.
 pub(crate) fn ascii_prefix(bytes: &[u8]) -> usize {
-    let blocks = bytes.as_chunks::<16>().0.as_chunks::<4>().0;
-    let lane = u8x16::from_array;
-    64 * blocks
-        .iter()
-        .take_while(|&&[a, b, c, d]| (lane(a) | lane(b) | lane(c) | lane(d)).to_bitmask() == 0)
-        .count()
+    let is_ascii = |block: &&[u8; 64]| {
+        (lane::<0>(*block) | lane::<16>(*block) | lane::<32>(*block) | lane::<48>(*block)).to_bitmask() == 0
+    };
+    64 * bytes.as_chunks().0.iter().take_while(is_ascii).count()
 }
 
 /// `a == b`. In WebAssembly that operator compares a byte at a time.

@@ -18,6 +18,11 @@ use crate::{
     model::{examples, session::View, stored::Work},
 };
 
+/// Smaller and faster than the default allocator.
+#[cfg(target_family = "wasm")]
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
+
 #[wasm_bindgen]
 #[derive(Clone, Copy)]
 pub enum Origin {

@@ -9,13 +9,14 @@ use crate::{Thrown, read, throw, write};
 #[wasm_bindgen]
 extern "C" {
     /// What core may ask of the JavaScript side. See `js/history/host.ts`.
+    /// Text comes as UTF-8, since the default conversion of a long string is slow.
     pub type Host;
     #[wasm_bindgen(method)]
-    fn payload(this: &Host, node: u32, length: u32) -> String;
+    fn payload(this: &Host, node: u32, length: u32) -> Vec<u8>;
     #[wasm_bindgen(method, js_name = loneSurrogates)]
     fn lone_surrogates(this: &Host) -> Vec<u32>;
     #[wasm_bindgen(method)]
-    fn original(this: &Host, start: usize, end: usize) -> String;
+    fn original(this: &Host, start: usize, end: usize) -> Vec<u8>;
     #[wasm_bindgen(method)]
     fn count(this: &Host, message: &str) -> f64;
 }
@@ -109,8 +110,8 @@ impl Desk {
             simdutf8::basic::from_utf8(bytes)
                 .map_err(|_| throw(Error::new(ErrorCode::Encoding, "The text is damaged.")))
         };
-        let payload = |node, length| host.payload(node, length);
-        let original = |start, end| host.original(start, end);
+        let payload = |node, length| String::from_utf8(host.payload(node, length)).unwrap_or_default();
+        let original = |start, end| String::from_utf8(host.original(start, end)).unwrap_or_default();
         let surrogates;
         let input = match form {
             Form::Bytes => Input::Bytes(bytes),

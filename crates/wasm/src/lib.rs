@@ -12,6 +12,11 @@ use toolbatch::{
 };
 use wasm_bindgen::prelude::*;
 
+/// Smaller and faster than the default allocator.
+#[cfg(target_family = "wasm")]
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
+
 /// An error is thrown as its JSON text.
 type Thrown<T> = Result<T, String>;
 

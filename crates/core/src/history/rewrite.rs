@@ -1,6 +1,6 @@
 //! The edits that fixes make, in terms of blocks and turns.
 
-use std::collections::{BTreeMap, BTreeSet};
+use rustc_hash::FxHashMap;
 
 use super::{Block, History, Kind, Role};
 use crate::json::{Document, Edits, Json, Key, New, NodeId, Shape, Slot, flag};
@@ -18,10 +18,10 @@ pub(crate) fn message(role: &str, content: New) -> New {
 pub(crate) struct Rewrite<'a> {
     history: &'a History<'a>,
     pub edits: Edits,
-    /// Messages whose list of blocks changes.
-    touched: BTreeSet<usize>,
+    /// For each message, whether its list of blocks changes.
+    touched: Vec<bool>,
     /// Results to put after each call's turn, by the call's index.
-    answers: BTreeMap<usize, New>,
+    answers: FxHashMap<usize, New>,
     /// What the current fix has removed.
     pub removed: Vec<Json<'a>>,
     /// The earliest place that the current fix has changed.
@@ -30,7 +30,7 @@ pub(crate) struct Rewrite<'a> {
 
 impl<'a> Rewrite<'a> {
     pub fn new(history: &'a History<'a>) -> Self {
-        let (touched, answers) = Default::default();
+        let (touched, answers) = (vec![false; history.messages.len()], FxHashMap::default());
         Self {
             history,
             edits: Edits::default(),
@@ -60,17 +60,17 @@ impl<'a> Rewrite<'a> {
     }
 
     pub fn replace(&mut self, block: &Block, blocks: Vec<New>) {
-        self.touched.insert(block.message);
+        self.touched[block.message] = true;
         self.edits.slot(block.json).instead = Some(blocks);
     }
 
     pub fn insert_before(&mut self, block: &Block, new: New) {
-        self.touched.insert(block.message);
+        self.touched[block.message] = true;
         self.edits.slot(block.json).before.push(new);
     }
 
     pub fn insert_after(&mut self, block: &Block, new: New) {
-        self.touched.insert(block.message);
+        self.touched[block.message] = true;
         self.edits.slot(block.json).after.push(new);
     }
 
@@ -138,9 +138,10 @@ impl<'a> Rewrite<'a> {
 
     fn place_answers(&mut self) {
         let history = self.history;
-        while let Some(&first) = self.answers.keys().next() {
-            let index = history.blocks[first].turn;
-            let turn = &history.turns[index];
+        for (index, turn) in history.turns.iter().enumerate() {
+            if self.answers.is_empty() {
+                break;
+            }
             let mut anchor = None;
             let mut leading = Vec::new();
             for call in history.calls_in(turn) {
@@ -168,8 +169,11 @@ impl<'a> Rewrite<'a> {
     /// Turns string content that gained blocks into a list, and removes messages that lost all theirs.
     fn settle_messages(&mut self) {
         let history = self.history;
-        let mut emptied: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-        for index in std::mem::take(&mut self.touched) {
+        let mut emptied = Vec::new();
+        for index in 0..history.messages.len() {
+            if !self.touched[index] {
+                continue;
+            }
             let message = &history.messages[index];
             let blocks = history.blocks_of(message);
             if blocks.iter().any(|block| block.is_foreign) {
@@ -183,7 +187,7 @@ impl<'a> Rewrite<'a> {
                 })
             };
             if blocks.iter().all(is_gone) {
-                emptied.entry(message.turn).or_default().push(index);
+                emptied.push(index);
             } else if message.content.is_some_and(|content| content.is(Shape::String)) {
                 let slot = std::mem::take(self.edits.slot(blocks[0].json));
                 let list = [slot.before, slot.instead.unwrap_or_else(|| vec![blocks[0].kept()]), slot.after]
@@ -191,18 +195,19 @@ impl<'a> Rewrite<'a> {
                 self.edits.replace(blocks[0].json, New::Array(list));
             }
         }
-        for (turn, mut indexes) in emptied {
-            let turn = &history.turns[turn];
+        let turn_of = |index: usize| history.messages[index].turn;
+        for mut indexes in emptied.chunk_by(|&one, &other| turn_of(one) == turn_of(other)) {
+            let turn = &history.turns[turn_of(indexes[0])];
             let is_user = |&index: &usize| history.messages[index].role == Role::User;
             // Without any user message the replies around it would merge, or the request would end on a reply.
             if turn.role == Role::User
                 && indexes.iter().copied().filter(is_user).count()
                     == turn.messages.clone().filter(is_user).count()
             {
-                let kept = indexes.remove(0);
-                self.edits.set(history.messages[kept].json, Key::Content, EMPTIED_TURN);
+                self.edits.set(history.messages[indexes[0]].json, Key::Content, EMPTIED_TURN);
+                indexes = &indexes[1..];
             }
-            indexes.into_iter().for_each(|index| self.edits.remove(history.messages[index].json));
+            indexes.iter().for_each(|&index| self.edits.remove(history.messages[index].json));
         }
     }
 

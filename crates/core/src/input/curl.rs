@@ -102,10 +102,16 @@ fn here_document(command: &str) -> Option<(usize, &str)> {
 /// Unquoting drops a few characters here and there, so the body can be found again by skipping them.
 fn align(body: &str, command: &str, mut at: usize) -> OffsetMap {
     let mut offsets = OffsetMap::default();
-    for (index, byte) in body.bytes().enumerate() {
-        if let Some(skipped) = command.as_bytes()[at..].iter().take(5).position(|&other| other == byte) {
-            offsets.pin(index, at + skipped);
-            at += skipped + 1;
+    let (body, command, mut index) = (body.as_bytes(), command.as_bytes(), 0);
+    while index < body.len() {
+        match command[at..].iter().take(5).position(|&other| other == body[index]) {
+            Some(skipped) => {
+                offsets.pin(index, at + skipped);
+                let same =
+                    body[index..].iter().zip(&command[at + skipped..]).take_while(|(a, b)| a == b).count();
+                (index, at) = (index + same, at + skipped + same);
+            }
+            None => index += 1,
         }
     }
     offsets

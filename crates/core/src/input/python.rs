@@ -179,12 +179,19 @@ pub(super) fn write_escaped(mut body: &str, json: &mut String) -> Option<()> {
         let literal = quote(text);
         json.push_str(&literal[1..literal.len() - 1]);
     };
-    while let Some((plain, escape)) = body.split_once('\\') {
-        write(plain, json);
+    loop {
+        // Nearly all of a body is JSON as it stands.
+        let (plain, rest) = body.split_at(json_prefix(body.as_bytes()));
+        json.push_str(plain);
+        let Some(escape) = rest.strip_prefix('\\') else {
+            let Some((special, rest)) = rest.split_at_checked(1) else { return Some(()) };
+            write(special, json);
+            body = rest;
+            continue;
+        };
         let letter = escape.chars().next()?;
         body = &escape[letter.len_utf8()..];
         match letter {
-            'n' | 't' | 'r' | 'b' | 'f' | 'u' | '"' | '\\' => json.extend(['\\', letter]),
             '\'' => json.push('\''),
             '\n' => {}
             '0'..='7' => {
@@ -203,6 +210,16 @@ pub(super) fn write_escaped(mut body: &str, json: &mut String) -> Option<()> {
             _ => write(&format!("\\{letter}"), json),
         }
     }
-    write(body, json);
-    Some(())
+}
+
+/// How many bytes mean the same in Python and in JSON.
+fn json_prefix(body: &[u8]) -> usize {
+    let mut at = 0;
+    loop {
+        at += match body[at..] {
+            [b'\\', b'n' | b't' | b'r' | b'b' | b'f' | b'u' | b'"' | b'\\', ..] => 2,
+            [] | [b'\\' | b'"' | ..b' ', ..] => return at,
+            _ => 1,
+        };
+    }
 }

@@ -3,7 +3,7 @@
 use wide::u8x16;
 
 use super::{ELIDED, Fault, flag};
-use crate::lanes::{equal, masked};
+use crate::lanes::{equal, lane, masked, within};
 
 const BLOCK: usize = 64;
 const ODD_BITS: u64 = 0xAAAA_AAAA_AAAA_AAAA;
@@ -47,8 +47,7 @@ fn skip_blocks(bytes: &[u8], open: usize) -> Result<(usize, u8), (usize, Fault)>
             padded[..bytes.len() - at].copy_from_slice(&bytes[at..]);
             &padded
         });
-        let (lanes, lane) = (block.as_chunks::<16>().0, u8x16::from_array);
-        let lanes = [lane(lanes[0]), lane(lanes[1]), lane(lanes[2]), lane(lanes[3])];
+        let lanes = [lane::<0>(block), lane::<16>(block), lane::<32>(block), lane::<48>(block)];
         let quotes = mask(&lanes, equal::<b'"'>);
         let backslashes = mask(&lanes, equal::<b'\\'>);
         let controls = mask(&lanes, control);
@@ -65,6 +64,9 @@ fn skip_blocks(bytes: &[u8], open: usize) -> Result<(usize, u8), (usize, Fault)>
             flags |= flag::ESCAPED;
             let usual = quotes | backslashes | mask(&lanes, |lane| equal::<b'n'>(lane) | equal::<b't'>(lane));
             let mut unusual = escaped & inside & !usual;
+            if unusual != 0 {
+                unusual &= !plain_units(&lanes);
+            }
             while unusual != 0 {
                 let letter = at + unusual.trailing_zeros() as usize;
                 unusual &= unusual - 1;
@@ -95,11 +97,9 @@ fn skip_blocks(bytes: &[u8], open: usize) -> Result<(usize, u8), (usize, Fault)>
 fn skip_plain_blocks(bytes: &[u8], mut at: usize) -> (usize, bool) {
     let mut escapes = u8x16::ZERO;
     while let Some(block) = bytes[at - 1..].first_chunk::<{ BLOCK + 1 }>() {
-        let lane = |from: usize| u8x16::from_array(*block[from..].first_chunk().unwrap_or(&[0; 16]));
-        let (a, b, c, d) = (lane(1), lane(17), lane(33), lane(49));
-        let backslash = |from| equal::<b'\\'>(lane(from));
-        let (before_a, before_b, before_c, before_d) =
-            (backslash(0), backslash(16), backslash(32), backslash(48));
+        let (a, b, c, d) = (lane::<1>(block), lane::<17>(block), lane::<33>(block), lane::<49>(block));
+        let (before_a, before_b) = (equal::<b'\\'>(lane::<0>(block)), equal::<b'\\'>(lane::<16>(block)));
+        let (before_c, before_d) = (equal::<b'\\'>(lane::<32>(block)), equal::<b'\\'>(lane::<48>(block)));
         let stops = stop(a, before_a) | stop(b, before_b) | stop(c, before_c) | stop(d, before_d);
         if (stops | control(a.min(b).min(c.min(d)))).any() {
             break;
@@ -108,6 +108,16 @@ fn skip_plain_blocks(bytes: &[u8], mut at: usize) -> (usize, bool) {
         at += BLOCK;
     }
     (at, escapes.any())
+}
+
+/// Each `u` that four hex digits follow within the block, unless they may be half of a surrogate pair.
+#[inline(always)]
+fn plain_units(lanes: &[u8x16; 4]) -> u64 {
+    let hex = mask(lanes, |lane| {
+        within::<b'0', b'9'>(lane) | within::<b'a', b'f'>(lane) | within::<b'A', b'F'>(lane)
+    });
+    let leads = hex & !mask(lanes, masked::<0xDF, b'D'>);
+    mask(lanes, equal::<b'u'>) & leads >> 1 & hex >> 2 & hex >> 3 & hex >> 4
 }
 
 /// A quote that is not escaped, or an escape that is not one of the usual three.
@@ -123,8 +133,10 @@ fn control(lane: u8x16) -> u8x16 {
 
 #[inline(always)]
 fn mask(lanes: &[u8x16; 4], test: impl Fn(u8x16) -> u8x16) -> u64 {
-    let bits = |index: usize| u64::from(test(lanes[index]).to_bitmask()) << (16 * index);
-    bits(0) | bits(1) | bits(2) | bits(3)
+    u64::from(test(lanes[0]).to_bitmask())
+        | u64::from(test(lanes[1]).to_bitmask()) << 16
+        | u64::from(test(lanes[2]).to_bitmask()) << 32
+        | u64::from(test(lanes[3]).to_bitmask()) << 48
 }
 
 /// The UTF-16 unit of the `\uXXXX` escape at `at`.
@@ -183,7 +195,10 @@ pub(super) fn shows_ink(spelling: &[u8]) -> bool {
             // Every space beyond ASCII is made of these bytes.
             [b' ' | ELIDED | 0x80..=0xC2 | 0xE1..=0xE3, rest @ ..]
             | [b'\\', b'n' | b't' | b'r', rest @ ..] => rest,
-            [] | [b'\\', ..] => return false,
+            [b'\\', b'u', b'0' | b'2' | b'3', b'0', ..]
+            | [b'\\', b'u', b'1', b'6', ..]
+            | [b'\\', b'f', ..]
+            | [] => return false,
             _ => return true,
         };
     }

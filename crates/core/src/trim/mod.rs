@@ -57,18 +57,18 @@ pub fn trim<'s>(input: impl Into<Input<'s>>, budget: Budget, options: &Options) 
     let source = Source::read(input.into(), options.model.as_deref())?;
     let history = History::new(&source.document, &source, options);
     let mut scale = Scale::new(&source, budget);
-    let Err(mut excess) = scale.weigh(&source.document) else {
+    let cuts = cuts(&history);
+    let Err(mut excess) = scale.weigh(&source.document, cuts.is_empty()) else {
         return Ok(Trimmed { output: source.output(&source.document), dropped: 0, changes: Vec::new() });
     };
 
     // Later cuts keep less, so the first that fits can be found by halving.
-    let cuts = cuts(&history);
     let (mut low, mut high, mut best) = (0, cuts.len(), None);
     while low < high {
         let middle = (low + high) / 2;
         let (document, dropped) = cuts[middle].apply(&source.document, &history);
         let settled = settle(&source, Cow::Owned(document), options, AFTER_CUT)?;
-        match scale.weigh(&settled.document) {
+        match scale.weigh(&settled.document, middle + 1 == cuts.len()) {
             Ok(()) => (high, best) = (middle, Some((settled, dropped))),
             Err(over) => (low, excess) = (middle + 1, over),
         }

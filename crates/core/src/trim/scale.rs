@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::{Budget, TokenCounter};
 use crate::{
     input::Source,
-    json::{Document, Edits, Json, NodeId},
+    json::{Document, Edits, Json, New, NodeId},
 };
 
 pub(super) struct Scale<'a> {
@@ -20,15 +20,17 @@ pub(super) struct Scale<'a> {
 struct Weights(FxHashMap<(NodeId, u32), f64>);
 
 impl Weights {
-    fn total(&mut self, list: Json, weigh: TokenCounter) -> f64 {
-        list.items()
-            .map(|message| {
-                *self
-                    .0
-                    .entry((message.node().origin, message.node().size))
-                    .or_insert_with(|| weigh(&message.json()))
-            })
-            .sum()
+    /// Adds from the newest back, and stops past `enough`, so that what will be dropped is never read.
+    fn total(&mut self, list: Json, weigh: TokenCounter, enough: f64) -> f64 {
+        let mut total = 0.0;
+        for message in list.items().collect::<Vec<_>>().into_iter().rev() {
+            let key = (message.node().origin, message.node().size);
+            total += *self.0.entry(key).or_insert_with(|| weigh(&message.json()));
+            if total > enough {
+                break;
+            }
+        }
+        total
     }
 }
 
@@ -37,8 +39,9 @@ impl<'a> Scale<'a> {
         Self { source, budget, tokens: Weights::default(), bytes: Weights::default() }
     }
 
-    /// Says what is over, if anything is.
-    pub fn weigh(&mut self, document: &Document) -> Result<(), String> {
+    /// Says what is over, if anything is. Only with `is_exact` is the amount right.
+    pub fn weigh(&mut self, document: &Document, is_exact: bool) -> Result<(), String> {
+        let enough = |most: f64| if is_exact { f64::INFINITY } else { most };
         let list = document.messages();
         let over = |found: f64, most: f64, unit| {
             if found <= most {
@@ -51,23 +54,23 @@ impl<'a> Scale<'a> {
             over(list.items().count() as f64, most as f64, "messages")?;
         }
         if let Some((most, count)) = self.budget.max_tokens {
-            over(self.tokens.total(list, count), most, "tokens")?;
+            over(self.tokens.total(list, count, enough(most)), most, "tokens")?;
         }
         if let Some(most) = self.budget.max_bytes {
             let bytes = self
                 .source
                 .spliced_size(document)
-                .map_or_else(|| self.compact_size(list), |size| size as f64);
+                .map_or_else(|| self.compact_size(list, enough(most as f64)), |size| size as f64);
             over(bytes, most as f64, "bytes")?;
         }
         Ok(())
     }
 
-    fn compact_size(&mut self, list: Json) -> f64 {
+    fn compact_size(&mut self, list: Json, enough: f64) -> f64 {
         let mut edits = Edits::default();
-        list.items().for_each(|message| edits.remove(message));
-        let frame = edits.apply(list.document).root().json().len();
+        edits.replace(list, New::Array(Vec::new()));
+        let frame = if list.id == 0 { "[]".len() } else { edits.apply(list.document).root().json().len() };
         let commas = list.items().count().saturating_sub(1);
-        (frame + commas) as f64 + self.bytes.total(list, &|json| json.len() as f64)
+        (frame + commas) as f64 + self.bytes.total(list, &|json| json.len() as f64, enough)
     }
 }
