@@ -78,19 +78,22 @@ for (const [count, target] of [[8, 2], [1000, 0.5], [10_000]]) {
     messages: messages.slice(0, length),
   }));
   const runnable = { name: "noop", input_schema: schema, parse: (input) => input, run: noop };
-  const times = await race({
-    loop: async () => assert.equal((await tools.loop(client, request)).messages[2].content.length, count),
-    run: async () => assert.equal((await tools.run(calls)).message.content.length, count),
-    client: async () => {
-      for (const body of bodies) await client.messages.create(body);
+  const times = await race(
+    {
+      loop: async () => assert.equal((await tools.loop(client, request)).messages[2].content.length, count),
+      run: async () => assert.equal((await tools.run(calls)).message.content.length, count),
+      client: async () => {
+        for (const body of bodies) await client.messages.create(body);
+      },
+      sdk: async () => {
+        const runner = client.beta.messages.toolRunner({ ...request, tools: [runnable] });
+        await runner.runUntilDone();
+        assert.equal(runner.params.messages[2].content.length, count);
+      },
+      ...(target && { ai: vercel(calls), langgraph: langgraph(calls) }),
     },
-    sdk: async () => {
-      const runner = client.beta.messages.toolRunner({ ...request, tools: [runnable] });
-      await runner.runUntilDone();
-      assert.equal(runner.params.messages[2].content.length, count);
-    },
-    ...(target && { ai: vercel(calls), langgraph: langgraph(calls) }),
-  });
+    { warmMs: 1500 },
+  );
   const perCall = (name) => (times[name] * 1000) / count;
   const label = `${count.toLocaleString("en")} no-op calls`;
   ratioRow(`\`loop\`, ${label}, against the SDK's \`toolRunner\``, perCall("loop"), perCall("sdk"), target, "µs");

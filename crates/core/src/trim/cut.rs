@@ -58,6 +58,12 @@ fn reach(history: &History) -> Vec<usize> {
 }
 
 impl Cut {
+    /// The number of messages that it keeps for their place alone.
+    pub fn least_kept(&self, history: &History) -> usize {
+        let prompt = self.prompt.map_or(0..0, |turn| history.turns[turn].messages.clone());
+        self.opening + prompt.filter(|&index| index < self.from).count() + history.messages.len() - self.from
+    }
+
     pub fn apply<'s>(&self, document: &Document<'s>, history: &History) -> (Document<'s>, usize) {
         let kept = self.prompt.map_or(0..0, |turn| history.turns[turn].messages.clone());
         // Later calls may depend on tools that a system message added.

@@ -64,8 +64,11 @@ pub fn trim<'s>(input: impl Into<Input<'s>>, budget: Budget, options: &Options) 
 
     // Later cuts keep less, so the first that fits can be found by halving.
     let (mut low, mut high, mut best) = (0, cuts.len(), None);
+    // A count of messages tells nearly where that is, and its neighbours are tried first.
+    let guess = budget.max_messages.map(|most| cuts.partition_point(|cut| cut.least_kept(&history) > most));
+    let mut guesses = guess.into_iter().flat_map(|guess| [guess, guess.wrapping_sub(1), guess + 1]);
     while low < high {
-        let middle = (low + high) / 2;
+        let middle = guesses.find(|guess| (low..high).contains(guess)).unwrap_or((low + high) / 2);
         let (document, dropped) = cuts[middle].apply(&source.document, &history);
         let settled = settle(&source, Cow::Owned(document), options, AFTER_CUT)?;
         match scale.weigh(&settled.document, middle + 1 == cuts.len()) {
