@@ -334,6 +334,10 @@ strategy: Strategy,
  */
 stopOnError?: boolean,
 /**
+ * From `loop` on a thread: the reply's id, from which the thread goes on.
+ */
+replyId?: string,
+/**
  * The calls that await a decision.
  */
 pending: Array<Pending>,

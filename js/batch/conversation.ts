@@ -3,7 +3,7 @@
 import { invalid, readable } from "../error.js";
 import { perform } from "../history/transfer.js";
 import * as core from "../wasm/toolbatch.js";
-import type { Request, Thread } from "./loop-types.js";
+import type { Request } from "./loop-types.js";
 import type { ReplyBlock, ResultsMessage, ToolDefinition } from "./message-types.js";
 
 export interface Message {
@@ -15,6 +15,7 @@ export interface Message {
   usage?: { iterations?: { type: string }[] | null };
 }
 
+type Thread = { type: "continue"; previous_message_id: string };
 type Stored = { role?: string; content?: ReplyBlock[] | string } | undefined;
 
 export class Conversation {
@@ -23,11 +24,13 @@ export class Conversation {
   readonly withdrawn: string[];
   container: string | undefined;
   /** What the next request continues, if the server holds the history. */
-  thread: Thread | undefined;
+  private thread: Thread | undefined;
   private readonly opening: Request;
   private resumption: Request["resumption"];
   /** How many messages the thread holds. */
   private stored = 0;
+  /** The answer to the reply that is being resumed, should it never end. */
+  private fallbackAnswer: { results: ResultsMessage | undefined } | undefined;
 
   constructor(request: Request, definitions: ToolDefinition[]) {
     if (!Array.isArray(request?.messages)) throw invalid("The request needs a list of `messages`.");
@@ -51,7 +54,9 @@ export class Conversation {
   nextRequest(): Request {
     const { container, thread, resumption } = this;
     const body = { ...this.opening, messages: this.messages.slice(this.stored) };
-    if (container) body.container = body.container instanceof Object ? { ...body.container, id: container } : container;
+    if (container)
+      body.container =
+        typeof body.container === "object" && body.container ? { ...body.container, id: container } : container;
     if (resumption) body.resumption = resumption;
     if (!thread) return body;
     // The server refuses these two once the thread exists.
@@ -59,14 +64,22 @@ export class Conversation {
     return { ...rest, thread };
   }
 
-  /** Adds the answer to the last message. A thread that is being continued already holds that. */
-  answer(results: ResultsMessage | undefined): void {
-    if (this.thread) this.stored = this.messages.length;
-    if (results) this.messages.push(results);
+  get canResume(): boolean {
+    return this.opening.resumption?.type === "enabled";
+  }
+
+  /** The last reply's id, if the server holds that reply. */
+  get storedReply(): string | undefined {
+    return this.stored > 0 ? this.thread?.previous_message_id : undefined;
+  }
+
+  /** Takes up a paused loop, whose last reply a thread may hold under this id. */
+  resumeFrom(replyId: string | undefined): void {
+    if (this.thread && replyId !== undefined) this.continueFrom(replyId);
   }
 
   record(reply: Message, results: ResultsMessage | undefined, isKept: boolean): void {
-    const canResume = this.opening.resumption?.type === "enabled";
+    const { canResume } = this;
     const isPaused = canResume && reply.stop_reason === "pause_turn";
     const token = isPaused ? reply.stop_details?.resumption?.token : undefined;
     this.container = reply.container?.id ?? this.container;
@@ -77,8 +90,9 @@ export class Conversation {
     // A token is valid only after the very blocks that came with it, and their calls wait for the reply's end.
     this.messages.push(...(token ? [{ role: "assistant", content }] : tidy(content)));
     if (canResume) this.resumption = token ? { type: "enabled", token } : { type: isPaused ? "disabled" : "enabled" };
-    if (this.opening.thread) this.thread = { type: "continue", previous_message_id: reply.id };
-    this.answer(token ? undefined : results);
+    if (this.opening.thread) this.continueFrom(reply.id);
+    this.fallbackAnswer = token ? { results } : undefined;
+    if (results && !token) this.messages.push(results);
     // The server does not store what a fallback model wrote.
     if (reply.usage?.iterations?.some((iteration) => iteration.type === "fallback_message")) this.restartThread();
   }
@@ -88,6 +102,17 @@ export class Conversation {
     if (!this.thread || this.opening.thread?.type === "continue") return false;
     [this.thread, this.stored] = [undefined, 0];
     return true;
+  }
+
+  /** The history as its caller gets it: fit to send, even if the loop ends in the middle of a reply. */
+  close(): unknown[] {
+    if (!this.fallbackAnswer) return this.messages;
+    const { results } = this.fallbackAnswer;
+    return [...this.messages.slice(0, this.replyStart), ...tidy(this.resumed), ...(results ? [results] : [])];
+  }
+
+  private continueFrom(replyId: string): void {
+    [this.thread, this.stored] = [{ type: "continue", previous_message_id: replyId }, this.messages.length];
   }
 
   private get replyStart(): number {

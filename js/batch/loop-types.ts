@@ -1,8 +1,6 @@
 import type { Paused, Stats } from "../core-types.js";
 import type { RunOptions } from "./run-types.js";
 
-export type Thread = { type: "continue"; previous_message_id: string };
-
 export interface Request {
   messages: readonly unknown[];
   tools?: readonly object[] | undefined;
@@ -19,7 +17,7 @@ export interface Client<Params, Answer> {
 }
 
 export interface LoopOptions extends RunOptions {
-  /** The most requests to send. The default is 100. */
+  /** The most replies to ask for. The default is 100. */
   maxTurns?: number;
 }
 
@@ -35,6 +33,4 @@ export interface LoopResult<Message, Messages> {
   paused: Paused | undefined;
   /** The container of code execution. A resumed request needs it. */
   container: string | undefined;
-  /** With threads: what a later request passes as `thread` to go on from here. */
-  thread: Thread | undefined;
 }

@@ -29,23 +29,18 @@ export async function loop(
   const widths: number[] = [];
   const exit = (reply: unknown, how: Result["exit"], paused?: Paused): Result => {
     const stats = JSON.parse(core.stats_of(Uint32Array.from(widths))) as Stats;
-    return {
-      reply,
-      messages,
-      stats,
-      exit: how,
-      paused,
-      container: conversation.container,
-      thread: conversation.thread,
-    };
+    const replyId = conversation.storedReply;
+    if (paused && replyId !== undefined) paused.replyId = replyId;
+    return { reply, messages: conversation.close(), stats, exit: how, paused, container: conversation.container };
   };
   const send = (): PromiseLike<unknown> => client.messages.create(conversation.nextRequest(), { signal });
   try {
     if (resume !== undefined) {
       const reply = messages.at(-1);
       const { message, paused } = await run(engine, reply as Reply, { ...options, resume }, { withdrawn });
+      conversation.resumeFrom((typeof resume === "string" ? (JSON.parse(resume) as Paused) : resume).replyId);
       if (paused) return exit(reply, "paused", paused);
-      conversation.answer(message);
+      if (message) messages.push(message);
     }
     for (;;) {
       signal?.throwIfAborted();
@@ -56,7 +51,11 @@ export async function loop(
         if (!LOST_THREAD.has(codeOf(error)) || !conversation.restartThread()) throw error;
         answer = await send();
       }
-      const result = await run(engine, answer as Reply, options, { withdrawn, earlier: conversation.resumed });
+      const result = await run(engine, answer as Reply, options, {
+        withdrawn,
+        earlier: conversation.resumed,
+        mayPause: conversation.canResume,
+      });
       const reply = ("reply" in result ? result.reply : answer) as Message | undefined;
       const stopReason = reply?.stop_reason ?? "";
       const isKept = core.keeps_reply(stopReason) && (result.message !== undefined || !("error" in result));
@@ -78,7 +77,8 @@ function codeOf(error: unknown): unknown {
   return (error as { error?: { error?: { details?: { error_code?: unknown } } } })?.error?.error?.details?.error_code;
 }
 
-function withHistory(thrown: unknown, { messages, container }: Conversation, signal: RunOptions["signal"]): unknown {
+function withHistory(thrown: unknown, conversation: Conversation, signal: RunOptions["signal"]): unknown {
+  const [messages, container] = [conversation.close(), conversation.container];
   // A signal's reason may be shared between loops, so it cannot carry one loop's history.
   if (signal?.aborted)
     return new ToolbatchError("aborted", "The loop was cancelled.", { cause: signal.reason, messages, container });

@@ -24,6 +24,8 @@ interface Context {
   withdrawn?: readonly string[] | undefined;
   /** The blocks of this reply from before it was resumed. */
   earlier?: readonly ReplyBlock[];
+  /** The reply may pause and be run again as a whole, so none of its calls starts early. */
+  mayPause?: boolean;
 }
 
 export async function run(
@@ -70,7 +72,7 @@ async function runStream(
     throw invalid("Resume with the `reply` that the paused run returned, not with a stream.");
   const late = lateMessage(stream);
   if (late) return late.then(async (reply) => ({ ...(await run(engine, reply, options, context)), reply }));
-  const batch = open(engine, options, context, true);
+  const batch = open(engine, options, context, !context.mayPause);
   const { earlier = [] } = context;
   const { reply, stopReason, error } = await readStream(stream, batch, earlier).catch((thrown: unknown) => {
     abandon(batch);

@@ -7,14 +7,27 @@ import * as core from "../wasm/toolbatch.js";
 export const PAYLOAD = 0x4000;
 export const LABEL = 0x8000;
 
-export type Codes = Record<"keys" | "words", Map<string, number>>;
+/** The first codes stand for what has no listed name. */
+const UNNAMED = 3;
+
+export interface Codes {
+  keys: Map<string, number>;
+  words: Map<string, number>;
+  /** The keys by core's own number. */
+  names: Map<number, string>;
+}
 
 export function readCodes(): Codes {
   const { names, payloads, labels, words } = JSON.parse(core.outline_keys()) as OutlineKeys;
-  const keys = names.map((name, code): [string, number] => [
-    name,
-    (code << 16) | (payloads[code] ? PAYLOAD : 0) | (labels[code] ? LABEL : 0),
-  ]);
-  // The first codes stand for what has no listed name.
-  return { keys: new Map(keys.slice(3)), words: new Map(words.map((word, code) => [word, code << 24])) };
+  const keys = names
+    .map((name, code): [string, number] => [
+      name,
+      (code << 16) | (payloads[code] ? PAYLOAD : 0) | (labels[code] ? LABEL : 0),
+    ])
+    .slice(UNNAMED);
+  return {
+    keys: new Map(keys),
+    names: new Map(keys.map(([name, code]) => [code >> 16, name])),
+    words: new Map(words.map((word, code) => [word, code << 24])),
+  };
 }

@@ -4,7 +4,7 @@
 import { ToolbatchError } from "../error.js";
 import { isWritten, jsonValue } from "../json.js";
 import * as core from "../wasm/toolbatch.js";
-import { LABEL, PAYLOAD, readCodes } from "./codes.js";
+import { LABEL, PAYLOAD, readCodes, type Codes } from "./codes.js";
 import { Labels } from "./labels.js";
 
 const NULL = 0;
@@ -27,14 +27,14 @@ export interface Outline {
   /** Four words a node. */
   nodes: Int32Array;
   labels: Uint8Array;
-  /** The keys that core reads. */
-  keys: ReadonlyMap<string, number>;
+  codes: Codes;
 }
 
 /** Its state is in a closure, because the engine then compiles the codes in as constants. */
 export function outliner(): (root: unknown) => Outline {
   const [, mostDepth = 0, mostValues = 0] = core.limits();
-  const { keys, words } = readCodes();
+  const codes = readCodes();
+  const { keys, words } = codes;
   const [type = 0, content = 0, role = 0, id = 0] = ["type", "content", "role", "id"].map((key) => keys.get(key));
   const [name = 0, input = 0, answered = 0, text = 0] = ["name", "input", "tool_use_id", "text"].map((key) =>
     keys.get(key),
@@ -173,7 +173,7 @@ export function outliner(): (root: unknown) => Outline {
     labels.finish();
     // Labels are nearly always ASCII, so none is tested until one turns out not to be.
     if (labels.isWide) return read(root, true);
-    return { nodes: nodes.subarray(0, end), labels: labels.bytes.subarray(0, labels.length), keys };
+    return { nodes: nodes.subarray(0, end), labels: labels.bytes.subarray(0, labels.length), codes };
   }
 
   const tooDeep = (): Error =>

@@ -30,7 +30,12 @@ export class Values {
         if ((nodes[middle] as number) <= node) index = middle;
         else past = middle;
       }
-      if (nodes[index] === node) return values.slice(index, index + count);
+      if (nodes[index] === node) {
+        // Not `slice`, which would construct the caller's subclass.
+        const found = [];
+        while (found.length < count) found.push(values[index++]);
+        return found;
+      }
       [parent, value] = [nodes[index] as number, values[index]];
     }
   }
@@ -38,18 +43,25 @@ export class Values {
   private membersOf(node: number, value: unknown): Members {
     let members = this.known.get(node);
     if (!members) {
-      const { nodes: words, keys } = this.outline;
+      const { nodes: words } = this.outline;
       const container = jsonValue(value) as object;
-      const nodes = [];
+      const nodes: number[] = [];
       const end = node + (words[4 * node + 1] as number);
       for (let child = node + 1; child < end; child += words[4 * child + 1] as number) nodes.push(child);
-      // The name of a key that core does not read has a node of its own.
-      const values: unknown[] = Array.isArray(container) ? container : [];
-      for (const [name, member] of values === container ? [] : Object.entries(container)) {
-        if (isWritten(member)) values.push(...(keys.has(name) ? [member] : [name, member]));
-      }
+      const values = Array.isArray(container) ? container : this.valuesOf(container, nodes);
       this.known.set(node, (members = { nodes, values }));
     }
     return members;
+  }
+
+  private valuesOf(object: object, nodes: number[]): unknown[] {
+    const { nodes: words, codes } = this.outline;
+    // The name of a key that core does not read has a node of its own.
+    const others = Object.entries(object).filter(([name, member]) => !codes.keys.has(name) && isWritten(member));
+    const unlisted = others.flat().values();
+    return nodes.map((node) => {
+      const name = codes.names.get(((words[4 * node] as number) >> 16) & 0xff);
+      return name === undefined ? unlisted.next().value : (object as Record<string, unknown>)[name];
+    });
   }
 }

@@ -16,11 +16,12 @@ const rulesWith = (fields, ...messages) => rulesOf({ ...request, ...fields, mess
 const system = (...content) => ({ role: "system", content });
 const compaction = (content, rest) => ({ type: "compaction", content, ...rest });
 const change = (type, name) => ({ type, tool: { type: "tool_reference", name } });
+const pause = (content, token) => ({ content, stop_reason: "pause_turn", stop_details: { resumption: { token } } });
 const thread = { type: "continue", previous_message_id: "msg_0" };
 
 test("a request may end on a reply that it resumes, summarises or has credit for", () => {
   const resumption = { type: "enabled", token: "t" };
-  for (const block of [text("So"), call("a", "act"), thinking]) {
+  for (const block of [text("So"), text("\n"), call("a", "act"), thinking]) {
     assert.deepEqual(rulesWith({ resumption }, question, assistant(block)), []);
     assert.equal(rulesWith({ resumption: { type: "enabled" } }, question, assistant(block)).length, 1);
   }
@@ -80,15 +81,14 @@ test("doubtful values warn, and a toolset defers all of its members or none", ()
 
 for (const stream of [false, true]) {
   test(`loop resumes a reply from its token, and then runs all of its calls in order; stream: ${stream}`, async (context) => {
-    const pause = (content, token) => ({ content, stop_reason: "pause_turn", stop_details: { resumption: { token } } });
     const api = await startApi(context, [
-      pause([text("First."), call("a", "note")], "one"),
+      pause([call("a", "note"), text("First.")], "one"),
       pause([call("b", "note")], "two"),
       [call("c", "note")],
       pause([{ type: "server_tool_use", id: "srvtoolu_1", name: "code_execution", input: {} }]),
     ]);
     const ran = [];
-    const tools = toolbox({ note: { run: (_, { id }) => (ran.push(id), "ok") } });
+    const tools = toolbox({ note: { readOnly: true, run: (_, { id }) => (ran.push(id), "ok") } });
     const { messages, stats } = await tools.loop(clientFor(api), {
       ...request,
       stream,
@@ -100,7 +100,7 @@ for (const stream of [false, true]) {
     );
     assert.deepEqual([ran, stats.calls], [[..."abc"], 3]);
     assert.deepEqual(messages.slice(1, 3), [
-      assistant(text("First."), ...ran.map((id) => call(id, "note"))),
+      assistant(call("a", "note"), text("First."), call("b", "note"), call("c", "note")),
       user(...ran.map((id) => result(id))),
     ]);
   });
@@ -130,16 +130,30 @@ test("loop creates its thread anew when the server does not hold it", async (con
   );
 });
 
-test("a loop that paused on a thread goes on with the results alone", async (context) => {
-  const api = await startApi(context, [[call("a", "act")]]);
+test("a loop that paused on a continued thread goes on from its reply, with the results alone", async (context) => {
+  const api = await startApi(context, [[text("Hello.")], [call("a", "act")]]);
   const careful = toolbox({ act: { approval: true, run: () => "ok" } });
-  const {
-    paused,
-    messages,
-    thread: next,
-  } = await careful.loop(clientFor(api), { ...request, thread: { type: "create" } });
-  await careful.loop(clientFor(api), { ...request, messages, thread: next }, { resume: paused, approve: () => true });
-  assert.deepEqual([JSON.parse(api.requests[1].text).messages, api.requests[1].status], [[user(result("a"))], 200]);
+  const { reply } = await careful.loop(clientFor(api), { ...request, thread: { type: "create" } });
+  const next = { ...request, thread: { ...thread, previous_message_id: reply.id } };
+  const first = await careful.loop(clientFor(api), next);
+  const { messages, paused } = await careful.loop(
+    clientFor(api),
+    { ...next, messages: first.messages },
+    { resume: first.paused },
+  );
+  await careful.loop(clientFor(api), { ...next, messages }, { resume: JSON.stringify(paused), approve: () => true });
+  assert.deepEqual([JSON.parse(api.requests[2].text).messages, api.requests[2].status], [[user(result("a"))], 200]);
+});
+
+test("a loop that ends in the middle of a resumed reply leaves a valid history", async (context) => {
+  const refusal = { content: [], stop_reason: "refusal" };
+  for (const [next, maxTurns] of [[refusal], [{ status: 529, message: "Overloaded" }], [[], 1]]) {
+    const client = clientFor(await startApi(context, [pause([text(""), call("a", "act")], "one"), next]));
+    const { messages } = await act
+      .loop(client, { ...request, resumption: { type: "enabled" } }, { maxTurns })
+      .catch((error) => error);
+    assert.deepEqual([messages.length, rulesOf(messages)], [3, []]);
+  }
 });
 
 test("a block that was cut off is in incomplete_content, as in the SDK's own message", async () => {

@@ -199,3 +199,34 @@ test("trim does not count what it drops, and names the whole excess when nothing
   assert.ok(counted < 20, `${counted} messages were counted`);
   assert.throws(() => trim(toolLoop(500), { maxTokens: 1, count }), /take 3 tokens/);
 });
+
+test("trim weighs each merged opening anew", () => {
+  const turns = ["x".repeat(200), "x", "x"].flatMap((words) => [
+    assistant(text("a")),
+    { role: "user", content: words },
+  ]);
+  for (let maxBytes = 200; maxBytes < 600; maxBytes += 7) {
+    const { output } = trim([question, ...turns], { maxBytes, endpoint: "strict" });
+    assert.ok(JSON.stringify(output).length <= maxBytes, `${maxBytes}`);
+  }
+});
+
+test("repair keeps its place in objects that change as they are read, and in subclasses of Array", () => {
+  const lazy = {
+    get content() {
+      delete this.content;
+      return (this.content = [text("Hi."), result("a"), result("b")]);
+    },
+    role: "user",
+  };
+  class History extends Array {
+    constructor(messages) {
+      super(...messages);
+    }
+  }
+  assert.deepEqual(repair(new History([question, batch, lazy])).output, [
+    question,
+    batch,
+    user(result("a"), result("b"), text("Hi.")),
+  ]);
+});

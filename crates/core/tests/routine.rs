@@ -31,6 +31,13 @@ fn assert_same_without_routine(mut request: Value, options: &Options) {
     assert_eq!(spared, outcome(&request, options), "{input}");
 }
 
+fn exchange(id: &str) -> [Value; 2] {
+    [
+        json!({"role": "assistant", "content": [{"type": "tool_use", "id": id, "name": "read", "input": {}}]}),
+        json!({"role": "user", "content": [{"type": "tool_result", "tool_use_id": id, "content": "ok"}]}),
+    ]
+}
+
 fn long_history(author: &mut Author, thinks: bool) -> Vec<Value> {
     let mut history = author.history(thinks);
     (0..3).for_each(|_| history.extend(author.history(thinks).drain(1..)));
@@ -94,15 +101,24 @@ fn each_rules_example_amid_routine() {
 
 #[test]
 fn a_new_id_avoids_those_of_routine_calls() {
-    let exchange = |id: &str| {
-        [
-            json!({"role": "assistant", "content": [{"type": "tool_use", "id": id, "name": "read", "input": {}}]}),
-            json!({"role": "user", "content": [{"type": "tool_result", "tool_use_id": id, "content": "ok"}]}),
-        ]
-    };
     let alone = json!(exchange("a.b")).to_string();
     let renamed: Value =
         serde_json::from_str(&repair(&alone, &Options::default()).unwrap().output.to_text(&alone)).unwrap();
     let ids = ["first", renamed[0]["content"][0]["id"].as_str().unwrap(), "last", "a.b"];
     assert_same_without_routine(json!({"messages": ids.map(exchange).concat()}), &Options::default());
+}
+
+#[test]
+fn a_tool_loop_is_traced_to_its_start_through_merged_turns() {
+    let said = |role: &str| json!({"role": role, "content": "Hm."});
+    let [late_call, late_result] = exchange("late");
+    let messages = [
+        &["user", "assistant", "user"].map(said)[..],
+        &["a", "b", "c"].map(exchange).concat(),
+        &[late_call, said("assistant"), said("user"), late_result],
+    ];
+    assert_same_without_routine(
+        json!({"thinking": {"type": "enabled"}, "messages": messages.concat()}),
+        &Options::default(),
+    );
 }

@@ -20,6 +20,9 @@ pub struct Paused {
     /// Its `stopOnError`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stop_on_error: Option<bool>,
+    /// From `loop` on a thread: the reply's id, from which the thread goes on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reply_id: Option<String>,
     /// The calls that await a decision.
     pub pending: Vec<Pending>,
     /// The calls that have ended, and will not run again.

@@ -142,8 +142,7 @@ impl<'a> History<'a> {
             is_open: options.open.unwrap_or(source.is_transcript()),
         };
         shown.into_iter().for_each(|message| history.add_message(message));
-        history.is_open |=
-            history.resumes() && history.turns.last().is_some_and(|turn| turn.role == Role::Assistant);
+        history.is_open |= history.resumes();
         pairing::pair(&mut history);
         history
     }

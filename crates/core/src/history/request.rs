@@ -1,6 +1,6 @@
 //! What the rest of a request says about its history.
 
-use super::{Block, History, Kind};
+use super::{Block, History, Kind, Role};
 use crate::json::{Json, Key};
 
 /// Whether a caller's `type` is code that Claude runs.
@@ -58,5 +58,14 @@ impl<'a> History<'a> {
     /// Whether a token continues the last reply, which must then stand as it came.
     pub fn resumes(&self) -> bool {
         self.field(Key::Resumption).is_some_and(|resumption| resumption.get(Key::Token).is_some())
+            && self.turns.last().is_some_and(|turn| turn.role == Role::Assistant)
+    }
+
+    /// Whether a value is, or is in, a block of the last turn.
+    pub fn is_in_last_turn(&self, value: Json) -> bool {
+        let blocks = self.turns.last().map_or(&[][..], |turn| &self.blocks[turn.blocks.clone()]);
+        blocks
+            .get(blocks.partition_point(|block| block.json.end() <= value.id))
+            .is_some_and(|block| block.json.id <= value.id)
     }
 }

@@ -218,6 +218,9 @@ impl Rule {
         if is_in_scope && (self.needs.is_empty() || self.needs.iter().any(|&key| history.uses(key))) {
             (self.check)(history, &mut findings);
         }
+        if !findings.found.is_empty() && history.resumes() {
+            findings.found.retain(|finding| !history.is_in_last_turn(finding.at));
+        }
         if (self.reads_as_missing_result || self.name == orphan_result::RULE.name)
             && !findings.found.is_empty()
             && let Some(compaction) = history.last_compaction()

@@ -6,7 +6,10 @@
 
 use std::ops::Range;
 
-use super::usual::{Parts, is_text};
+use super::{
+    thinking_dropped,
+    usual::{Parts, is_text},
+};
 use crate::{
     Options,
     history::{Hidden, History, Kind},
@@ -31,7 +34,7 @@ struct Survey<'a> {
 /// A view in which the rules find just what they would in [`History::new`].
 pub(crate) fn view<'a>(document: &'a Document<'a>, source: &Source, options: &Options) -> History<'a> {
     Survey::of(document.messages())
-        .hidden()
+        .hidden(thinking_dropped::applies(document.root()))
         .map(|hidden| History::without(hidden, document, source, options))
         .filter(is_self_contained)
         .unwrap_or_else(|| History::new(document, source, options))
@@ -60,19 +63,17 @@ impl<'a> Survey<'a> {
     }
 
     /// `None` if two hidden calls would share an id.
-    fn hidden(&self) -> Option<Hidden<'a>> {
-        // Rules about thinking look back to the last of it, and to the start of the last tool loop.
-        let landmarks = [
-            self.exchanges.iter().rposition(|exchange| exchange.thinks),
-            self.exchanges.iter().rposition(|exchange| exchange.calls.is_empty()),
-        ];
+    fn hidden(&self, shows_loop_starts: bool) -> Option<Hidden<'a>> {
+        // What a fix costs depends on the last thinking.
+        let last_thinking = self.exchanges.iter().rposition(|exchange| exchange.thinks);
         let mut hidden = Hidden::default();
         hidden.ids.reserve(self.ids.len());
         for (index, window) in self.exchanges.windows(3).enumerate() {
             let [before, exchange, after] = window else { continue };
             let is_inside =
                 before.nodes.end == exchange.nodes.start && exchange.nodes.end == after.nodes.start;
-            if is_inside && !landmarks.contains(&Some(index)) && !landmarks.contains(&Some(index + 1)) {
+            let borders_loop = exchange.calls.is_empty() || before.calls.is_empty();
+            if is_inside && last_thinking != Some(index + 1) && !(shows_loop_starts && borders_loop) {
                 match hidden.nodes.last_mut().filter(|last| last.end == exchange.nodes.start) {
                     Some(last) => last.end = exchange.nodes.end,
                     None => hidden.nodes.push(exchange.nodes.clone()),

@@ -20,8 +20,12 @@ pub(super) const RULE: Rule = Rule {
     ..Rule::DEFAULT
 };
 
+pub(super) fn applies(request: Json) -> bool {
+    request.get(Key::Thinking).is_some_and(|thinking| thinking.text(Key::Type) == "enabled")
+}
+
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
-    if history.field(Key::Thinking).is_none_or(|thinking| thinking.text(Key::Type) != "enabled") {
+    if !applies(history.document.root()) {
         return;
     }
     let in_loop =

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::{Budget, TokenCounter};
 use crate::{
     input::Source,
-    json::{Document, Edits, Json, New, NodeId},
+    json::{Document, Edits, Json, New, NodeId, flag},
 };
 
 pub(super) struct Scale<'a> {
@@ -15,16 +15,17 @@ pub(super) struct Scale<'a> {
     bytes: Weights,
 }
 
-/// Messages' weights by origin and size in nodes, so that a payload is read about once however many cuts are tried.
+/// Messages' weights by what they are made of, so that a payload is read about once however many cuts are tried.
 #[derive(Default)]
-struct Weights(FxHashMap<(NodeId, u32), f64>);
+struct Weights(FxHashMap<Vec<(NodeId, u32)>, f64>);
 
 impl Weights {
     /// Adds from the newest back, and stops past `enough`, so that what will be dropped is never read.
     fn total(&mut self, list: Json, weigh: TokenCounter, enough: f64) -> f64 {
         let mut total = 0.0;
         for message in list.items().collect::<Vec<_>>().into_iter().rev() {
-            let key = (message.node().origin, message.node().size);
+            let parts = if message.has_flag(flag::EDITED) { message.nodes() } else { &message.nodes()[..1] };
+            let key = parts.iter().map(|node| (node.origin, node.end.wrapping_sub(node.start))).collect();
             total += *self.0.entry(key).or_insert_with(|| weigh(&message.json()));
             if total > enough {
                 break;
