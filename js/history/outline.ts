@@ -88,9 +88,8 @@ export function outliner(): (root: unknown) => Outline {
     let end = at + 4;
     flag = 0;
     if (key & PAYLOAD) inspect(plain, depth);
-    else if (Array.isArray(plain)) {
-      for (let index = 0; index < plain.length; index++) end = add(plain[index], ITEM, end, depth + 1);
-    } else {
+    else if (Array.isArray(plain)) end = addItems(plain, end, depth + 1);
+    else {
       for (const spelled in plain) {
         if (!Object.prototype.hasOwnProperty.call(plain, spelled)) continue;
         const member = (plain as Record<string, unknown>)[spelled];
@@ -106,6 +105,12 @@ export function outliner(): (root: unknown) => Outline {
     nodes[at + 1] = (end - at) >> 2;
     flag |= outerFlag;
     return end;
+  }
+
+  /** Inside `add`, this long loop can leave the engine with only the loop optimised. */
+  function addItems(list: unknown[], at: number, depth: number): number {
+    for (let index = 0; index < list.length; index++) at = add(list[index], ITEM, at, depth);
+    return at;
   }
 
   function addScalar(value: unknown, key: number, at: number): number {

@@ -58,10 +58,9 @@ function sameKind<T>(input: T, bytes: Uint8Array): T {
 function build(patch: Patch, values: Values): unknown {
   if (typeof patch === "number") return values.at(patch);
   if (Array.isArray(patch)) {
-    // `flatMap` is many times slower.
-    const list = [];
+    const list: unknown[] = [];
     for (const item of patch) {
-      if (isStretch(item)) for (const value of values.from(item.from, item.count)) list.push(value);
+      if (isStretch(item)) values.copy(item.from, item.count, list);
       else list.push(build(item, values));
     }
     return list;

@@ -3,13 +3,22 @@
 import { isWritten, jsonValue } from "../json.js";
 import type { Outline } from "./outline.js";
 
-interface Members {
-  nodes: number[];
-  values: unknown[];
+/** A container, with the nodes of its members. */
+interface Level {
+  node: number;
+  container: object;
+  members: number[];
+  /** The names that core does not read, each followed by its value, by place among `members`. */
+  unlisted?: unknown[];
 }
 
+/** A container with more members than this is remembered after the search has left it. */
+const WIDE = 16;
+
 export class Values {
-  private readonly known = new Map<number, Members>();
+  private readonly wide = new Map<number, Level>();
+  /** The containers around the last value found. Core asks mostly in order, so the next is near. */
+  private readonly trail: Level[] = [];
 
   constructor(
     private readonly root: unknown,
@@ -17,51 +26,64 @@ export class Values {
   ) {}
 
   at(node: number): unknown {
-    return node === 0 ? this.root : this.from(node, 1)[0];
+    return node === 0 ? this.root : this.memberOf(...this.placeOf(node));
   }
 
-  /** The value of a node other than the root, and of its next neighbours. */
-  from(node: number, count: number): unknown[] {
-    for (let [parent, value] = [0, this.root]; ;) {
-      const { nodes, values } = this.membersOf(parent, value);
-      let [index, past] = [0, nodes.length];
-      while (past - index > 1) {
+  /** Adds an item of a list, and its next neighbours, to `target`. */
+  copy(node: number, count: number, target: unknown[]): void {
+    const [{ container }, first] = this.placeOf(node);
+    for (let index = first; index < first + count; index++) target.push((container as unknown[])[index]);
+  }
+
+  private placeOf(node: number): [parent: Level, index: number] {
+    const { trail } = this;
+    const isAround = (level: Level): boolean => level.node < node && node < this.endOf(level.node);
+    while (trail.length > 1 && !isAround(trail.at(-1) as Level)) trail.pop();
+    for (let level = trail.at(-1) ?? this.enter(0, this.root); ;) {
+      const { members } = level;
+      let index = 0;
+      for (let past = members.length; past - index > 1;) {
         const middle = (index + past) >> 1;
-        if ((nodes[middle] as number) <= node) index = middle;
+        if ((members[middle] as number) <= node) index = middle;
         else past = middle;
       }
-      if (nodes[index] === node) {
-        // Not `slice`, which would construct the caller's subclass.
-        const found = [];
-        while (found.length < count) found.push(values[index++]);
-        return found;
-      }
-      [parent, value] = [nodes[index] as number, values[index]];
+      if (members[index] === node) return [level, index];
+      level = this.enter(members[index] as number, this.memberOf(level, index));
     }
   }
 
-  private membersOf(node: number, value: unknown): Members {
-    let members = this.known.get(node);
-    if (!members) {
-      const { nodes: words } = this.outline;
-      const container = jsonValue(value) as object;
-      const nodes: number[] = [];
-      const end = node + (words[4 * node + 1] as number);
-      for (let child = node + 1; child < end; child += words[4 * child + 1] as number) nodes.push(child);
-      const values = Array.isArray(container) ? container : this.valuesOf(container, nodes);
-      this.known.set(node, (members = { nodes, values }));
+  private enter(node: number, value: unknown): Level {
+    let level = this.wide.get(node);
+    if (!level) {
+      const members = [];
+      for (let member = node + 1, end = this.endOf(node); member < end; member = this.endOf(member))
+        members.push(member);
+      level = { node, container: jsonValue(value) as object, members };
+      if (members.length > WIDE) this.wide.set(node, level);
     }
-    return members;
+    this.trail.push(level);
+    return level;
   }
 
-  private valuesOf(object: object, nodes: number[]): unknown[] {
-    const { nodes: words, codes } = this.outline;
-    // The name of a key that core does not read has a node of its own.
-    const others = Object.entries(object).filter(([name, member]) => !codes.keys.has(name) && isWritten(member));
-    const unlisted = others.flat().values();
-    return nodes.map((node) => {
-      const name = codes.names.get(((words[4 * node] as number) >> 16) & 0xff);
-      return name === undefined ? unlisted.next().value : (object as Record<string, unknown>)[name];
-    });
+  private memberOf(level: Level, index: number): unknown {
+    const { container, members } = level;
+    if (Array.isArray(container)) return container[index];
+    const name = this.nameOf(members[index] as number);
+    if (name !== undefined) return (container as Record<string, unknown>)[name];
+    if (!level.unlisted) {
+      const { keys } = this.outline.codes;
+      const others = Object.entries(container).filter(([key, value]) => !keys.has(key) && isWritten(value));
+      const parts = others.flat().values();
+      level.unlisted = members.map((member) => this.nameOf(member) ?? parts.next().value);
+    }
+    return level.unlisted[index];
+  }
+
+  private nameOf(node: number): string | undefined {
+    return this.outline.codes.names.get(((this.outline.nodes[4 * node] as number) >> 16) & 0xff);
+  }
+
+  private endOf(node: number): number {
+    return node + (this.outline.nodes[4 * node + 1] as number);
   }
 }

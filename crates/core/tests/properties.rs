@@ -177,6 +177,7 @@ fn the_scanner_agrees_with_serde_json() {
                     "abcdefgh",
                     "abcdefghijklmnop\\n",
                     "abcdefghijklmnopqrstuvwxyz",
+                    "\\u0436\\u043A",
                     "\\\\",
                     "\\\"",
                     "\\t",

@@ -229,7 +229,7 @@ impl<'a> Json<'a> {
             Some(host) if self.has_flag(flag::HELD) => Cow::Owned(host(self.handle(), length as u32)),
             _ => self.json(),
         };
-        unquote(&json.chars().take(6 * length + 2).collect::<String>())
+        unquote(&json[..json.floor_char_boundary(6 * length + 2)])
     }
 
     /// The bytes between a string's quotes, where they are at hand.

@@ -10,6 +10,7 @@ mod outline;
 mod patch;
 mod path;
 mod scan;
+mod skip;
 mod splice;
 mod stretch;
 mod string;

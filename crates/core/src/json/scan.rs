@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, ops::Range, rc::Rc};
 
-use super::{Document, Key, KeySet, Node, Shape, Word, flag, string, unquote};
+use super::{Document, Key, KeySet, Node, Shape, Word, flag, skip::skip, string, unquote};
 use crate::limits::{MAX_DEPTH, MAX_VALUES};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -174,7 +174,7 @@ impl<'a> Scanner<'a> {
 
     #[inline(always)]
     fn string(&mut self, at: usize) -> Option<(usize, u8)> {
-        let (end, flags) = string::skip(self.text.as_bytes(), at).map_err(|error| self.error = error).ok()?;
+        let (end, flags) = skip(self.text.as_bytes(), at).map_err(|error| self.error = error).ok()?;
         self.inherited |= flags;
         Some((end, flags))
     }

@@ -1,0 +1,140 @@
+//! Steps over a string literal, 64 bytes at a time, and validates it.
+
+use wide::u8x16;
+
+use super::{Fault, flag, string::unit};
+use crate::lanes::{equal, lane, masked, within};
+
+const BLOCK: usize = 64;
+const ODD_BITS: u64 = 0xAAAA_AAAA_AAAA_AAAA;
+
+/// Steps over the literal whose opening quote is at `open`. Gives its end and its node flags.
+#[inline(always)]
+pub(super) fn skip(bytes: &[u8], open: usize) -> Result<(usize, u8), (usize, Fault)> {
+    // Keys, labels and ids end within two vectors.
+    if let Some(head) = bytes[open + 1..].first_chunk::<32>() {
+        for (index, lane) in head.as_chunks::<16>().0.iter().enumerate() {
+            let lane = u8x16::from_array(*lane);
+            let special = (equal::<b'"'>(lane) | equal::<b'\\'>(lane) | control(lane)).to_bitmask();
+            if special != 0 {
+                let first = 16 * index + special.trailing_zeros() as usize;
+                if head[first & 31] == b'"' {
+                    return Ok((open + first + 2, 0));
+                }
+                break;
+            }
+        }
+    }
+    skip_blocks(bytes, open)
+}
+
+/// Works on bit masks, so the common escapes in source code and logs cost no branch.
+#[inline(never)]
+fn skip_blocks(bytes: &[u8], open: usize) -> Result<(usize, u8), (usize, Fault)> {
+    let mut at = open + 1;
+    let mut flags = 0;
+    let mut starts_escaped = 0;
+    let mut paired_until = 0;
+    let mut padded = [b' '; BLOCK];
+    while at < bytes.len() {
+        if starts_escaped == u64::from(bytes[at - 1] == b'\\') {
+            let has_escapes;
+            (at, has_escapes) = skip_plain_blocks(bytes, at);
+            flags |= if has_escapes { flag::ESCAPED } else { 0 };
+            starts_escaped = u64::from(bytes[at - 1] == b'\\');
+        }
+        let block = bytes[at..].first_chunk::<BLOCK>().unwrap_or_else(|| {
+            padded[..bytes.len() - at].copy_from_slice(&bytes[at..]);
+            &padded
+        });
+        let lanes = [lane::<0>(block), lane::<16>(block), lane::<32>(block), lane::<48>(block)];
+        let quotes = mask(&lanes, equal::<b'"'>);
+        let backslashes = mask(&lanes, equal::<b'\\'>);
+        let controls = mask(&lanes, control);
+
+        // Subtraction carries through each run of backslashes, which tells odd runs from even ones.
+        let openers = backslashes & !starts_escaped;
+        let runs = ((openers << 1) | ODD_BITS).wrapping_sub(openers) ^ ODD_BITS;
+        let escaped = runs ^ (backslashes | starts_escaped);
+        starts_escaped = (runs & backslashes) >> 63;
+
+        let closing = quotes & !escaped;
+        let inside = closing.wrapping_sub(1) & !closing;
+        if escaped & inside != 0 {
+            flags |= flag::ESCAPED;
+            let usual = quotes | backslashes | mask(&lanes, |lane| equal::<b'n'>(lane) | equal::<b't'>(lane));
+            let mut unusual = escaped & inside & !usual;
+            if unusual != 0 {
+                unusual &= !plain_units(&lanes);
+            }
+            while unusual != 0 {
+                let letter = at + unusual.trailing_zeros() as usize;
+                unusual &= unusual - 1;
+                match (bytes.get(letter), unit(bytes, letter - 1)) {
+                    (_, Some(0xD800..0xDC00)) if matches!(unit(bytes, letter + 5), Some(0xDC00..0xE000)) => {
+                        paired_until = letter + 6;
+                    }
+                    (_, Some(0xD800..0xE000)) if letter != paired_until => flags |= flag::LONE_SURROGATE,
+                    (_, Some(_)) | (Some(b'r' | b'/' | b'b' | b'f') | None, _) => {}
+                    _ => return Err((letter - 1, Fault::Escape)),
+                }
+            }
+        }
+        if controls & inside != 0 {
+            return Err((at + controls.trailing_zeros() as usize, Fault::Control));
+        }
+        if closing != 0 {
+            return Ok((at + closing.trailing_zeros() as usize + 1, flags));
+        }
+        at += BLOCK;
+    }
+    Err((bytes.len(), Fault::End))
+}
+
+/// Steps over blocks with no end and no escape but `\n`, `\r`, `\t` and `\"`, and tells whether they had any of those.
+/// In such text a byte is escaped exactly when a backslash comes before it.
+#[inline(always)]
+fn skip_plain_blocks(bytes: &[u8], mut at: usize) -> (usize, bool) {
+    let mut escapes = u8x16::ZERO;
+    while let Some(block) = bytes[at - 1..].first_chunk::<{ BLOCK + 1 }>() {
+        let (a, b, c, d) = (lane::<1>(block), lane::<17>(block), lane::<33>(block), lane::<49>(block));
+        let (before_a, before_b) = (equal::<b'\\'>(lane::<0>(block)), equal::<b'\\'>(lane::<16>(block)));
+        let (before_c, before_d) = (equal::<b'\\'>(lane::<32>(block)), equal::<b'\\'>(lane::<48>(block)));
+        let stops = stop(a, before_a) | stop(b, before_b) | stop(c, before_c) | stop(d, before_d);
+        if (stops | control(a.min(b).min(c.min(d)))).any() {
+            break;
+        }
+        escapes |= before_a | before_b | before_c | before_d;
+        at += BLOCK;
+    }
+    (at, escapes.any())
+}
+
+/// Each `u` that four hex digits follow within the block, unless they may be half of a surrogate pair.
+#[inline(always)]
+fn plain_units(lanes: &[u8x16; 4]) -> u64 {
+    let hex = mask(lanes, |lane| {
+        within::<b'0', b'9'>(lane) | within::<b'a', b'f'>(lane) | within::<b'A', b'F'>(lane)
+    });
+    let leads = hex & !mask(lanes, masked::<0xDF, b'D'>);
+    mask(lanes, equal::<b'u'>) & leads >> 1 & hex >> 2 & hex >> 3 & hex >> 4
+}
+
+/// A quote that is not escaped, or an escape that is not one of the usual four.
+#[inline(always)]
+fn stop(lane: u8x16, is_escaped: u8x16) -> u8x16 {
+    equal::<b'"'>(lane) ^ (is_escaped & !(equal::<b'n'>(lane) | equal::<b't'>(lane) | equal::<b'r'>(lane)))
+}
+
+#[inline(always)]
+fn control(lane: u8x16) -> u8x16 {
+    masked::<0xE0, 0>(lane)
+}
+
+#[inline(always)]
+fn mask(lanes: &[u8x16; 4], test: impl Fn(u8x16) -> u8x16) -> u64 {
+    u64::from(test(lanes[0]).to_bitmask())
+        | u64::from(test(lanes[1]).to_bitmask()) << 16
+        | u64::from(test(lanes[2]).to_bitmask()) << 32
+        | u64::from(test(lanes[3]).to_bitmask()) << 48
+}
