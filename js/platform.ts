@@ -10,3 +10,5 @@ export const platform: Platform = { memory: undefined, cwd: () => "", aliases: (
 
 /** `setTimeout` fires at once for a longer delay. */
 export const LONGEST_TIMER: number = 2 ** 31 - 1;
+
+export const encoder: TextEncoder = new TextEncoder();

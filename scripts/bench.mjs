@@ -3,11 +3,11 @@ import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { buildPackage } from "./build.mjs";
 import { pack } from "./pack.mjs";
-import { root, run } from "./shell.mjs";
+import { at, run } from "./shell.mjs";
 import { installTestTools } from "./test-tools.mjs";
 import { installPackages } from "./toolchain.mjs";
 
-const bench = join(root, "bench");
+const bench = at("bench");
 const chosen = process.argv.slice(2);
 
 await buildPackage();

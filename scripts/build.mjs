@@ -1,10 +1,9 @@
 // `node scripts/build.mjs package` builds dist/; without the argument, the manual and playground in site/ as well.
 
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { buildLibrary } from "./library.mjs";
 import { buildPlayground } from "./playground.mjs";
-import { npx, root, say } from "./shell.mjs";
+import { at, npx, say } from "./shell.mjs";
 import { installBuildTools } from "./toolchain.mjs";
 import { buildTypes } from "./types.mjs";
 
@@ -18,8 +17,8 @@ export async function buildPackage() {
 export function buildSite() {
   say("building the manual");
   npx(["vitepress", "build", "docs"]);
-  cpSync(join(root, "dist/playground"), join(root, "site/playground"), { recursive: true });
-  const page = join(root, "site/playground/index.html");
+  cpSync(at("dist/playground"), at("site/playground"), { recursive: true });
+  const page = at("site/playground/index.html");
   writeFileSync(page, readFileSync(page, "utf8").replace('id="playground"', 'id="playground" data-manual="../"'));
 }
 

@@ -1,12 +1,11 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { buildPackage } from "./build.mjs";
-import { npx, root, run, say } from "./shell.mjs";
+import { at, npx, run, say } from "./shell.mjs";
 import { installBuildTools } from "./toolchain.mjs";
 
 installBuildTools();
 // The TypeScript imports declarations that the build writes.
-if (!existsSync(join(root, "js/wasm/playground.d.ts"))) await buildPackage();
+if (!existsSync(at("js/wasm/playground.d.ts"))) await buildPackage();
 
 say("checking format and lints");
 for (const manifest of ["Cargo.toml", "fuzz/Cargo.toml"]) {

@@ -3,7 +3,7 @@
 import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { bundle } from "./bundle.mjs";
-import { root, run, say } from "./shell.mjs";
+import { at, root, run, say } from "./shell.mjs";
 import { optimise, wasmEnvironment } from "./wasm.mjs";
 
 const built = (name) => join(root, "dist/playground", name);
@@ -16,7 +16,7 @@ export async function buildPlayground() {
   run("trunk", ["build", "--quiet", "--skip-version-check"], { env });
   optimise(built("toolbatch-playground_bg.wasm"), built("playground.wasm"), "-Oz");
   for (const suffix of [".js", ".d.ts"])
-    renameSync(built(`toolbatch-playground${suffix}`), join(root, `js/wasm/playground${suffix}`));
+    renameSync(built(`toolbatch-playground${suffix}`), at(`js/wasm/playground${suffix}`));
   for (const suffix of ["_bg.wasm", "_bg.wasm.d.ts"]) rmSync(built(`toolbatch-playground${suffix}`), { force: true });
 
   // The glue's default address names a file that is not shipped, and bundlers would look for it.
@@ -38,7 +38,7 @@ export async function buildPlayground() {
   await bundle({ ...common, entryPoints, external: ["./editor.js", "./embedded.js"] });
   await bundle({ ...common, entryPoints: { frame: "js/embed/frame.ts" }, external: ["./embedded.js"] });
   writeFileSync(
-    join(root, "dist/embed.cjs"),
+    at("dist/embed.cjs"),
     '"use strict";\nif (typeof customElements !== "undefined") import("./playground/embed.js");\n',
   );
 }

@@ -1,10 +1,9 @@
-import { join } from "node:path";
 import { buildPackage, buildSite } from "./build.mjs";
-import { root } from "./shell.mjs";
+import { at } from "./shell.mjs";
 
 await buildPackage();
 buildSite();
 // Its dependency is there only after the build has installed it.
 const { serve } = await import("./serve.mjs");
-const { url } = await serve(join(root, "site"), Number(process.env.PORT ?? 8080));
+const { url } = await serve(at("site"), Number(process.env.PORT ?? 8080));
 console.log(`\nPlayground: ${url}/playground/\nManual:     ${url}/\n\nPress Ctrl-C to stop.`);

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { buildPackage, buildSite } from "./build.mjs";
-import { root, run, say } from "./shell.mjs";
+import { at, run, say } from "./shell.mjs";
 import { installTestTools } from "./test-tools.mjs";
 
 const stdio = "inherit";
@@ -14,7 +14,7 @@ say("running the Rust tests");
 run("cargo", ["test", "--locked", "--workspace", "--quiet"], { stdio });
 
 say("running the library, browser and packaging tests");
-const files = readdirSync(join(root, "tests"), { recursive: true }).filter((name) => name.endsWith(".test.mjs"));
+const files = readdirSync(at("tests"), { recursive: true }).filter((name) => name.endsWith(".test.mjs"));
 run(
   process.execPath,
   ["--test", "--test-reporter=spec", "--test-concurrency=2", ...files.map((name) => join("tests", name))],

@@ -3,7 +3,7 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
-import { fail, output, root, run, say } from "./shell.mjs";
+import { at, fail, output, root, run, say } from "./shell.mjs";
 
 const TARGET = "wasm32-unknown-unknown";
 const CONDA_RUST = "1.96";
@@ -18,7 +18,7 @@ function addToPath(folder) {
 }
 
 function hasRust() {
-  const least = Number(/rust-version = "1\.(\d+)/.exec(readFileSync(join(root, "Cargo.toml"), "utf8"))[1]);
+  const least = Number(/rust-version = "1\.(\d+)/.exec(readFileSync(at("Cargo.toml"), "utf8"))[1]);
   return Number(/^rustc 1\.(\d+)/.exec(output("rustc", ["--version"]))?.[1]) >= least;
 }
 
@@ -67,7 +67,7 @@ export function installPackages(folder = root) {
   const changed = (file) => statSync(join(folder, file), { throwIfNoEntry: false })?.mtimeMs ?? 0;
   // Inside `prepare`, npm has just installed them.
   const isFresh =
-    folder === root && process.env.npm_lifecycle_event === "prepare" && existsSync(join(root, "node_modules/esbuild"));
+    folder === root && process.env.npm_lifecycle_event === "prepare" && existsSync(at("node_modules/esbuild"));
   if (isFresh || changed("node_modules/.package-lock.json") + 5000 >= changed("package-lock.json")) return;
   say("installing npm packages");
   run("npm", ["ci", "--ignore-scripts", "--include=dev", "--dry-run=false", "--global=false"], { cwd: folder });
@@ -77,8 +77,8 @@ export function installBuildTools() {
   installPackages();
   installRust();
   addToPath(join(tools, "bin"));
-  addToPath(join(root, "node_modules/.bin"));
-  const bindgen = /name = "wasm-bindgen"\r?\nversion = "(.*)"/.exec(readFileSync(join(root, "Cargo.lock"), "utf8"))[1];
+  addToPath(at("node_modules/.bin"));
+  const bindgen = /name = "wasm-bindgen"\r?\nversion = "(.*)"/.exec(readFileSync(at("Cargo.lock"), "utf8"))[1];
   if (output("wasm-bindgen", ["--version"])?.split(" ")[1] !== bindgen) {
     cargoInstall(`wasm-bindgen ${bindgen}`, ["wasm-bindgen-cli", "--version", bindgen, "--bin", "wasm-bindgen"]);
   }

@@ -4,9 +4,9 @@ import { createHash } from "node:crypto";
 import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
-import { npx, root } from "./shell.mjs";
+import { at, npx } from "./shell.mjs";
 
-export const targetFolder = process.env.CARGO_TARGET_DIR ?? join(root, "target");
+export const targetFolder = process.env.CARGO_TARGET_DIR ?? at("target");
 
 /** Panic messages name source files, and must not carry the builder's home folder into the package. */
 export const wasmEnvironment = (...flags) => ({
@@ -31,7 +31,7 @@ export function optimise(input, output, level) {
   ];
   const hash = createHash("sha256").update(flags.join()).update(readFileSync(input));
   const folder = join(targetFolder, "wasm-opt", basename(output));
-  const optimised = join(folder, hash.update(readFileSync(join(root, "package-lock.json"))).digest("hex"));
+  const optimised = join(folder, hash.update(readFileSync(at("package-lock.json"))).digest("hex"));
   if (!existsSync(optimised)) {
     rmSync(folder, { recursive: true, force: true });
     mkdirSync(folder, { recursive: true });

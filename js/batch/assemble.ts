@@ -1,4 +1,5 @@
 import { attempt, invalid, requireAtLeast } from "../error.js";
+import { encoder } from "../platform.js";
 import * as core from "../wasm/toolbatch.js";
 import type { Outcome, Reply, ReplyBlock, ResultsMessage } from "./message-types.js";
 import { outputJson } from "./outcome.js";
@@ -11,7 +12,6 @@ export interface WrittenOutcome {
 }
 
 const BLOCK_FIELDS = ["type", "id", "name", "toolset_name", "tool_use_id", "caller"];
-const encoder = new TextEncoder();
 
 /**
  * The user message for calls that you ran yourself: one result for each, in call order.

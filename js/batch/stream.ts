@@ -1,6 +1,7 @@
 // Feeds a streamed reply to core, and its calls to a batch as they complete.
 
 import { fromCore, invalid, ToolbatchError, type CoreError } from "../error.js";
+import { encoder } from "../platform.js";
 import * as core from "../wasm/toolbatch.js";
 import type { Batch } from "./batch.js";
 import type { ReplyBlock, ReplyStream } from "./message-types.js";
@@ -18,8 +19,6 @@ export interface Streamed {
   stopReason: string | undefined;
   error: unknown;
 }
-
-const encoder = new TextEncoder();
 
 export function isStream(reply: unknown): reply is ReplyStream {
   return (

@@ -1,8 +1,8 @@
-import { ToolbatchError } from "../error.js";
+import { invalid } from "../error.js";
 import { jsonValue, stringify } from "../json.js";
+import { encoder } from "../platform.js";
 import type { Values } from "./values.js";
 
-const encoder = new TextEncoder();
 const scratch = new Uint8Array(1 << 16);
 
 /** Valid until the next call. Allocating would cost more than encoding a usual payload. */
@@ -42,10 +42,7 @@ export class Host {
     return this.guarded(0, () => {
       const tokens = this.counter?.(JSON.parse(message) as never);
       if (typeof tokens === "number" && tokens >= 0) return tokens;
-      throw new ToolbatchError(
-        "invalid_argument",
-        "`count` must return a message's tokens as a number, not a promise.",
-      );
+      throw invalid("`count` must return a message's tokens as a number, not a promise.");
     });
   }
 

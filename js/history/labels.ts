@@ -1,4 +1,5 @@
-const encoder = new TextEncoder();
+import { encoder } from "../platform.js";
+
 /** Encoding is cheapest for strings that are joined, and still in the processor's cache. */
 const STRIDE = 4096;
 

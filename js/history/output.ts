@@ -1,6 +1,7 @@
 // Builds an edited history from core's difference and the input, sharing all that did not change.
 
 import type { Difference, Piece } from "../core-types.js";
+import { encoder } from "../platform.js";
 import type { Values } from "./values.js";
 
 /** See `crates/core/src/json/patch.rs`. */
@@ -37,7 +38,6 @@ function spliceText(input: string, pieces: Piece[]): string {
 }
 
 function spliceBytes(input: Uint8Array, pieces: Piece[]): Uint8Array {
-  const encoder = new TextEncoder();
   const parts = pieces.map((piece) =>
     typeof piece === "string" ? encoder.encode(piece) : input.subarray(piece[0], piece[1]),
   );

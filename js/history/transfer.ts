@@ -2,7 +2,7 @@
 
 import type { Difference } from "../core-types.js";
 import { attempt, ToolbatchError } from "../error.js";
-import { platform } from "../platform.js";
+import { encoder, platform } from "../platform.js";
 import * as core from "../wasm/toolbatch.js";
 import { Host } from "./host.js";
 import { outliner, type Outline } from "./outline.js";
@@ -15,7 +15,6 @@ export interface Settings {
   count?: ((message: never) => number) | undefined;
 }
 
-const encoder = new TextEncoder();
 /** V8 answers this without looking when it stores the string at one byte a character. */
 const BEYOND_LATIN_1 = /[\u0100-\uffff]/;
 /** Units narrowed at a time: few enough to stay in the processor's cache. */

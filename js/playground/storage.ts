@@ -28,7 +28,7 @@ async function texts(mode: IDBTransactionMode): Promise<IDBObjectStore> {
   return (await database).transaction("texts", mode).objectStore("texts");
 }
 
-/** This page's key in the database, and the text that is under it. */
+/** This page's key in the database, and the text that is under it: `""` when the next save must not be skipped. */
 const ownKey = IN_DATABASE + Date.now();
 let ownText: string | undefined;
 /** The key that this tab had before it was reloaded. */
@@ -39,7 +39,8 @@ export async function savedWork(): Promise<string | undefined> {
   const store = sessionStorage.getItem(SESSION) === null ? localStorage : sessionStorage;
   const [session, pasted] = [store.getItem(SESSION), store.getItem(PASTED)];
   const [navigation] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
-  if (store === sessionStorage && navigation?.type === "reload" && pasted?.startsWith(IN_DATABASE)) formerKey = pasted;
+  if (store === sessionStorage && navigation?.type === "reload" && pasted?.startsWith(IN_DATABASE))
+    [formerKey, ownText] = [pasted, ""];
   const text = pasted?.startsWith(IN_DATABASE)
     ? ((await settled((await texts("readonly")).get(pasted))) as string | undefined)
     : pasted?.slice(1);
@@ -54,7 +55,7 @@ export async function saveWork(session: string, pasted: string | undefined): Pro
     else store.setItem(PASTED, isLarge ? ownKey : INLINE + pasted);
   }
   const large = isLarge ? pasted : undefined;
-  if (large === ownText && (large !== undefined || formerKey === undefined)) return;
+  if (large === ownText) return;
   ownText = large;
   await replaceText(large).catch((error: unknown) => {
     // So that the next save tries again.

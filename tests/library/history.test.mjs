@@ -230,3 +230,7 @@ test("repair keeps its place in objects that change as they are read, and in sub
     user(result("a"), result("b"), text("Hi.")),
   ]);
 });
+
+test("trim names the whole size of a history that cannot be cut", () => {
+  assert.throws(() => trim(toolLoop(1), { maxTokens: 1, count: () => 1 }), /take 3 tokens/);
+});

@@ -2,7 +2,7 @@
 
 use crate::{
     Error, Input, Options, Report, Span, check,
-    history::{Block, History, Kind, Link, Role},
+    history::{Block, History, Kind, Link},
     input::Source,
     json::{Json, Key, Shape},
     rules::routine,
@@ -107,13 +107,7 @@ pub fn inspect<'s>(input: impl Into<Input<'s>>, options: &Options) -> Result<Ins
         };
     }
     rows.iter_mut().zip(source.spans(&values).unwrap_or_default()).for_each(|(row, span)| row.span = span);
-    let widths = history
-        .turns
-        .iter()
-        .filter(|turn| turn.role == Role::Assistant)
-        .map(|turn| turn.calls.len())
-        .filter(|&width| width > 0)
-        .collect();
+    let widths = history.widths().filter(|&width| width > 0).collect();
     Ok(Inspection {
         report: check::report(&source, &routine::view(&source.document, &source, options))?,
         rows,

@@ -39,8 +39,7 @@ impl Stats {
     }
 
     pub(crate) fn of_turns(history: &History) -> Self {
-        let replies = history.turns.iter().filter(|turn| turn.role == Role::Assistant);
-        Self::of(replies.map(|turn| turn.calls.len()).chain(history.hidden.widths.iter().copied()))
+        Self::of(history.widths().chain(history.hidden.widths.iter().copied()))
     }
 }
 

@@ -298,6 +298,11 @@ impl<'a> History<'a> {
         follows_call && self.role(result) == Role::User
     }
 
+    /// The number of calls in each assistant turn that is shown.
+    pub fn widths(&self) -> impl Iterator<Item = usize> {
+        self.turns.iter().filter(|turn| turn.role == Role::Assistant).map(|turn| turn.calls.len())
+    }
+
     /// The index of the last user block that is not a result, or 0.
     pub fn last_said(&self) -> usize {
         self.blocks

@@ -40,7 +40,7 @@ fn no_history<T>(found: Json) -> Result<T, Refusal> {
 }
 
 pub(super) fn message_list(root: Json<'_>, is_transcript: bool) -> Result<Json<'_>, Refusal> {
-    let messages = root.get(Key::Messages).unwrap_or(root);
+    let messages = root.document.messages();
     if !messages.is(Shape::Array) {
         return no_history(messages);
     }

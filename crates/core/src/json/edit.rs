@@ -134,12 +134,10 @@ impl Edits {
                     .for_each(|(key, member)| self.put(old, new, member, *key, kept.node().origin));
             }
         }
-        let members = |flags, member: Json| flags | member.node().flags;
         new.nodes[first].size = (new.nodes.len() - first) as u32;
-        let inherited = new.at(first as NodeId).children().fold(0, members) & flag::LONE_SURROGATE;
-
+        let members = new.at(first as NodeId).children();
+        let inherited = members.fold(0, |flags, member| flags | member.node().flags) & flag::LONE_SURROGATE;
         let node = &mut new.nodes[first];
-
         node.flags = node.flags & !flag::LONE_SURROGATE | inherited | flag::EDITED;
     }
 

@@ -113,7 +113,7 @@ pub(crate) enum Key {
 
 impl Key {
     /// The keys with a smaller code than this make up nearly every message.
-    pub const COMMON: usize = Self::Signature as usize + 1;
+    const COMMON: usize = Self::Signature as usize + 1;
 
     pub const fn name(self) -> &'static str {
         self.into_str()

@@ -62,7 +62,7 @@ fn skip_blocks(bytes: &[u8], open: usize) -> Result<(usize, u8), (usize, Fault)>
         let inside = closing.wrapping_sub(1) & !closing;
         if escaped & inside != 0 {
             flags |= flag::ESCAPED;
-            let usual = quotes | backslashes | mask(&lanes, |lane| equal::<b'n'>(lane) | equal::<b't'>(lane));
+            let usual = quotes | backslashes | mask(&lanes, usual_letter);
             let mut unusual = escaped & inside & !usual;
             if unusual != 0 {
                 unusual &= !plain_units(&lanes);
@@ -75,7 +75,7 @@ fn skip_blocks(bytes: &[u8], open: usize) -> Result<(usize, u8), (usize, Fault)>
                         paired_until = letter + 6;
                     }
                     (_, Some(0xD800..0xE000)) if letter != paired_until => flags |= flag::LONE_SURROGATE,
-                    (_, Some(_)) | (Some(b'r' | b'/' | b'b' | b'f') | None, _) => {}
+                    (_, Some(_)) | (Some(b'/' | b'b' | b'f') | None, _) => {}
                     _ => return Err((letter - 1, Fault::Escape)),
                 }
             }
@@ -123,7 +123,12 @@ fn plain_units(lanes: &[u8x16; 4]) -> u64 {
 /// A quote that is not escaped, or an escape that is not one of the usual four.
 #[inline(always)]
 fn stop(lane: u8x16, is_escaped: u8x16) -> u8x16 {
-    equal::<b'"'>(lane) ^ (is_escaped & !(equal::<b'n'>(lane) | equal::<b't'>(lane) | equal::<b'r'>(lane)))
+    equal::<b'"'>(lane) ^ (is_escaped & !usual_letter(lane))
+}
+
+#[inline(always)]
+fn usual_letter(lane: u8x16) -> u8x16 {
+    equal::<b'n'>(lane) | equal::<b't'>(lane) | equal::<b'r'>(lane)
 }
 
 #[inline(always)]

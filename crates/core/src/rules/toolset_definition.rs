@@ -46,17 +46,16 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
 }
 
 fn check_configs<'a>(toolset: Toolset, configs: Json<'a>, findings: &mut Findings<'a>) {
-    let name = toolset.name();
-    if let Some((unknown, _)) =
-        configs.entries().find(|(key, _)| !toolset.members().any(|member| member == key))
+    let (name, entries) = (toolset.name(), configs.entries().collect::<Vec<_>>());
+    if let Some((unknown, _)) = entries.iter().find(|(key, _)| !toolset.members().any(|member| member == key))
     {
-        findings.add(configs, format!("The {name} toolset has no member {}.", code(&unknown)));
+        findings.add(configs, format!("The {name} toolset has no member {}.", code(unknown)));
         return;
     }
     // For each enabled member, whether it is deferred.
     let mut deferrals = Vec::new();
     for member in toolset.members() {
-        let config = configs.entries().filter(|(key, _)| key == member).last();
+        let config = entries.iter().rfind(|(key, _)| key == member);
         let config = config.and_then(|(_, config)| Document::parse(config.json()).ok());
         let setting = |key| Some(config.as_ref()?.root().get(key)?.is(Shape::True));
         if setting(Key::Enabled).unwrap_or(!Toolset::OPT_IN.contains(&member)) {

@@ -1,5 +1,7 @@
 //! The places where a history can be cut.
 
+use std::ops::Range;
+
 use crate::{
     history::{History, Kind, Link, Rewrite, Role},
     json::{Document, NodeId},
@@ -58,14 +60,20 @@ fn reach(history: &History) -> Vec<usize> {
 }
 
 impl Cut {
+    fn prompt_messages(&self, history: &History) -> Range<usize> {
+        self.prompt.map_or(0..0, |turn| history.turns[turn].messages.clone())
+    }
+
     /// The number of messages that it keeps for their place alone.
     pub fn least_kept(&self, history: &History) -> usize {
-        let prompt = self.prompt.map_or(0..0, |turn| history.turns[turn].messages.clone());
-        self.opening + prompt.filter(|&index| index < self.from).count() + history.messages.len() - self.from
+        self.opening
+            + self.prompt_messages(history).filter(|&index| index < self.from).count()
+            + history.messages.len()
+            - self.from
     }
 
     pub fn apply<'s>(&self, document: &Document<'s>, history: &History) -> (Document<'s>, usize) {
-        let kept = self.prompt.map_or(0..0, |turn| history.turns[turn].messages.clone());
+        let kept = self.prompt_messages(history);
         // Later calls may depend on tools that a system message added.
         let changes_tools = |index: usize| {
             history.blocks_of(&history.messages[index]).iter().any(|block| block.kind == Kind::ToolChange)

@@ -55,12 +55,16 @@ pub fn trim<'s>(input: impl Into<Input<'s>>, budget: Budget, options: &Options) 
         ));
     }
     let source = Source::read(input.into(), options.model.as_deref())?;
-    let history = History::new(&source.document, &source, options);
     let mut scale = Scale::new(&source, budget);
-    let cuts = cuts(&history);
-    let Err(mut excess) = scale.weigh(&source.document, cuts.is_empty()) else {
+    let Err(mut excess) = scale.weigh(&source.document, false) else {
         return Ok(Trimmed { output: source.output(&source.document), dropped: 0, changes: Vec::new() });
     };
+    let history = History::new(&source.document, &source, options);
+    let cuts = cuts(&history);
+    if cuts.is_empty() {
+        // The whole history is then what must stay, and the error names its size.
+        excess = scale.weigh(&source.document, true).err().unwrap_or(excess);
+    }
 
     // Later cuts keep less, so the first that fits can be found by halving.
     let (mut low, mut high, mut best) = (0, cuts.len(), None);
