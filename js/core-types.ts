@@ -212,7 +212,7 @@ ids: Array<string>,
  */
 message: string,
 /**
- * The blocks and values that it took out of the history.
+ * All that it took out of the history. Of an object that is kept in part, this has the other members.
  */
 removed: unknown[], };
 
@@ -245,7 +245,11 @@ help: string,
 /**
  * The places in the history, if one was given, that the error is about.
  */
-diagnostics: Array<Diagnostic>, };
+diagnostics: Array<Diagnostic>,
+/**
+ * Why the history, if one was given, could not be read.
+ */
+unreadable?: string, };
 
 /**
  * One kind of fault.

@@ -63,9 +63,11 @@ pub struct Place {
 
 /// Finds every fault in a request or a list of messages.
 pub fn check<'s>(input: impl Into<Input<'s>>, options: &Options) -> Result<Report, Error> {
-    let source = Source::read(input.into(), options.model.as_deref())?;
-    let history = routine::view(&source.document, &source, options);
-    report(&source, &history)
+    check_source(&Source::read(input.into(), options.model.as_deref())?, options)
+}
+
+pub(crate) fn check_source(source: &Source, options: &Options) -> Result<Report, Error> {
+    report(source, &routine::view(&source.document, source, options))
 }
 
 pub(crate) fn report(source: &Source, history: &History) -> Result<Report, Error> {

@@ -1,16 +1,26 @@
 //! From an error line to its rule, and to its place in a history.
 
-use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use crate::{Diagnostic, RULES, Report, Rule, Severity};
+use crate::{Diagnostic, Input, Options, RULES, Report, Rule, Severity, check};
 
 /// Longer texts are logs, and an error is read from their end.
 const LONGEST_TEXT: usize = 1 << 20;
 
+/// What comes before the ids in the errors that name any.
+const BEFORE_IDS: [&str; 7] = [
+    "immediately after:",
+    "result` blocks:",
+    "with id",
+    "following Ids:",
+    "response messages:",
+    "for tool call",
+    "tool_call_id' of",
+];
+
 /// What an API error means.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct Explanation {
     /// The rule's name.
     pub rule: &'static str,
@@ -20,6 +30,17 @@ pub struct Explanation {
     pub help: &'static str,
     /// The places in the history, if one was given, that the error is about.
     pub diagnostics: Vec<Diagnostic>,
+    /// Why the history, if one was given, could not be read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unreadable: Option<String>,
+}
+
+/// Explains an error, and finds its place in a history. One that cannot be read costs only the place.
+pub fn explain_in<'s>(error: &str, history: impl Into<Input<'s>>, options: &Options) -> Option<Explanation> {
+    match check(history, options) {
+        Ok(report) => explain(error, Some(&report)),
+        Err(refusal) => Some(Explanation { unreadable: Some(refusal.message), ..explain(error, None)? }),
+    }
 }
 
 /// Recognises an error however it was wrapped or escaped. With the history's `report`, it finds the place too.
@@ -35,7 +56,7 @@ pub fn explain(error: &str, report: Option<&Report>) -> Option<Explanation> {
     let worded = best?.1;
     let diagnostics = report.map(|report| locate(&text, worded, report)).unwrap_or_default();
     let rule = diagnostics.first().and_then(|diagnostic| Rule::named(diagnostic.rule)).unwrap_or(worded);
-    Some(Explanation { rule: rule.name, cause: rule.cause, help: rule.help, diagnostics })
+    Some(Explanation { rule: rule.name, cause: rule.cause, help: rule.help, diagnostics, unreadable: None })
 }
 
 /// Keeps only what survives line wrapping, colour codes and any depth of escaping.
@@ -95,31 +116,45 @@ fn locate(text: &str, worded: &Rule, report: &Report) -> Vec<Diagnostic> {
         .collect();
 
     // The API's indexes may count merged messages, so ids come first.
-    let words: FxHashSet<&str> =
-        text.split(['.', ',', ':']).flat_map(|word| [word, between(word, "withid", "wasfound")]).collect();
+    let named = named_ids(text);
+    if !named.is_empty() {
+        candidates.retain(|diagnostic| diagnostic.ids.iter().any(|id| is_among(&squeeze(id), &named)));
+        return candidates.into_iter().cloned().collect();
+    }
     let path = text
         .split_once("messages.")
         .map(|(_, rest)| format!("messages.{}.", rest.split(['.', ':']).next().unwrap_or_default()));
     let is_at_path = |found: &str| path.as_ref().is_some_and(|path| [found, "."].concat().starts_with(path));
-    let tests: [&dyn Fn(&Diagnostic) -> bool; 4] = [
-        &|diagnostic| diagnostic.ids.iter().any(|id| words.contains(&*squeeze(id))),
+    let tests: [&dyn Fn(&Diagnostic) -> bool; 3] = [
         &|diagnostic| diagnostic.severity == Severity::Error,
         &|diagnostic| {
             is_at_path(&diagnostic.path) || diagnostic.related.iter().any(|place| is_at_path(&place.path))
         },
         &|diagnostic| diagnostic.rule == worded.name,
     ];
-    for (index, test) in tests.into_iter().enumerate() {
+    for test in tests {
         if candidates.iter().any(|candidate| test(candidate)) {
             candidates.retain(|candidate| test(candidate));
-            if index == 0 {
-                break;
-            }
         }
     }
     candidates.into_iter().cloned().collect()
 }
 
-fn between<'t>(text: &'t str, before: &str, after: &str) -> &'t str {
-    text.split_once(before).and_then(|(_, rest)| rest.split_once(after)).map_or(text, |(inner, _)| inner)
+/// The lists of ids that a squeezed error names, each with whatever follows it.
+fn named_ids(text: &str) -> Vec<&str> {
+    let markers = BEFORE_IDS.map(squeeze);
+    let starts = markers.iter().flat_map(|marker| text.match_indices(marker.as_str()).take(16));
+    let lists = starts.map(|(at, marker)| text[at + marker.len()..].trim_start_matches(':'));
+    let lists = lists.map(|list| list.split_once("wasfound").map_or(list, |(id, _)| id));
+    lists.filter(|list| list.starts_with(|first: char| first.is_ascii_alphanumeric())).collect()
+}
+
+fn is_among(id: &str, lists: &[&str]) -> bool {
+    // Text may have run into an id, which only a long one shows.
+    let is_end = |rest: &str| id.len() >= 16 || rest.is_empty() || rest.starts_with(['.', ',', ':']);
+    let starts_with_id = |list: &str| list.strip_prefix(id).is_some_and(is_end);
+    lists.iter().any(|list| {
+        let commas = list.match_indices(',').take(256);
+        starts_with_id(list) || commas.into_iter().any(|(at, _)| starts_with_id(&list[at + 1..]))
+    })
 }

@@ -26,8 +26,10 @@
 
 pub mod batch;
 mod check;
+mod content;
 mod error;
 mod explain;
+pub mod guard;
 mod history;
 mod input;
 pub mod inspect;
@@ -48,7 +50,7 @@ mod wording;
 
 pub use check::{Diagnostic, Place, Report, check};
 pub use error::{Error, ErrorCode};
-pub use explain::{Explanation, explain};
+pub use explain::{Explanation, explain, explain_in};
 pub use input::{Format, Input, Output, Span, decode, narrow};
 pub use json::{Outline, OutlineKeys, Piece};
 pub use options::{Endpoint, Options};

@@ -42,7 +42,7 @@ const fn model(
 pub const MODELS: &[Model] = &[
     // prefill, system messages, forced choice, async results; binds thinking
     model("claude-opus-5-6", [No, Yes, No, Yes], true),
-    model("claude-sonnet-5-6", [No, Yes, Disputed, Yes], true),
+    model("claude-sonnet-5-6", [No, Yes, No, Yes], true),
     model("claude-fable-5-2", [No, Yes, No, Yes], true),
     model("claude-mythos-5-2", [No, Yes, No, Yes], true),
     model("claude-opus-5-5", [No, Yes, No, Yes], true),

@@ -43,7 +43,7 @@ pub struct Change {
     pub ids: Vec<String>,
     /// What was done.
     pub message: &'static str,
-    /// The blocks and values that it took out of the history.
+    /// All that it took out of the history. Of an object that is kept in part, this has the other members.
     #[cfg_attr(test, ts(type = "unknown[]"))]
     pub removed: Vec<Box<RawValue>>,
 }
@@ -61,6 +61,10 @@ pub(crate) struct Policy<'r> {
 
 impl Policy<'_> {
     pub const FULL: Self = Self { down_to: Severity::Warning, keeps_thinking: false, only: &[] };
+
+    pub fn outgoing(keeps_thinking: bool) -> Self {
+        Self { down_to: Severity::Error, keeps_thinking, only: &[] }
+    }
 }
 
 /// Fixes errors and warnings without losing user text or tool output.
@@ -77,17 +81,16 @@ pub fn repair_outgoing<'s>(
     options: &Options,
     keep_thinking: bool,
 ) -> Result<Repaired, Error> {
-    repair_with(
-        input.into(),
-        options,
-        Policy { down_to: Severity::Error, keeps_thinking: keep_thinking, only: &[] },
-    )
+    repair_with(input.into(), options, Policy::outgoing(keep_thinking))
 }
 
 pub(crate) fn repair_with(input: Input, options: &Options, policy: Policy) -> Result<Repaired, Error> {
-    let source = Source::read(input, options.model.as_deref())?;
+    repair_source(&Source::read(input, options.model.as_deref())?, options, policy)
+}
+
+pub(crate) fn repair_source(source: &Source, options: &Options, policy: Policy) -> Result<Repaired, Error> {
     let Settled { document, changes, clean } =
-        settle(&source, Cow::Borrowed(&source.document), options, policy)?;
+        settle(source, Cow::Borrowed(&source.document), options, policy)?;
     let converted = !source.keeps_format();
     let format = match source.format {
         format if !converted || source.is_openai => format,
@@ -105,7 +108,7 @@ pub(crate) fn repair_with(input: Input, options: &Options, policy: Policy) -> Re
                 source.reread(&document, |output| check(output, &options))
             };
             reread.unwrap_or_else(|| {
-                Ok(Report { format, ..check::report(&source, &routine::view(&document, &source, &options))? })
+                Ok(Report { format, ..check::report(source, &routine::view(&document, source, &options))? })
             })?
         }
     };
@@ -168,24 +171,27 @@ fn fix_first_rule<'s, 'a>(
             continue;
         }
         let mut rewrite = Rewrite::new(history);
+        let mut applied = Vec::new();
         for (finding, fix) in due {
             (fix.apply)(&mut rewrite);
-            let removed = rewrite
-                .removed
-                .drain(..)
-                .filter_map(|value| RawValue::from_string(value.json().into_owned()).ok())
-                .collect();
+            // A fix that clashes with another waits for the next pass, which may no longer need it.
+            if rewrite.commit() {
+                applied.push((finding, fix));
+            }
+        }
+        let invalidates = !policy.keeps_thinking && cost.is_at_stake(rule);
+        let stale_from = if invalidates { rewrite.first_change() } else { NodeId::MAX };
+        let (edited, losses) = rewrite.finish(document, stale_from);
+        for ((finding, fix), lost) in applied.into_iter().zip(losses) {
             changes.push(Change {
                 rule: rule.name,
                 path: paths.of(finding.at.node().origin),
                 ids: finding.ids.clone(),
                 message: fix.description,
-                removed,
+                removed: lost.into_iter().filter_map(|json| RawValue::from_string(json).ok()).collect(),
             });
         }
-        let invalidates = !policy.keeps_thinking && cost.is_at_stake(rule);
-        let stale_from = if invalidates { rewrite.first_change() } else { NodeId::MAX };
-        return Ok(Pass::Edited(rewrite.finish(document, stale_from)));
+        return Ok(Pass::Edited(edited));
     }
     Ok(Pass::Done { is_clean })
 }

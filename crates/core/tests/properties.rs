@@ -21,6 +21,20 @@ fn messages(request: &str) -> Vec<Value> {
     serde_json::from_str::<Value>(request).unwrap()["messages"].as_array().unwrap().clone()
 }
 
+/// Every string but the tags, which a conversion replaces.
+fn strings_in(value: &Value) -> Vec<String> {
+    match value {
+        Value::String(text) => vec![text.clone()],
+        Value::Array(items) => items.iter().flat_map(strings_in).collect(),
+        Value::Object(members) => members
+            .iter()
+            .filter(|(key, _)| *key != "type" && *key != "role")
+            .flat_map(|(_, member)| strings_in(member))
+            .collect(),
+        _ => Vec::new(),
+    }
+}
+
 fn has_thinking(message: &Value) -> bool {
     message["content"].as_array().is_some_and(|blocks| blocks.iter().any(|block| block["type"] == "thinking"))
 }
@@ -48,6 +62,11 @@ fn repair_loses_nothing_and_settles() {
         }
         for marker in input.split('"').filter(|text| text.starts_with(MARKER)) {
             assert!(output.contains(marker), "{marker} is lost\n{context}");
+        }
+        let removed = result.changes.iter().flat_map(|change| &change.removed).map(|value| value.get());
+        let accounted: String = removed.chain([&*output]).collect();
+        for value in strings_in(&json!(history)) {
+            assert!(accounted.contains(&value), "{value} is neither kept nor reported\n{context}");
         }
     }
 }

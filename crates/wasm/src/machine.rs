@@ -77,7 +77,7 @@ impl Machine {
         timeout_ms: Option<f64>,
         concurrency: Option<usize>,
     ) -> Thrown<usize> {
-        let declared = Access::declared(&read(declaration, "declaration")?, "");
+        let declared = Access::declared(&read(declaration, "declaration")?, "", &batch::NoFiles);
         let access = Access::of_computer_tool(name, kind).unwrap_or(declared);
         self.tools.push(Call { timeout_ms, tool_concurrency: concurrency, ..Call::new(name, access) });
         Ok(self.tools.len() - 1)
@@ -97,7 +97,8 @@ impl Machine {
 
     pub fn declare(&mut self, declaration: &str, cwd: &str) -> Thrown<()> {
         if let Some(call) = self.next.as_mut().filter(|call| !matches!(call.access, Access::Toolset(_))) {
-            call.access = Access::declared(&read::<Declaration>(declaration, "declaration")?, cwd);
+            call.access =
+                Access::declared(&read::<Declaration>(declaration, "declaration")?, cwd, &batch::NoFiles);
         }
         Ok(())
     }

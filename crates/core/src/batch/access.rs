@@ -3,6 +3,8 @@
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::path::{Files, locate};
+
 /// What a call reads and writes. Two calls conflict when one writes what the other reads or writes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Access {
@@ -15,7 +17,7 @@ pub enum Access {
     },
     /// Writes nothing, and may read anything.
     ReadsAnything,
-    /// Touches these normalised paths and whatever is under them.
+    /// Touches these paths and whatever is under them. A pattern stands for the folder that it searches.
     Paths {
         /// What it reads.
         reads: Vec<String>,
@@ -43,19 +45,16 @@ pub struct Declaration {
 impl Access {
     /// A call that only reads these paths.
     pub fn reading<'p>(paths: impl IntoIterator<Item = &'p str>) -> Self {
-        Self::Paths { reads: paths.into_iter().map(|path| normalise(path, "")).collect(), writes: None }
+        Self::Paths { reads: paths.into_iter().map(String::from).collect(), writes: None }
     }
 
     /// A call that writes these paths.
     pub fn writing<'p>(paths: impl IntoIterator<Item = &'p str>) -> Self {
-        Self::Paths {
-            reads: Vec::new(),
-            writes: Some(paths.into_iter().map(|path| normalise(path, "")).collect()),
-        }
+        Self::Paths { reads: Vec::new(), writes: Some(paths.into_iter().map(String::from).collect()) }
     }
 
     /// Interprets a declaration. Relative paths are under `cwd`.
-    pub fn declared(declaration: &Declaration, cwd: &str) -> Self {
+    pub fn declared(declaration: &Declaration, cwd: &str, files: &dyn Files) -> Self {
         let Declaration { read_only, call_is_read_only, reads, writes } = declaration;
         let may_write = match call_is_read_only.or(read_only.filter(|_| writes.is_none())) {
             Some(read_only) => !read_only,
@@ -65,7 +64,9 @@ impl Access {
             return if may_write { Self::Undeclared } else { Self::ReadsAnything };
         }
         let paths = |values: &Option<Box<RawValue>>| {
-            values.as_ref().map_or(Some(Vec::new()), |values| resources(values, cwd, 2))
+            values.as_ref().map_or(Some(Vec::new()), |values| {
+                resources(values, &|path| locate(path, Some(cwd), files), 2)
+            })
         };
         match (paths(reads), paths(writes)) {
             (Some(reads), Some(writes)) if may_write => Self::Paths { reads, writes: Some(writes) },
@@ -96,34 +97,16 @@ impl Access {
 }
 
 /// `None` if any value names no resource.
-fn resources(value: &RawValue, cwd: &str, depth: usize) -> Option<Vec<String>> {
+fn resources(value: &RawValue, locate: &dyn Fn(&str) -> Vec<String>, depth: usize) -> Option<Vec<String>> {
     let json = value.get();
     match json.as_bytes().first()? {
-        b'"' => Some(vec![normalise(&crate::json::unquote(json), cwd)]),
-        b'-' | b'0'..=b'9' => Some(vec![normalise(json, cwd)]),
+        b'"' => Some(locate(&crate::json::unquote(json))),
+        b'-' | b'0'..=b'9' => Some(locate(json)),
         b'[' => {
             let items: Vec<&RawValue> = serde_json::from_str(json).ok()?;
-            let lists = items.into_iter().map(|item| resources(item, cwd, depth.checked_sub(1)?));
+            let lists = items.into_iter().map(|item| resources(item, locate, depth.checked_sub(1)?));
             Some(lists.collect::<Option<Vec<_>>>()?.concat())
         }
         _ => None,
     }
-}
-
-/// Lower-case segments joined by `/`. Treating two paths as one costs a wait; the reverse loses an edit.
-fn normalise(path: &str, cwd: &str) -> String {
-    let path = path.strip_prefix("file://").unwrap_or(path);
-    let is_absolute = path.starts_with(['/', '\\']) || matches!(path.as_bytes(), [_, b':', b'/' | b'\\', ..]);
-    let whole = [if is_absolute { "" } else { cwd }, "/", path].concat().to_lowercase();
-    let mut segments = Vec::new();
-    for segment in whole.split(['/', '\\']) {
-        match segment {
-            "" | "." => {}
-            ".." => _ = segments.pop(),
-            // A pattern stands for the folder that it searches.
-            _ if segment.contains('*') => break,
-            _ => segments.push(segment),
-        }
-    }
-    segments.join("/")
 }

@@ -9,8 +9,9 @@ use serde_json::value::RawValue;
 use super::{ReplyBlock, reply, shorten::shorten};
 use crate::{
     Error, ErrorCode, Input, Options,
+    content::is_result_block,
     input::Source,
-    json::{Document, Json, Key, Shape, compact, mend, quote},
+    json::{Document, Json, Key, compact, mend, quote},
     repair::{Policy, settle},
     rules::salvage::UNKNOWN_OUTCOME,
     wording::{clip, code},
@@ -77,7 +78,17 @@ pub fn assemble(
     }
     results.extend(beside);
     let message = ["{\"role\":\"user\",\"content\":[", &results.join(","), "]}"].concat();
+    let message =
+        if message.contains("\"cache_control\":") { limit_cache_markers(message)? } else { message };
     Ok(Some(max_output_bytes.and_then(|most| shorten(&message, most)).unwrap_or(message)))
+}
+
+fn limit_cache_markers(message: String) -> Result<String, Error> {
+    let history = format!("[{message}]");
+    let source = Source::read(Input::Text(&history), None)?;
+    let policy = Policy { only: &["cache-count", "cache-order"], ..Policy::FULL };
+    let settled = settle(&source, Cow::Borrowed(&source.document), &Options::default(), policy)?;
+    Ok(settled.document.root().items().next().map_or(message, |message| message.json().into_owned()))
 }
 
 fn match_outcomes<'o>(
@@ -123,7 +134,7 @@ fn answer(
     let blocks = list
         .as_ref()
         .map(Document::root)
-        .filter(|list| !list.is_empty() && list.items().all(is_content_block));
+        .filter(|list| !list.is_empty() && list.items().all(is_result_block));
     let content = match (blocks, json.as_deref()) {
         (Some(blocks), _) if call.is_programmatic() => Some(Cow::Owned(as_text_blocks(blocks))),
         (Some(blocks), _) => Some(blocks.json()),
@@ -140,19 +151,6 @@ fn answer(
             conform(call, &result(call, Some(&as_text_blocks(blocks)), is_error))
         }
         (parts, _) => Ok(parts),
-    }
-}
-
-/// Records with a `type` of their own are data, so a block must have its type's main field too.
-fn is_content_block(value: Json) -> bool {
-    let has = |key, shape| value.get(key).is_some_and(|member| member.is(shape));
-    match &*value.text(Key::Type) {
-        "text" => has(Key::Text, Shape::String),
-        "image" | "document" => has(Key::Source, Shape::Object),
-        "search_result" => has(Key::Content, Shape::Array),
-        "tool_reference" => has(Key::ToolName, Shape::String),
-        "browser_state" => has(Key::Tabs, Shape::Array),
-        _ => false,
     }
 }
 

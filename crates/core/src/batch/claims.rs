@@ -6,7 +6,7 @@
 
 use std::{collections::BTreeSet, ops::Range};
 
-use super::Access;
+use super::{Access, path::Resource};
 
 /// A node's hash, with a mode in the two low bits. A collision only adds a wait.
 pub(super) type Claim = u64;
@@ -19,6 +19,10 @@ const MODE: u64 = 3;
 
 const EVERYTHING: u64 = 0;
 const ALL_PATHS: u64 = 4;
+/// A folder may hold another name of a file with hard links.
+const FOLDERS_AND_LINKS: u64 = 8;
+/// A relative path whose base is not known may be any absolute one.
+const ABSOLUTE_AND_RELATIVE: u64 = 16;
 
 pub(super) const ALONE: &[Claim] = &[EVERYTHING | WRITES];
 
@@ -44,23 +48,37 @@ pub(super) fn claims(access: &Access) -> Vec<Claim> {
         Access::Toolset(name) => vec![EVERYTHING | WRITES_BELOW, child(EVERYTHING, name) | WRITES],
         Access::Paths { reads, writes } => {
             let mut claims = vec![EVERYTHING | READS_BELOW];
-            for (paths, below, mode) in [
-                (&reads[..], READS_BELOW, READS),
-                (writes.as_deref().unwrap_or_default(), WRITES_BELOW, WRITES),
-            ] {
-                for path in paths {
-                    let mut node = ALL_PATHS;
-                    for segment in path.split('/').filter(|segment| !segment.is_empty()) {
-                        claims.push(node | below);
-                        node = child(node, segment);
-                    }
-                    claims.push(node | mode);
-                }
-            }
+            reads.iter().for_each(|path| claim_path(&Resource::of(path), false, &mut claims));
+            writes.iter().flatten().for_each(|path| claim_path(&Resource::of(path), true, &mut claims));
             claims.sort_unstable();
             claims.dedup();
             claims
         }
+    }
+}
+
+fn claim_path(resource: &Resource, writes: bool, claims: &mut Vec<Claim>) {
+    let (below, mode) = if writes { (WRITES_BELOW, WRITES) } else { (READS_BELOW, READS) };
+    let mut node = ALL_PATHS;
+    for segment in resource.segments.split('/').filter(|segment| !segment.is_empty()) {
+        claims.push(node | below);
+        node = child(node, segment);
+    }
+    claims.push(node | mode);
+    claim_side(ABSOLUTE_AND_RELATIVE, resource.is_relative, writes, claims);
+    if resource.is_folder || resource.is_hard_link() {
+        claim_side(FOLDERS_AND_LINKS, resource.is_folder, writes, claims);
+    }
+}
+
+/// Makes calls on the two sides of a divide conflict when either writes, and leaves those on one side alone.
+///
+/// Each side has a node that its writers write below, and that the other side reads.
+fn claim_side(divide: u64, is_second_side: bool, writes: bool, claims: &mut Vec<Claim>) {
+    let (own, other) = if is_second_side { (divide + 4, divide) } else { (divide, divide + 4) };
+    claims.push(other | READS);
+    if writes {
+        claims.push(own | WRITES_BELOW);
     }
 }
 

@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::{
     Access, Call, Readiness, Strategy,
     claims::{Table, claims},
+    path::Resource,
 };
 use crate::wording::{clip, code};
 
@@ -91,16 +92,12 @@ fn why(leader: &Call, call: &Call, strategy: Strategy) -> String {
 
 /// The last part of a path that is in one list, and in or under the other.
 fn overlap(these: &[String], those: &[String]) -> Option<String> {
-    let is_under = |path: &str, folder: &str| {
-        folder.is_empty()
-            || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-    };
     // The words are a courtesy, so long lists are not searched to the end.
-    let mut pairs = these
-        .iter()
-        .take(64)
-        .flat_map(|this| those.iter().take(64).flat_map(move |that| [(this, that), (that, this)]));
-    pairs
-        .find(|(path, folder)| is_under(path, folder))
-        .map(|(path, _)| code(path.rsplit('/').next().unwrap_or(path)))
+    let resources =
+        |paths: &[String]| paths.iter().take(64).map(|path| Resource::of(path)).collect::<Vec<_>>();
+    let (these, those) = (resources(these), resources(those));
+    let mut pairs =
+        these.iter().flat_map(|this| those.iter().flat_map(move |that| [(this, that), (that, this)]));
+    let (inner, _) = pairs.find(|(inner, outer)| outer.covers(inner) && !inner.is_hard_link())?;
+    Some(code(inner.segments.rsplit('/').next().unwrap_or_default()))
 }

@@ -61,6 +61,15 @@ pub fn continues(stop_reason: &str, calls: usize) -> bool {
     stop_reason == "tool_use" && calls > 0 || matches!(stop_reason, "pause_turn" | "compaction")
 }
 
+/// What a loop that ends on this stop reason gives as its exit.
+pub fn exit_after(stop_reason: &str) -> &'static str {
+    match stop_reason {
+        "end_turn" | "stop_sequence" | "tool_use" => "done",
+        "refusal" | "schema_enforcement_failed" => "refused",
+        _ => "cut_off",
+    }
+}
+
 /// Whether a reply with this stop reason belongs in the history.
 pub fn keeps_reply(stop_reason: &str) -> bool {
     !matches!(stop_reason, "refusal" | "schema_enforcement_failed")

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 pub(crate) use block::{Block, Kind, Link};
 pub(crate) use request::is_code_caller;
-pub(crate) use rewrite::{Rewrite, message, text_block};
+pub(crate) use rewrite::{Rewrite, kept_members, message, text_block};
 
 use crate::{
     Endpoint, Options,
@@ -96,6 +96,7 @@ pub(crate) struct History<'a> {
     pub is_openai: bool,
     pub is_strict: bool,
     pub is_open: bool,
+    pub only_counts: bool,
 }
 
 impl<'a> History<'a> {
@@ -139,6 +140,7 @@ impl<'a> History<'a> {
                 .or(source.model),
             is_openai: source.is_openai,
             is_strict: options.endpoint == Some(Endpoint::Strict),
+            only_counts: source.only_counts,
             is_open: options.open.unwrap_or(source.is_transcript()),
         };
         shown.into_iter().for_each(|message| history.add_message(message));

@@ -1,9 +1,11 @@
 //! The edits that fixes make, in terms of blocks and turns.
 
+use std::{collections::BTreeMap, mem::take};
+
 use rustc_hash::FxHashMap;
 
 use super::{Block, History, Kind, Role};
-use crate::json::{Document, Edits, Json, Key, New, NodeId, Shape, Slot, flag};
+use crate::json::{Carried, Document, Edits, Json, Key, New, NodeId, Shape, Slot, flag};
 
 const EMPTIED_TURN: &str = "[This message was empty, or its content was moved.]";
 
@@ -15,62 +17,89 @@ pub(crate) fn message(role: &str, content: New) -> New {
     New::Object(vec![(Key::Role, role.into()), (Key::Content, content)])
 }
 
+/// Those of these members that `object` has, to carry over into a new object.
+pub(crate) fn kept_members(object: Json, keys: &[Key]) -> Vec<(Key, New)> {
+    keys.iter().filter_map(|&key| Some((key, object.get(key)?.into()))).collect()
+}
+
+/// The fixes of one pass. Each is written on its own, and then [`commit`](Self::commit)ted.
 pub(crate) struct Rewrite<'a> {
     history: &'a History<'a>,
+    /// The edits of the current fix.
     pub edits: Edits,
-    /// For each message, whether its list of blocks changes.
-    touched: Vec<bool>,
-    /// Results to put after each call's turn, by the call's index.
-    answers: FxHashMap<usize, New>,
-    /// What the current fix has removed.
-    pub removed: Vec<Json<'a>>,
-    /// The earliest place that the current fix has changed.
+    /// The messages whose lists of blocks the current fix changes.
+    touched: Vec<usize>,
+    /// The results that the current fix puts after their calls, by the call's index.
+    answers: Vec<(usize, New)>,
+    /// The earliest change that no edit shows.
     earliest: NodeId,
+    committed: Committed,
+}
+
+#[derive(Default)]
+struct Committed {
+    edits: Edits,
+    /// For each touched message, the last fix that touched it.
+    touched: BTreeMap<usize, usize>,
+    answers: FxHashMap<usize, New>,
+    /// For each fix, the JSON of what it takes out.
+    losses: Vec<Vec<String>>,
 }
 
 impl<'a> Rewrite<'a> {
     pub fn new(history: &'a History<'a>) -> Self {
-        let (touched, answers) = (vec![false; history.messages.len()], FxHashMap::default());
         Self {
             history,
             edits: Edits::default(),
-            touched,
-            answers,
-            removed: Vec::new(),
+            touched: Vec::new(),
+            answers: Vec::new(),
             earliest: NodeId::MAX,
+            committed: Committed::default(),
         }
+    }
+
+    /// Ends the current fix. One that touches the place of an earlier one is undone, and gives false.
+    pub fn commit(&mut self) -> bool {
+        let (edits, touched, answers) =
+            (take(&mut self.edits), take(&mut self.touched), take(&mut self.answers));
+        let (document, committed) = (self.history.document, &mut self.committed);
+        if committed.edits.clashes_with(&edits, document)
+            || answers.iter().any(|(call, _)| committed.answers.contains_key(call))
+        {
+            return false;
+        }
+        let mut carried = Carried::by(&edits);
+        answers.iter().for_each(|(_, result)| carried.add(result));
+        let fix = committed.losses.len();
+        committed.losses.push(carried.losses(&edits, document));
+        committed.touched.extend(touched.into_iter().map(|message| (message, fix)));
+        committed.answers.extend(answers);
+        committed.edits.absorb(edits, document);
+        true
     }
 
     /// Takes a block out, to be put elsewhere. A message left empty goes too.
     pub fn take(&mut self, block: &Block) -> New {
-        self.replace(block, Vec::new());
+        self.discard(block);
         block.kept()
     }
 
-    /// Takes a block out for good, and reports it.
-    pub fn discard(&mut self, block: &Block<'a>) {
-        self.take(block);
-        self.removed.push(block.json);
-    }
-
-    /// Removes and reports any value other than a message's block.
-    pub fn drop(&mut self, value: Json<'a>) {
-        self.edits.remove(value);
-        self.removed.push(value);
+    pub fn discard(&mut self, block: &Block) {
+        self.replace(block, Vec::new());
     }
 
     pub fn replace(&mut self, block: &Block, blocks: Vec<New>) {
-        self.touched[block.message] = true;
+        self.touched.push(block.message);
         self.edits.slot(block.json).instead = Some(blocks);
     }
 
     pub fn insert_before(&mut self, block: &Block, new: New) {
-        self.touched[block.message] = true;
+        self.touched.push(block.message);
         self.edits.slot(block.json).before.push(new);
     }
 
     pub fn insert_after(&mut self, block: &Block, new: New) {
-        self.touched[block.message] = true;
+        self.touched.push(block.message);
         self.edits.slot(block.json).after.push(new);
     }
 
@@ -90,7 +119,7 @@ impl<'a> Rewrite<'a> {
         self.earliest = self
             .earliest
             .min(next.map_or(NodeId::MAX, |turn| self.history.messages[turn.messages.start].json.id));
-        self.answers.insert(call.index, result);
+        self.answers.push((call.index, result));
     }
 
     pub fn add_message_after(&mut self, index: usize, message: New) {
@@ -117,15 +146,21 @@ impl<'a> Rewrite<'a> {
                 _ => NodeId::MAX,
             }
         };
-        self.edits.slots().iter().map(change).fold(self.earliest, NodeId::min)
+        self.committed.edits.slots().iter().map(change).fold(self.earliest, NodeId::min)
     }
 
-    /// Applies the edits. Thinking from `stale_from` on is marked for the rule that removes it.
-    pub fn finish<'s>(mut self, document: &Document<'s>, stale_from: NodeId) -> Document<'s> {
+    /// Applies the committed fixes, and gives what each takes out. Thinking from `stale_from` on is marked for
+    /// the rule that removes it.
+    pub fn finish<'s>(
+        mut self,
+        document: &Document<'s>,
+        stale_from: NodeId,
+    ) -> (Document<'s>, Vec<Vec<String>>) {
+        self.edits = take(&mut self.committed.edits);
         self.place_answers();
         self.settle_messages();
         if self.history.of_kind(Kind::Thinking).all(|block| block.json.end() <= stale_from) {
-            return self.edits.apply(document);
+            return (self.edits.apply(document), self.committed.losses);
         }
         // The view may hide some of the thinking, though never the last.
         let blocks = self.history.list.items().flat_map(|message| message.list(Key::Content));
@@ -133,19 +168,19 @@ impl<'a> Rewrite<'a> {
         for block in blocks.filter(|&block| block.end() > stale_from && Kind::of(block) == Kind::Thinking) {
             marked.nodes[block.id as usize].flags |= flag::STALE;
         }
-        self.edits.apply(&marked)
+        (self.edits.apply(&marked), self.committed.losses)
     }
 
     fn place_answers(&mut self) {
         let history = self.history;
         for (index, turn) in history.turns.iter().enumerate() {
-            if self.answers.is_empty() {
+            if self.committed.answers.is_empty() {
                 break;
             }
             let mut anchor = None;
             let mut leading = Vec::new();
             for call in history.calls_in(turn) {
-                match (self.answers.remove(&call.index), anchor) {
+                match (self.committed.answers.remove(&call.index), anchor) {
                     (Some(result), Some(anchor)) => self.insert_after(anchor, result),
                     (Some(result), None) => leading.push(result),
                     (None, _) => {
@@ -170,10 +205,11 @@ impl<'a> Rewrite<'a> {
     fn settle_messages(&mut self) {
         let history = self.history;
         let mut emptied = Vec::new();
-        for index in 0..history.messages.len() {
-            if !self.touched[index] {
-                continue;
-            }
+        let mut touched = take(&mut self.touched);
+        touched.extend(self.committed.touched.keys());
+        touched.sort_unstable();
+        touched.dedup();
+        for index in touched {
             let message = &history.messages[index];
             let blocks = history.blocks_of(message);
             if blocks.iter().any(|block| block.is_foreign) {
@@ -207,7 +243,18 @@ impl<'a> Rewrite<'a> {
                 self.edits.set(history.messages[indexes[0]].json, Key::Content, EMPTIED_TURN);
                 indexes = &indexes[1..];
             }
-            indexes.iter().for_each(|&index| self.edits.remove(history.messages[index].json));
+            indexes.iter().for_each(|&index| self.remove_emptied(index));
+        }
+    }
+
+    /// Any other fields of the message are reported for the fix that emptied it.
+    fn remove_emptied(&mut self, index: usize) {
+        let message = &self.history.messages[index];
+        self.edits.remove(message.json);
+        let mut carried = Carried::default();
+        message.content.into_iter().for_each(|content| carried.add(&content.into()));
+        if let Some(&fix) = self.committed.touched.get(&index) {
+            self.committed.losses[fix].extend(carried.rest_of(message.json));
         }
     }
 

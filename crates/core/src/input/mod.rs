@@ -101,6 +101,8 @@ pub(crate) struct Source<'s> {
     pub is_openai: bool,
     /// The model that a transcript names.
     pub model: Option<Model>,
+    /// The request only counts tokens.
+    pub only_counts: bool,
 }
 
 impl<'s> Source<'s> {
@@ -178,7 +180,18 @@ impl<'s> Source<'s> {
         let plain = if root.is(Shape::Array) { Format::Messages } else { Format::Request };
         let format = if is_openai { Format::Openai } else { syntax.unwrap_or(plain) };
         let in_place = matches!(syntax, None | Some(Format::Jsonc));
-        Ok(Self { input, text, encoding, offsets, in_place, document, format, is_openai, model: named_model })
+        Ok(Self {
+            input,
+            text,
+            encoding,
+            offsets,
+            in_place,
+            document,
+            format,
+            is_openai,
+            model: named_model,
+            only_counts: false,
+        })
     }
 
     pub fn is_transcript(&self) -> bool {

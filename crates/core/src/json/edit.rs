@@ -10,8 +10,17 @@ pub(crate) enum New {
     /// An existing value, with whatever edits were made inside it.
     Kept(NodeId),
     Json(String),
+    /// JSON text that says all that these values said.
+    Derived(String, Vec<NodeId>),
     Array(Vec<New>),
     Object(Vec<(Key, New)>),
+}
+
+impl New {
+    /// A value's JSON, as a string.
+    pub fn quoting(value: Json) -> Self {
+        Self::Derived(quote(&value.compact()), vec![value.id])
+    }
 }
 
 impl From<Json<'_>> for New {
@@ -44,6 +53,8 @@ pub(crate) struct Slot {
 #[derive(Default)]
 pub(crate) struct Edits {
     slots: BTreeMap<NodeId, Slot>,
+    /// Where each outermost replaced value ends. Only `absorb` keeps this.
+    replaced: BTreeMap<NodeId, NodeId>,
 }
 
 impl Edits {
@@ -78,6 +89,44 @@ impl Edits {
         object.children().filter(|member| member.key() == key).for_each(|member| self.remove(member));
     }
 
+    /// Whether `other` would overwrite one of these edits, or be overwritten by one.
+    pub fn clashes_with(&self, other: &Self, document: &Document) -> bool {
+        other.slots.iter().any(|(&id, slot)| self.clashes_at(document.at(id), slot))
+    }
+
+    fn clashes_at(&self, value: Json, slot: &Slot) -> bool {
+        let enclosing = self.replaced.range(..value.id).next_back();
+        if enclosing.is_some_and(|(_, &end)| value.id < end) {
+            return true;
+        }
+        if slot.instead.is_some() && self.slots.range(value.id + 1..value.end()).next().is_some() {
+            return true;
+        }
+        let Some(own) = self.slots.get(&value.id) else { return false };
+        let changes_value = |slot: &Slot| slot.instead.is_some() || !slot.appended.is_empty();
+        if own.instead.is_some() || slot.instead.is_some() {
+            return changes_value(own) && changes_value(slot);
+        }
+        let mut keys = slot.appended.iter().map(|(key, _)| *key).filter(|&key| key != Key::Item);
+        keys.any(|key| own.appended.iter().any(|(taken, _)| *taken == key))
+    }
+
+    /// Adds edits that do not clash with these.
+    pub fn absorb(&mut self, other: Self, document: &Document) {
+        let mut replaced_until = 0;
+        for (id, slot) in other.slots {
+            if slot.instead.is_some() && id >= replaced_until {
+                replaced_until = document.at(id).end();
+                self.replaced.insert(id, replaced_until);
+            }
+            let own = self.slots.entry(id).or_default();
+            own.before.extend(slot.before);
+            own.after.extend(slot.after);
+            own.appended.extend(slot.appended);
+            own.instead = own.instead.take().or(slot.instead);
+        }
+    }
+
     pub fn apply<'s>(&self, old: &Document<'s>) -> Document<'s> {
         self.build(old, &New::Kept(0))
     }
@@ -110,7 +159,7 @@ impl Edits {
         };
         new.keys.insert(key);
         match value {
-            New::Json(json) => return new.push_fresh(json, key, origin),
+            New::Json(json) | New::Derived(json, _) => return new.push_fresh(json, key, origin),
             New::Array(items) => {
                 new.nodes.push(container(Shape::Array));
                 items.iter().for_each(|item| self.put(old, new, item, Key::Item, origin));

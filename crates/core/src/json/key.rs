@@ -31,6 +31,7 @@ pub(crate) enum Key {
     AllOf,
     AllowedCallers,
     Annotations,
+    AnthropicVersion,
     #[strum(serialize = "anyOf")]
     AnyOf,
     Args,
@@ -44,6 +45,7 @@ pub(crate) enum Key {
     Configs,
     Container,
     ContextManagement,
+    Context,
     Data,
     DeferLoading,
     Definition,
@@ -53,6 +55,7 @@ pub(crate) enum Key {
     DownloadId,
     Enabled,
     FallbackCreditToken,
+    FileId,
     Function,
     ImageUrl,
     IncompleteContent,
@@ -63,6 +66,7 @@ pub(crate) enum Key {
     IsError,
     #[strum(serialize = "isSidechain")]
     IsSidechain,
+    MaxTokens,
     MediaType,
     Message,
     Messages,
@@ -86,6 +90,7 @@ pub(crate) enum Key {
     StopDetails,
     StopReason,
     StopSequence,
+    Stream,
     Strict,
     System,
     TabId,
@@ -105,6 +110,7 @@ pub(crate) enum Key {
     ToolUse,
     Tools,
     ToolsetName,
+    Transformations,
     Ttl,
     Url,
     Usage,
@@ -148,6 +154,12 @@ impl Key {
             OneOf,
         ]);
         PAYLOADS.has(self)
+    }
+
+    /// Whether this key says what kind of object holds it.
+    #[inline(always)]
+    pub fn is_tag(self) -> bool {
+        matches!(self, Self::Type | Self::Role)
     }
 
     /// Whether a string under this key is read so often that a host should send it along.

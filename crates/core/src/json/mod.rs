@@ -6,6 +6,7 @@
 mod document;
 mod edit;
 mod key;
+mod loss;
 mod outline;
 mod patch;
 mod path;
@@ -21,6 +22,7 @@ pub(crate) use word::Word;
 pub(crate) use document::{Document, ELIDED, Json, Node, NodeId, Original, Shape, flag};
 pub(crate) use edit::{Edits, New, Slot};
 pub(crate) use key::{Key, KeySet};
+pub(crate) use loss::Carried;
 pub use outline::{Outline, OutlineKeys};
 pub(crate) use patch::patch;
 pub(crate) use path::Paths;

@@ -130,7 +130,7 @@ impl<'a> Scanner<'a> {
         match first {
             Some(b'"') => {
                 let (end, flags) = self.string(at)?;
-                let is_word = matches!(key, Key::Type | Key::Role);
+                let is_word = key.is_tag();
                 let word =
                     if is_word { Word::spelled(&self.text.as_bytes()[at + 1..end - 1]) } else { Word::Other };
                 self.push(Shape::String, flags, key, word, at..end);

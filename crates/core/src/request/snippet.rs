@@ -5,7 +5,10 @@ use std::fmt::Write;
 use serde::{Deserialize, Serialize};
 
 use super::API_VERSION;
-use crate::json::{compact, literal_end};
+use crate::json::{Document, Key, compact, literal_end};
+
+/// For some models the SDKs refuse to wait for a longer reply unless it streams.
+const MOST_UNSTREAMED_TOKENS: u32 = 8192;
 
 /// What to write a request in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,12 +34,54 @@ pub fn snippet(request: &str, language: Language) -> String {
             "curl \"${{ANTHROPIC_BASE_URL:-https://api.anthropic.com}}/v1/messages\" \\\n  -H \"x-api-key: $ANTHROPIC_API_KEY\" \\\n  \
              -H \"anthropic-version: {API_VERSION}\" \\\n  -H \"content-type: application/json\" \\\n  --data-binary @- <<'REQUEST'\n{body}\nREQUEST\n"
         ),
-        Language::Typescript => format!(
-            "import Anthropic from \"@anthropic-ai/sdk\";\n\nconst client = new Anthropic();\nconst reply = await client.messages.create({body});\nconsole.log(reply.content);\n"
-        ),
-        Language::Python => format!(
-            "import anthropic\n\nclient = anthropic.Anthropic()\nrequest = {body}\nreply = client.messages.create(**request)\nprint(reply.content)\n"
-        ),
+        Language::Typescript => {
+            let send = match Delivery::of(request) {
+                Delivery::Whole => format!(
+                    "const reply = await client.messages.create({body});\nconsole.log(reply.content);"
+                ),
+                Delivery::Long => format!(
+                    "const reply = await client.messages.stream({body}).finalMessage();\nconsole.log(reply.content);"
+                ),
+                Delivery::Events => format!(
+                    "const stream = await client.messages.create({body});\nfor await (const event of stream) console.log(event);"
+                ),
+            };
+            format!(
+                "import Anthropic from \"@anthropic-ai/sdk\";\n\nconst client = new Anthropic();\n{send}\n"
+            )
+        }
+        Language::Python => {
+            let send = match Delivery::of(request) {
+                Delivery::Whole => "reply = client.messages.create(**request)\nprint(reply.content)",
+                Delivery::Long => {
+                    "with client.messages.stream(**request) as stream:\n    print(stream.get_final_message().content)"
+                }
+                Delivery::Events => "for event in client.messages.create(**request):\n    print(event)",
+            };
+            format!("import anthropic\n\nclient = anthropic.Anthropic()\nrequest = {body}\n{send}\n")
+        }
+    }
+}
+
+enum Delivery {
+    Whole,
+    /// Streamed, only to be put together again.
+    Long,
+    /// The request itself asks for a stream.
+    Events,
+}
+
+impl Delivery {
+    fn of(request: &str) -> Self {
+        let Ok(document) = Document::parse(request) else { return Self::Whole };
+        let tokens = document.root().get(Key::MaxTokens).and_then(|tokens| tokens.json().parse::<u32>().ok());
+        if document.root().is_true(Key::Stream) {
+            Self::Events
+        } else if tokens.is_some_and(|tokens| tokens > MOST_UNSTREAMED_TOKENS) {
+            Self::Long
+        } else {
+            Self::Whole
+        }
     }
 }
 

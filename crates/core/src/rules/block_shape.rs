@@ -65,7 +65,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
             Kind::Text if !block.text().is_some_and(|text| text.is(Shape::String)) => findings
                 .add(json, "This text block's `text` is not a string.")
                 .fix("Wrote the value as text.", move |rewrite| match block.text() {
-                    Some(value) => rewrite.edits.replace(value, &*value.compact()),
+                    Some(value) => rewrite.edits.replace(value, New::quoting(value)),
                     None if json.children().all(|member| matches!(member.key(), Key::Type | Key::Text)) => {
                         rewrite.discard(block)
                     }

@@ -49,7 +49,7 @@ fn as_object(input: Option<Json>) -> New {
     let Some(input) = input.filter(|input| !input.is_blank()) else { return New::Json("{}".into()) };
     match input.string() {
         None if input.is(Shape::Object) => input.into(),
-        Some(text) if is_object(&text) => New::Json(text.trim().into()),
-        _ => New::Json(format!("{{\"INVALID_JSON\":{}}}", input.json())),
+        Some(text) if is_object(&text) => New::Derived(text.trim().into(), vec![input.id]),
+        _ => New::Derived(format!("{{\"INVALID_JSON\":{}}}", input.json()), vec![input.id]),
     }
 }

@@ -36,7 +36,6 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
                         .map(|character| if character.is_ascii_alphanumeric() { character } else { '_' })
                         .collect();
                     rewrite.edits.set(call.json, Key::Name, &*short);
-                    rewrite.removed.extend(call.json.get(Key::Name));
                 });
         }
     }

@@ -55,23 +55,21 @@ pub(super) fn repeats<'a>(
 pub(super) fn merge<'a>(rewrite: &mut Rewrite<'a>, first: &'a Block<'a>, later: &[&'a Block<'a>]) {
     let mut seen = FxHashSet::from_iter([quote(salvage::UNKNOWN_OUTCOME)]);
     let all = || [first].into_iter().chain(later.iter().copied());
-    let distinct: Vec<_> = all()
-        .filter(|result| {
-            result.content().is_some_and(|content| !content.is_empty() && seen.insert(content.compact()))
-        })
-        .collect();
-    match distinct[..] {
-        [] => {}
-        [only] if only.index == first.index => {}
-        [only] => only
-            .content()
-            .into_iter()
-            .for_each(|content| rewrite.edits.set(first.json, Key::Content, content)),
-        _ => rewrite.edits.set(
-            first.json,
-            Key::Content,
-            New::Array(distinct.iter().flat_map(|result| salvage::content_blocks(result.json)).collect()),
-        ),
+    let mut is_news = |result: &&Block| match result.content().filter(|content| !content.is_empty()) {
+        Some(content) => seen.insert(content.compact()),
+        None => salvage::stray_output(result.json).is_some(),
+    };
+    let distinct: Vec<_> = all().filter(|result| is_news(result)).collect();
+    let content = match distinct[..] {
+        [] => None,
+        [only] if only.index == first.index => None,
+        [only] => salvage::stray_output(only.json).or(only.content().map(New::from)),
+        _ => {
+            Some(New::Array(distinct.iter().flat_map(|result| salvage::output_blocks(result.json)).collect()))
+        }
+    };
+    if let Some(content) = content {
+        rewrite.edits.set(first.json, Key::Content, content);
     }
     // One success means that the call succeeded.
     if first.is_error() && !all().all(Block::is_error) {

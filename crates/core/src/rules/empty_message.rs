@@ -37,7 +37,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
                 rewrite.edits.set(message.json, Key::Content, "[Empty message.]")
             });
         } else {
-            finding.fix("Removed an empty message.", move |rewrite| rewrite.drop(message.json));
+            finding.fix("Removed an empty message.", move |rewrite| rewrite.edits.remove(message.json));
         }
     }
 }

@@ -54,6 +54,6 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
         findings
             .add(block, "This text block is empty.")
             .severity(severity)
-            .fix("Removed a text block without text.", move |rewrite| rewrite.drop(block));
+            .fix("Removed a text block without text.", move |rewrite| rewrite.edits.remove(block));
     }
 }

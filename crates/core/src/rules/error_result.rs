@@ -26,7 +26,12 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
             findings.add(result.json, "This error result is empty.").about(result).severity(severity).fix(
                 "Gave the error result a message.",
                 move |rewrite| {
-                    rewrite.edits.set(result.json, Key::Content, "The tool failed and gave no message.")
+                    let said = salvage::stray_output(result.json);
+                    rewrite.edits.set(
+                        result.json,
+                        Key::Content,
+                        said.unwrap_or("The tool failed and gave no message.".into()),
+                    )
                 },
             );
         } else if result.json.list(Key::Content).any(is_not_text) {

@@ -67,7 +67,7 @@ fn report<'a>(object: Json<'a>, offenders: &'static KeySet, findings: &mut Findi
         findings
             .add(object, format!("The API does not accept {} here.", list(&names)))
             .fix("Removed fields that the API does not accept.", move |rewrite| {
-                extras.clone().for_each(|member| rewrite.drop(member))
+                extras.clone().for_each(|member| rewrite.edits.remove(member))
             });
     }
 }

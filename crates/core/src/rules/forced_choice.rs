@@ -29,9 +29,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
         (_, Some("enabled")) => {
             (Severity::Error, "`tool_choice` cannot force a call while thinking is enabled.")
         }
-        (Some(Support::Disputed), _) => {
-            (Severity::Warning, "This model probably does not let `tool_choice` force a call.")
-        }
+
         (_, Some("adaptive")) => {
             (Severity::Warning, "Forcing a call with adaptive thinking has been both accepted and rejected.")
         }

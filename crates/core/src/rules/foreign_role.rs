@@ -41,7 +41,6 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
                     blocks.extend(calls.items().map(convert_call));
                     rewrite.edits.set(json, Key::Content, New::Array(blocks));
                     rewrite.edits.unset(json, Key::ToolCalls);
-                    rewrite.removed.extend(calls.items().filter(|call| call.get(Key::Function).is_none()));
                 },
             );
         } else if message.has_foreign_role && (message.content.is_some() || message.is_directive()) {
@@ -70,9 +69,12 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
 fn convert_result(rewrite: &mut Rewrite, tool_message: Json) {
     let mut members = vec![(Key::Type, "tool_result".into())];
     members.extend(tool_message.member(Key::ToolCallId).map(|id| (Key::ToolUseId, id.into())));
-    members.extend(
-        [Key::Content, Key::IsError].into_iter().filter_map(|key| Some((key, tool_message.get(key)?.into()))),
-    );
+    let content = salvage::stray_output(tool_message).or(tool_message.get(Key::Content).map(New::from));
+    members.extend(content.map(|content| (Key::Content, content)));
+    members.extend(kept_members(tool_message, &[Key::IsError, Key::CacheControl]));
+    if tool_message.text(Key::Status) == "error" && tool_message.get(Key::IsError).is_none() {
+        members.push((Key::IsError, true.into()));
+    }
     rewrite.edits.replace(tool_message, message("user", New::Array(vec![New::Object(members)])));
 }
 
@@ -82,7 +84,8 @@ fn convert_call(call: Json) -> New {
     let parts = [
         (Key::Id, call.get(Key::Id)),
         (Key::Name, function.get(Key::Name)),
-        (Key::Input, function.get(Key::Arguments).or(call.get(Key::Args))),
+        (Key::Input, function.get(Key::Arguments).or(call.get(Key::Args)).or(call.get(Key::Input))),
+        (Key::CacheControl, call.get(Key::CacheControl)),
     ];
     let members = parts.into_iter().filter_map(|(key, value)| Some((key, value?.into())));
     New::Object([(Key::Type, "tool_use".into())].into_iter().chain(members).collect())

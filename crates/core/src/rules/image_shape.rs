@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::json::quote;
 
 pub(super) const RULE: Rule = Rule {
     name: "image-shape",
@@ -17,32 +18,26 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
             matches!(&*block.text(Key::Type), "image" | "image_url") && block.get(Key::Source).is_none();
         if is_foreign && block.get(Key::Data).or(block.get(Key::ImageUrl)).is_some() {
             findings.add(block, "This image has no `source`.").fix("Converted the image.", move |rewrite| {
-                rewrite.edits.replace(
-                    block,
-                    New::Object(vec![(Key::Type, "image".into()), (Key::Source, source(block))]),
-                );
+                let mut members = vec![(Key::Type, "image".into()), (Key::Source, source(block))];
+                members.extend(kept_members(block, &[Key::CacheControl]));
+                rewrite.edits.replace(block, New::Object(members));
             });
         }
     }
 }
 
 fn source(block: Json) -> New {
-    let encoded = |media_type: &str, data: New| {
-        New::Object(vec![
-            (Key::Type, "base64".into()),
-            (Key::MediaType, media_type.into()),
-            (Key::Data, data),
-        ])
+    let encoded = |media_type: New, data: New| {
+        New::Object(vec![(Key::Type, "base64".into()), (Key::MediaType, media_type), (Key::Data, data)])
     };
     if let Some(data) = block.get(Key::Data) {
-        return encoded(&block.text(Key::MimeType), data.into());
+        return encoded(block.get(Key::MimeType).map_or("".into(), New::from), data.into());
     }
-    let url = block
-        .get(Key::ImageUrl)
-        .and_then(|image| image.get(Key::Url).unwrap_or(image).string())
-        .unwrap_or_default();
-    match url.strip_prefix("data:").and_then(|rest| rest.split_once(";base64,")) {
-        Some((media_type, data)) => encoded(media_type, data.into()),
-        None => New::Object(vec![(Key::Type, "url".into()), (Key::Url, New::from(&*url))]),
+    let image = block.get(Key::ImageUrl).unwrap_or(block);
+    let url = image.get(Key::Url).unwrap_or(image);
+    let address = url.string().unwrap_or_default();
+    match address.strip_prefix("data:").and_then(|rest| rest.split_once(";base64,")) {
+        Some((media_type, data)) => encoded(media_type.into(), New::Derived(quote(data), vec![url.id])),
+        None => New::Object(vec![(Key::Type, "url".into()), (Key::Url, url.into())]),
     }
 }

@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::content::image_type_of;
 
 pub(super) const RULE: Rule = Rule {
     name: "image-type",
@@ -17,9 +18,11 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
     let nested = history.nested_blocks().filter(|block| block.text(Key::Type) == "image");
     for image in history.of_kind(Kind::Image).map(|block| block.json).chain(nested) {
         let Some(source) = image.get(Key::Source) else { continue };
-        let head = source.get(Key::Data).map(|data| data.head(16)).unwrap_or_default();
+
         let declared = source.text(Key::MediaType);
-        if let Some(actual) = sniff(&head).filter(|&actual| actual != declared) {
+        if let Some(actual) =
+            source.get(Key::Data).and_then(image_type_of).filter(|&actual| actual != declared)
+        {
             findings
                 .add(
                     image,
@@ -29,16 +32,5 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
                     rewrite.edits.set(source, Key::MediaType, actual)
                 });
         }
-    }
-}
-
-/// The format whose signature the base64 text starts with.
-fn sniff(base64: &str) -> Option<&'static str> {
-    match base64 {
-        _ if base64.starts_with("iVBORw0KGg") => Some("image/png"),
-        _ if base64.starts_with("/9j/") => Some("image/jpeg"),
-        _ if base64.starts_with("R0lGOD") => Some("image/gif"),
-        _ if base64.starts_with("UklGR") && base64.get(12..16) == Some("RUJQ") => Some("image/webp"),
-        _ => None,
     }
 }

@@ -81,7 +81,9 @@ use crate::{Error, ErrorCode, history::History, json::Key, limits::MAX_FAULTS};
 mod prelude {
     pub(super) use super::{Finding, Findings, Rule, Scope, Severity, salvage};
     pub(super) use crate::{
-        history::{Block, History, Kind, Link, Message, Rewrite, Role, Turn, message, text_block},
+        history::{
+            Block, History, Kind, Link, Message, Rewrite, Role, Turn, kept_members, message, text_block,
+        },
         json::{Json, Key, New, Shape, flag},
         models::Support,
         wording::{code, list},

@@ -45,9 +45,9 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
         .calls()
         .next_back()
         .filter(|call| call.is_programmatic() && call.turn + 2 == history.turns.len());
-    if let Some(call) =
-        waiting.filter(|_| history.request.is_some() && history.field(Key::Container).is_none())
-    {
+    if let Some(call) = waiting.filter(|_| {
+        history.request.is_some() && !history.only_counts && history.field(Key::Container).is_none()
+    }) {
         findings
             .add(
                 call.json,

@@ -45,7 +45,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
                         .filter(|&item| !is_block(item))
                         .for_each(|item| rewrite.edits.replace(item, salvage::as_text(item)));
                 } else {
-                    rewrite.edits.replace(content, &*content.compact());
+                    rewrite.edits.replace(content, New::quoting(content));
                 }
             },
         );

@@ -13,19 +13,25 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
-    for block in history
-        .of_kind(Kind::Text)
-        .filter(|block| history.uses(Key::Citations) && history.role(block) == Role::User)
-    {
-        if let Some(citations) =
-            block.json.get(Key::Citations).filter(|citations| citations.items().next().is_some())
-        {
-            findings
-                .add(block.json, "This user text has citations.")
-                .fix("Removed the citations.", move |rewrite| rewrite.drop(citations));
+    if history.uses(Key::Citations) {
+        for block in history.blocks.iter().filter(|block| history.role(block) == Role::User) {
+            check_citations(block.json, findings);
         }
     }
     for block in history.of_kind(Kind::Document).filter(|block| history.role(block) == Role::Assistant) {
         findings.add(block.json, "This document is directly in an assistant message.");
+    }
+}
+
+/// Text stands at any depth: in a result, a search result or a document's source.
+fn check_citations<'a>(block: Json<'a>, findings: &mut Findings<'a>) {
+    if block.text(Key::Type) == "text" && block.list(Key::Citations).next().is_some() {
+        findings
+            .add(block, "This user text has citations.")
+            .fix("Removed the citations.", move |rewrite| rewrite.edits.unset(block, Key::Citations));
+    }
+    let sourced = block.get(Key::Source).into_iter().flat_map(|source| source.list(Key::Content));
+    for inner in block.list(Key::Content).chain(sourced) {
+        check_citations(inner, findings);
     }
 }

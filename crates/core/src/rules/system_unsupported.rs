@@ -26,8 +26,9 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
             .add(message.json, format!("This model {verb} not accept `system` messages."))
             .severity(severity);
         if severity == Severity::Error && message.blocks.is_empty() {
-            finding
-                .fix("Removed a system message without content.", move |rewrite| rewrite.drop(message.json));
+            finding.fix("Removed a system message without content.", move |rewrite| {
+                rewrite.edits.remove(message.json)
+            });
         } else if severity == Severity::Error {
             system_position::offer_user_role(history, finding, message);
         }

@@ -36,6 +36,14 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
                 finding.fix("Wrote `tool_choice` as an object.", move |rewrite| {
                     rewrite.edits.replace(choice, New::Object(vec![(Key::Type, kind.into())]))
                 });
+            } else if let Some(name) = choice.get(Key::Function).and_then(|function| function.get(Key::Name))
+            {
+                finding.fix("Converted `tool_choice`.", move |rewrite| {
+                    rewrite.edits.replace(
+                        choice,
+                        New::Object(vec![(Key::Type, "tool".into()), (Key::Name, name.into())]),
+                    )
+                });
             }
             return;
         }

@@ -30,8 +30,9 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
         } else if let Some(&first) = seen.get(&name) {
             let finding = findings.add(tool, format!("Two tools are named {}.", code(&name))).see(first);
             if tool.compact() == first.compact() {
-                finding
-                    .fix("Removed the second copy of a tool definition.", move |rewrite| rewrite.drop(tool));
+                finding.fix("Removed the second copy of a tool definition.", move |rewrite| {
+                    rewrite.edits.remove(tool)
+                });
             }
         } else if !name.is_empty() {
             seen.insert(name, tool);

@@ -25,24 +25,18 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
             findings.add(tool, "This tool is defined in OpenAI's shape.").fix(
                 "Converted the tool definition.",
                 move |rewrite| {
-                    let parts = [
-                        (Key::Name, Key::Name),
-                        (Key::Description, Key::Description),
-                        (Key::InputSchema, Key::Parameters),
-                    ];
-                    rewrite.edits.replace(
-                        tool,
-                        New::Object(
-                            parts
-                                .into_iter()
-                                .filter_map(|(key, old)| Some((key, function.get(old)?.into())))
-                                .collect(),
-                        ),
+                    let mut members = kept_members(function, &[Key::Name, Key::Description]);
+                    members.extend(
+                        function.get(Key::Parameters).map(|schema| (Key::InputSchema, schema.into())),
                     );
+                    for key in [Key::Strict, Key::CacheControl, Key::DeferLoading] {
+                        members.extend(function.get(key).or(tool.get(key)).map(|value| (key, value.into())));
+                    }
+                    rewrite.edits.replace(tool, New::Object(members));
                 },
             );
         }
-        if !is_custom(tool) || !tool.is(Shape::Object) {
+        if !is_custom(tool) || !tool.is(Shape::Object) || tool.get(Key::Function).is_some() {
             continue;
         }
         let name = code(&tool.text(Key::Name));

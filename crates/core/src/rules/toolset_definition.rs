@@ -37,7 +37,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
         for member in entry.children().filter(is_forbidden) {
             findings
                 .add(member, format!("A toolset cannot have this `{}`.", member.key().name()))
-                .fix("Removed a field that toolsets lack.", move |rewrite| rewrite.drop(member));
+                .fix("Removed a field that toolsets lack.", move |rewrite| rewrite.edits.remove(member));
         }
         if let Some(configs) = entry.get(Key::Configs) {
             check_configs(toolset, configs, findings);

@@ -2,6 +2,7 @@
 
 mod cut;
 mod scale;
+mod words;
 
 use std::borrow::Cow;
 
@@ -60,7 +61,7 @@ pub fn trim<'s>(input: impl Into<Input<'s>>, budget: Budget, options: &Options) 
         return Ok(Trimmed { output: source.output(&source.document), dropped: 0, changes: Vec::new() });
     };
     let history = History::new(&source.document, &source, options);
-    let cuts = cuts(&history);
+    let (cuts, asides) = cuts(&history);
     if cuts.is_empty() {
         // The whole history is then what must stay, and the error names its size.
         excess = scale.weigh(&source.document, true).err().unwrap_or(excess);
@@ -73,7 +74,7 @@ pub fn trim<'s>(input: impl Into<Input<'s>>, budget: Budget, options: &Options) 
     let mut guesses = guess.into_iter().flat_map(|guess| [guess, guess.wrapping_sub(1), guess + 1]);
     while low < high {
         let middle = guesses.find(|guess| (low..high).contains(guess)).unwrap_or((low + high) / 2);
-        let (document, dropped) = cuts[middle].apply(&source.document, &history);
+        let (document, dropped) = cuts[middle].apply(&source.document, &history, &asides);
         let settled = settle(&source, Cow::Owned(document), options, AFTER_CUT)?;
         match scale.weigh(&settled.document, middle + 1 == cuts.len()) {
             Ok(()) => (high, best) = (middle, Some((settled, dropped))),
@@ -83,7 +84,7 @@ pub fn trim<'s>(input: impl Into<Input<'s>>, budget: Budget, options: &Options) 
     let (settled, dropped) = best.ok_or_else(|| {
         Error::new(
             ErrorCode::Budget,
-            format!("The opening message and the latest exchange must stay, and they take {excess}."),
+            format!("The opening message, the user's latest words and the latest exchange must stay, and they take {excess}."),
         )
     })?;
     Ok(Trimmed { output: source.output(&settled.document), dropped, changes: settled.changes })

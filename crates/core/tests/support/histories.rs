@@ -6,6 +6,9 @@ use serde_json::{Value, json};
 /// Every user text and tool output holds one marker that starts with this.
 pub const MARKER: &str = "KEEP";
 
+/// A field that is no part of the conversation holds one that starts with this.
+const FIELD: &str = "FIELD";
+
 /// Set `SEEDS` for a longer search.
 pub fn seeds() -> std::ops::Range<u64> {
     0..std::env::var("SEEDS").map_or(1500, |count| count.parse().unwrap())
@@ -62,7 +65,7 @@ impl Author {
 
     pub fn damage(&mut self, messages: &mut Vec<Value>) {
         let (at, other) = (self.rng.usize(..messages.len()), self.rng.usize(..messages.len()));
-        let kind = self.rng.u8(..24);
+        let kind = self.rng.u8(..30);
         match kind {
             0 if messages.len() > 1 => _ = messages.remove(at),
             1 => messages.insert(other, messages[at].clone()),
@@ -73,6 +76,11 @@ impl Author {
             6 => messages.insert(at, json!({"role": self.rng.choice(["user", "assistant"]), "content": self.rng.choice([json!(""), json!([]), json!(" "), json!(null)])})),
             7 => messages[at]["role"] = json!(self.rng.choice(["user", "assistant", "tool", "system"])),
             8 => messages[at]["id"] = json!("msg_1"),
+            24 => messages[at][self.rng.choice(["metadata", "name"]).unwrap()] = json!({"note": self.fresh(FIELD)}),
+            25 => {
+                let (id, key) = (format!("toolu_{}_", self.rng.usize(..=self.count)), self.rng.choice(["content", "output"]).unwrap());
+                messages.insert(at, json!({"role": "tool", "tool_call_id": id, "name": self.fresh(FIELD), key: self.fresh(MARKER)}));
+            }
             _ => self.damage_block(messages, at, other, kind),
         }
     }
@@ -117,6 +125,18 @@ impl Author {
                 *messages = serde_json::from_str(&json!(messages).to_string().replace(&old, new)).unwrap();
             }
             23 => block["cache_control"] = json!({"type": "ephemeral", "ttl": self.rng.choice(["5m", "1h"])}),
+            26 | 27 if is_result => {
+                let content = block.as_object_mut().unwrap().remove("content");
+                block[self.rng.choice(["output", "message", "result"]).unwrap()] = json!(content);
+            }
+            28 => {
+                block[self.rng.choice(["trace", "index", "annotations"]).unwrap()] =
+                    json!([self.fresh(FIELD)])
+            }
+            29 if is_result => {
+                block["status"] = json!(self.rng.choice(["success", "error", "completed"]));
+                block["is_error"] = json!(self.rng.bool());
+            }
             _ => {}
         }
     }

@@ -19,6 +19,8 @@ use self::{
 use crate::{Error, ErrorCode, limits::MAX_BYTES, wording::clip};
 
 const INCOMPLETE: &str = "incomplete_content";
+/// How the names of the events that are read begin.
+const KNOWN_EVENTS: [&str; 3] = ["content_block_", "message", "error"];
 const UNREADABLE: &str = "has an event that is malformed or out of order";
 
 /// All that a stream gave.
@@ -67,10 +69,7 @@ impl StreamReader {
     pub fn push_bytes(&mut self, chunk: &[u8]) {
         if self.has_room_for(chunk.len()) {
             let mut framer = std::mem::take(&mut self.framer);
-            framer.push(chunk, &mut |data| match simdutf8::basic::from_utf8(data) {
-                Ok(json) => self.read(json),
-                Err(_) => self.fail("has an event that is not UTF-8"),
-            });
+            framer.push(chunk, &mut |name, data| self.read_named(name, data));
             self.framer = framer;
         }
     }
@@ -171,6 +170,22 @@ impl StreamReader {
         self.error.get_or_insert(Error::new(ErrorCode::Stream, format!("The stream {what}.")));
     }
 
+    /// As in the SDK, an event's name says whether its data matters.
+    fn read_named(&mut self, name: &[u8], data: &[u8]) {
+        if !name.is_empty() && !KNOWN_EVENTS.iter().any(|known| name.starts_with(known.as_bytes())) {
+            return;
+        }
+        let Ok(json) = simdutf8::basic::from_utf8(data) else {
+            return self.fail("has an event that is not UTF-8");
+        };
+        let is_typed = || serde_json::from_str::<Event>(json).is_ok_and(|event| event.kind == "error");
+        if name != b"error" || self.is_complete || is_typed() {
+            self.read(json);
+        } else {
+            self.fail(&format!("reported an error: {}", clip(json.trim())));
+        }
+    }
+
     fn read(&mut self, json: &str) {
         #[derive(Deserialize)]
         struct Typed {
@@ -178,9 +193,8 @@ impl StreamReader {
         }
         // An event of a type to come may have any shape.
         let is_novel = || {
-            serde_json::from_str::<Typed>(json).is_ok_and(|event| {
-                !["message_", "content_block_", "error"].iter().any(|known| event.r#type.starts_with(known))
-            })
+            serde_json::from_str::<Typed>(json)
+                .is_ok_and(|event| !KNOWN_EVENTS.iter().any(|known| event.r#type.starts_with(known)))
         };
         let is_ignored = self.is_complete || self.error.is_some() || !json.trim_start().starts_with('{');
         if !is_ignored

@@ -1,15 +1,21 @@
-//! Splits a server-sent event stream into each event's data, however it is chunked.
+//! Splits a server-sent event stream into each event's name and data, however it is chunked.
 
 #[derive(Default)]
 pub(super) struct Framer {
     /// The start of a line whose end has not arrived.
     line: Vec<u8>,
-    data: Vec<u8>,
+    event: Event,
     after_return: bool,
 }
 
+#[derive(Default)]
+struct Event {
+    name: Vec<u8>,
+    data: Vec<u8>,
+}
+
 impl Framer {
-    pub fn push(&mut self, mut chunk: &[u8], on_data: &mut dyn FnMut(&[u8])) {
+    pub fn push(&mut self, mut chunk: &[u8], on_event: &mut dyn FnMut(&[u8], &[u8])) {
         while let [first, ..] = chunk {
             if std::mem::take(&mut self.after_return) && *first == b'\n' {
                 chunk = &chunk[1..];
@@ -17,10 +23,10 @@ impl Framer {
             }
             let Some(end) = memchr::memchr2(b'\n', b'\r', chunk) else { break };
             if self.line.is_empty() {
-                read_line(&chunk[..end], &mut self.data, on_data);
+                self.event.read_line(&chunk[..end], on_event);
             } else {
                 self.line.extend_from_slice(&chunk[..end]);
-                read_line(&self.line, &mut self.data, on_data);
+                self.event.read_line(&self.line, on_event);
                 self.line.clear();
             }
             self.after_return = chunk[end] == b'\r';
@@ -30,12 +36,21 @@ impl Framer {
     }
 }
 
-fn read_line(line: &[u8], data: &mut Vec<u8>, on_data: &mut dyn FnMut(&[u8])) {
-    if let Some(value) = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).strip_prefix(b"data:") {
-        data.extend_from_slice(value);
-        data.push(b'\n');
-    } else if line.is_empty() && !data.is_empty() {
-        on_data(data);
-        data.clear();
+impl Event {
+    fn read_line(&mut self, line: &[u8], on_event: &mut dyn FnMut(&[u8], &[u8])) {
+        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+        if let Some(value) = line.strip_prefix(b"data:") {
+            self.data.extend_from_slice(value);
+            self.data.push(b'\n');
+        } else if let Some(name) = line.strip_prefix(b"event:") {
+            self.name.clear();
+            self.name.extend_from_slice(name.trim_ascii());
+        } else if line.is_empty() {
+            if !self.data.is_empty() {
+                on_event(&self.name, &self.data);
+            }
+            self.name.clear();
+            self.data.clear();
+        }
     }
 }
