@@ -1,0 +1,77 @@
+// Performs a case of tests/corpus through the package. The format is in that folder's README.
+
+import assert from "node:assert/strict";
+import { sseOf } from "./events.mjs";
+
+const EXACT = new Set(["output", "message", "messages", "requests"]);
+
+export async function perform(library, testCase) {
+  try {
+    const actual = await operations[testCase.op](library, testCase);
+    return JSON.parse(JSON.stringify(actual ?? null));
+  } catch (error) {
+    if (error.name !== "ToolbatchError") throw error;
+    return { thrown: { code: error.code, text: error.message, messages: error.messages } };
+  }
+}
+
+export function assertMatches(actual, expected, path = "result") {
+  if (expected?.$has || expected?.$lacks) {
+    const text = typeof actual === "string" ? actual : JSON.stringify(actual);
+    for (const part of expected.$has ?? []) assert.ok(text.includes(part), `${path} lacks ${part}: ${text}`);
+    for (const part of expected.$lacks ?? []) assert.ok(!text.includes(part), `${path} has ${part}: ${text}`);
+  } else if (typeof expected !== "object" || expected === null || EXACT.has(path.split(".").at(-1))) {
+    assert.deepEqual({ [path]: actual ?? null }, { [path]: expected });
+  } else {
+    if (Array.isArray(expected)) assert.equal(actual?.length, expected.length, `${path}: ${JSON.stringify(actual)}`);
+    for (const [key, value] of Object.entries(expected)) assertMatches(actual?.[key], value, `${path}.${key}`);
+  }
+}
+
+const history =
+  (name) =>
+  (library, { input, options }) =>
+    library[name](input, options);
+
+const operations = {
+  check: history("check"),
+  repair: history("repair"),
+  trim: history("trim"),
+  stats: history("stats"),
+  checkLog: history("checkLog"),
+  profile: history("profile"),
+  explain: (library, { error, input, options }) => library.explain(error, input, options),
+  assemble: (library, { reply, outcomes, options }) => ({ message: library.assemble(reply, outcomes, options) }),
+  plan: (library, testCase) => setUp(library, testCase).tools.plan(testCase.reply, testCase.options),
+  run: async (library, testCase) => {
+    const { tools, ran, options } = setUp(library, testCase);
+    const { reply, events } = testCase;
+    const { error, ...result } = await tools.run(events ? new Response(sseOf(events)) : reply, options);
+    return { ...result, error: error?.message, ran };
+  },
+  loop: async (library, testCase) => {
+    const { tools, ran, options } = setUp(library, testCase);
+    const requests = [];
+    const create = async (request) => {
+      const reply = testCase.replies[requests.push(structuredClone(request)) - 1];
+      if (reply.error) throw Object.assign(new Error("Refused."), { error: reply });
+      return reply;
+    };
+    return { ...(await tools.loop({ messages: { create } }, testCase.request, options)), requests, ran };
+  },
+};
+
+function setUp(library, { tools = {}, toolsets = {}, cwd, decisions, options }) {
+  const ran = [];
+  const pretend = ({ returns = "ok", throws, hangs }, { id, signal }) => {
+    ran.push(id);
+    if (throws !== undefined) throw new library.ToolError(throws);
+    return hangs ? new Promise((_, reject) => signal.addEventListener("abort", reject)) : returns;
+  };
+  const each = (specs, make) => Object.fromEntries(Object.entries(specs).map(([name, spec]) => [name, make(spec)]));
+  const box = library.toolbox(
+    each(tools, (spec) => ({ ...spec, run: (_, context) => pretend(spec, context) })),
+    { cwd, toolsets: each(toolsets, (actions) => (action, _, context) => pretend(actions[action] ?? {}, context)) },
+  );
+  return { tools: box, ran, options: { ...options, ...(decisions && { approve: ({ id }) => decisions[id] }) } };
+}
