@@ -15,12 +15,26 @@ endpoint?: Endpoint,
 /**
  * Whether the last calls are still running. The default is true for transcripts only.
  */
-open?: boolean, };
+open?: boolean,
+/**
+ * Whose rules apply. By default the shape of the history decides.
+ */
+dialect?: Dialect, };
 
 /**
  * The kinds of server that take Messages requests.
  */
 export type Endpoint = "anthropic" | "strict";
+
+/**
+ * The shapes in which a conversation with Claude is kept.
+ */
+export type Dialect = "anthropic" | "openai" | "converse";
+
+/**
+ * Names a rule. It reads as, and compares with, its name in kebab case, such as `"missing-result"`.
+ */
+export type RuleId = string;
 
 /**
  * The verdict on a history.
@@ -34,6 +48,10 @@ ok: boolean,
  * What the input turned out to be.
  */
 format: Format,
+/**
+ * Whose rules it was judged by.
+ */
+dialect: Dialect,
 /**
  * In the order of the input.
  */
@@ -50,7 +68,7 @@ export type Diagnostic = {
 /**
  * The rule's name.
  */
-rule: string,
+rule: RuleId,
 /**
  * What the API does with it.
  */
@@ -198,7 +216,7 @@ export type Change = {
 /**
  * The rule whose fault it fixes.
  */
-rule: string,
+rule: RuleId,
 /**
  * Where that fault is in the input.
  */
@@ -233,7 +251,7 @@ export type Explanation = {
 /**
  * The rule's name.
  */
-rule: string,
+rule: RuleId,
 /**
  * What the fault is and how it usually comes about.
  */
@@ -258,7 +276,7 @@ export type Rule = {
 /**
  * The name in diagnostics.
  */
-name: string,
+name: RuleId,
 /**
  * The usual severity. A diagnostic has its own.
  */
@@ -275,6 +293,10 @@ help: string,
  * Parts of the errors that the API answers with. `…` stands for any text.
  */
 apiErrors: Array<string>,
+/**
+ * What the rule rests on.
+ */
+source: string,
 /**
  * A small history with the fault, as JSON.
  */
@@ -307,15 +329,88 @@ export type Status = "ok" | "error" | "timeout" | "invalid" | "denied" | "skippe
 /**
  * One call's place in a plan.
  */
-export type Step = {
+export type PlannedCall = {
 /**
- * The nearest earlier calls that it waits for, by index.
+ * The call's id.
  */
-waitsFor: Array<number>,
+id: string,
+/**
+ * Its tool.
+ */
+name: string,
+/**
+ * The ids of the nearest earlier calls that it waits for.
+ */
+waitsFor: Array<string>,
 /**
  * Why, in words.
  */
-reason: string, };
+reason: string,
+/**
+ * Whether it can change anything.
+ */
+mayWrite: boolean,
+/**
+ * Whether it can start while its reply still streams.
+ */
+startsEarly: boolean, };
+
+/**
+ * What the host must do for a batch.
+ */
+export type BatchAction = { "type": "describe", place: number, id: string, name: string, input: unknown, handler: Handler, } | { "type": "ask", place: number, } | { "type": "start", place: number, } | { "type": "abort", place: number, timeout: string | null, } | { "type": "report", place: number, event: Reported, } | { "type": "text", text: string, } | { "type": "streamed", event: unknown, } | { "type": "stop_reading" } | { "type": "conclude" };
+
+/**
+ * Which tool takes a call, and where.
+ */
+export type Handler = {
+/**
+ * Its place in the toolbox's list.
+ */
+tool: number,
+/**
+ * The folder that its relative paths start from, if that is known.
+ */
+cwd?: string,
+/**
+ * The tool keeps a session, so that earlier calls may have changed its folder and its variables.
+ */
+session: boolean, };
+
+/**
+ * A step in a call's life.
+ */
+export type Reported = {
+/**
+ * `wait`, `start` or `settle`.
+ */
+step: "wait" | "start" | "settle",
+/**
+ * How the call stands.
+ */
+record: object,
+/**
+ * Its input, until it starts. The host is not asked to describe a call that cannot run.
+ */
+input: unknown,
+/**
+ * What it waits for.
+ */
+reason?: string,
+/**
+ * Its result, in the reply's dialect.
+ */
+result: unknown, };
+
+/**
+ * What the host must do for a loop. The host keeps the history, which is fit to send between any two turns.
+ */
+export type LoopAction = { "type": "define", places: Array<number>, } | { "type": "send", from: number, until: number, extra: unknown[], set: object, omit: Array<string>, } | { "type": "resume" } | { "type": "record", keep: number, messages: unknown[], withResults: boolean, } | { "type": "mend" } | { "type": "consult", usage: unknown, } | { "type": "fail" } | { "type": "exit", exit: Exit, };
+
+/**
+ * Why a loop ended.
+ */
+export type Exit = "done" | "paused" | "max_turns" | "cut_off" | "refused" | "stopped";
 
 /**
  * A batch that waits for decisions. Store it as JSON beside the reply.
@@ -341,6 +436,10 @@ stopOnError?: boolean,
  * From `loop` on a thread: the reply's id, from which the thread goes on.
  */
 replyId?: string,
+/**
+ * What Claude has yet to be told of calls that ran although a fallback withdrew them.
+ */
+notes?: Array<string>,
 /**
  * The calls that await a decision.
  */
@@ -390,7 +489,11 @@ startedAt?: number,
 /**
  * When it ended.
  */
-endedAt?: number, };
+endedAt?: number,
+/**
+ * The input that it ran with, as JSON text, if its approval edited that.
+ */
+editedInput?: string, };
 
 /**
  * A passage for the system prompt.

@@ -10,6 +10,8 @@ export class ToolbatchError extends Error {
   declare readonly column?: number;
   /** From `loop`: the history, with every finished result. */
   declare readonly messages?: unknown[];
+  /** From `loop`: as much of the last reply as had arrived. */
+  declare readonly reply?: unknown;
   /** From `guard`: why the request was refused. */
   declare readonly report?: Report;
 
@@ -45,18 +47,12 @@ export function attempt<T>(call: () => T): T {
   try {
     return call();
   } catch (thrown) {
-    throw typeof thrown === "string" ? fromCore(JSON.parse(thrown) as CoreError) : thrown;
+    throw asError(thrown);
   }
 }
 
-/** Undefined for a history that cannot be read, which is the API's to judge. */
-export function readable<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof ToolbatchError) return undefined;
-    throw error;
-  }
+export function asError(thrown: unknown): unknown {
+  return typeof thrown === "string" ? fromCore(JSON.parse(thrown) as CoreError) : thrown;
 }
 
 export function invalid(message: string): ToolbatchError {

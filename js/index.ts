@@ -1,26 +1,30 @@
 export { aiSdkTools } from "./adapters/ai-sdk.js";
-export { guard, type GuardOptions } from "./adapters/guard.js";
+export { guard, type Guard, type GuardOptions } from "./adapters/guard.js";
 export { mcpTools, type McpClient } from "./adapters/mcp.js";
 export { toolRunnerTools } from "./adapters/tool-runner.js";
 export { assemble } from "./batch/assemble.js";
-export type { LoopOptions, LoopResult } from "./batch/loop-types.js";
-export type * from "./batch/message-types.js";
-export type * from "./batch/run-types.js";
-export type * from "./batch/tool-types.js";
-export { toolbox, type Toolbox } from "./batch/toolbox.js";
+export { isLoopError } from "./batch/loop.js";
+export { toolbox } from "./batch/toolbox.js";
+export type { LoopOptions, LoopResult, Steering } from "./types/loop.js";
+export type * from "./types/messages.js";
+export type * from "./types/run.js";
+export type * from "./types/tools.js";
 export type {
   Change,
   CheckOptions,
   Choice,
   Diagnostic,
+  Dialect,
   Endpoint,
   ErrorCode,
+  Exit,
   Explanation,
   Format,
   Language,
   Passage,
   Paused,
   Place,
+  PlannedCall,
   Report,
   Rule,
   Severity,

@@ -1,14 +1,33 @@
-/** What differs between runtimes. Each file in `entry/` fills it in. */
-interface Platform {
-  memory: WebAssembly.Memory | undefined;
-  cwd: () => string;
-  /** Other spellings of the same file, where there is a file system to ask. */
-  aliases: (path: string, cwd: string) => string[];
+/** What core asks of a file system. See `Files` in `crates/core/src/schedule/path.rs`. */
+export interface FileSystem {
+  home(): string | undefined;
+  /** What an absolute path leads to, as JSON. */
+  find(path: string): string | undefined;
+  compose(text: string): string;
 }
 
-export const platform: Platform = { memory: undefined, cwd: () => "", aliases: () => [] };
+/** What differs between runtimes. Each file in `entry/` fills it in. */
+interface Platform {
+  module: WebAssembly.Module | undefined;
+  cwd: () => string;
+  files: FileSystem;
+}
+
+export const platform: Platform = {
+  module: undefined,
+  cwd: () => "",
+  files: { home: () => undefined, find: () => undefined, compose: (text) => text.normalize() },
+};
 
 /** `setTimeout` fires at once for a longer delay. */
 export const LONGEST_TIMER: number = 2 ** 31 - 1;
 
 export const encoder: TextEncoder = new TextEncoder();
+
+const scratch = new Uint8Array(1 << 16);
+
+/** Valid until the next call. Allocating would cost more than encoding a usual payload. */
+export function utf8(text: string): Uint8Array {
+  if (3 * text.length > scratch.length) return encoder.encode(text);
+  return scratch.subarray(0, encoder.encodeInto(text, scratch).written);
+}

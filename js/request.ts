@@ -1,7 +1,7 @@
 import type { Choice, Language, Passage, Report } from "./core-types.js";
-import { attempt } from "./error.js";
+
 import { check } from "./history/index.js";
-import * as core from "./wasm/toolbatch.js";
+import { withCore } from "./instance.js";
 
 export interface RequestParts {
   model: string;
@@ -32,7 +32,7 @@ export interface BuiltRequest {
 
 /** Builds a request, with `disable_parallel_tool_use` in the one place where it works. */
 export function buildRequest(parts: RequestParts): BuiltRequest {
-  const [request, effect] = JSON.parse(attempt(() => core.build_request(JSON.stringify(parts)))) as [
+  const [request, effect] = JSON.parse(withCore((core) => core.build_request(JSON.stringify(parts)))) as [
     BuiltRequest["request"],
     string,
   ];
@@ -41,5 +41,5 @@ export function buildRequest(parts: RequestParts): BuiltRequest {
 
 /** Code that sends the request. */
 export function snippet(request: object, language: Language): string {
-  return attempt(() => core.snippet(JSON.stringify(request), JSON.stringify(language)));
+  return withCore((core) => core.snippet(JSON.stringify(request), JSON.stringify(language)));
 }

@@ -4,7 +4,7 @@ import { chmodSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { bundle } from "./bundle.mjs";
 import { at, run, say } from "./shell.mjs";
-import { optimise, targetFolder, wasmEnvironment } from "./wasm.mjs";
+import { optimise, targetFolder, wasmEnvironment, writeInstantiator } from "./wasm.mjs";
 
 export async function buildLibrary() {
   say("compiling the core to WebAssembly");
@@ -23,12 +23,13 @@ export async function buildLibrary() {
     "--out-name",
     "toolbatch",
   ]);
+  writeInstantiator(at("js/wasm/toolbatch"));
   mkdirSync(at("dist"), { recursive: true });
   optimise(at("js/wasm/toolbatch_bg.wasm"), at("dist/toolbatch.wasm"), "-O2");
 
   say("bundling the package");
   const { version } = JSON.parse(readFileSync(at("package.json"), "utf8"));
-  const common = { external: ["*.wasm"] };
+  const common = { external: ["*.wasm"], define: { VERSION: JSON.stringify(version) } };
   await bundle({
     ...common,
     entryPoints: ["js/entry/browser.ts", "js/entry/workerd.ts", "js/entry/node.ts"],
@@ -40,7 +41,7 @@ export async function buildLibrary() {
     outfile: "dist/node.cjs",
     platform: "node",
     format: "cjs",
-    define: { "import.meta.url": "__moduleUrl" },
+    define: { ...common.define, "import.meta.url": "__moduleUrl" },
     banner: { js: '"use strict";\nconst __moduleUrl = require("node:url").pathToFileURL(__filename);' },
   });
   await bundle({
@@ -48,7 +49,6 @@ export async function buildLibrary() {
     entryPoints: ["js/cli/main.ts"],
     outfile: "dist/cli.js",
     platform: "node",
-    define: { VERSION: JSON.stringify(version) },
     banner: { js: "#!/usr/bin/env node" },
   });
   chmodSync(at("dist/cli.js"), 0o755);

@@ -1,7 +1,7 @@
 // What the two wasm builds share.
 
 import { createHash } from "node:crypto";
-import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
 import { at, npx } from "./shell.mjs";
@@ -38,4 +38,16 @@ export function optimise(input, output, level) {
     npx(["wasm-opt", ...flags, input, "-o", optimised]);
   }
   copyFileSync(optimised, output);
+}
+
+/** wasm-bindgen's glue serves one instance for good. This wraps it in a function, so that a crashed one can be replaced. */
+export function writeInstantiator(stem) {
+  const names = [];
+  const glue = readFileSync(`${stem}.js`, "utf8")
+    .replace(/^export \{.*\};?$/m, "")
+    .replace(/^export (class|function) (\w+)/gm, (_, kind, name) => (names.push(name), `${kind} ${name}`));
+  const exported = `{ ${names.join(", ")}, memory: initSync({ module }).memory }`;
+  writeFileSync(`${stem}-instance.js`, `export function instantiate(module) {\n${glue}\nreturn ${exported};\n}\n`);
+  const type = `typeof import("./${basename(stem)}.js") & { memory: WebAssembly.Memory }`;
+  writeFileSync(`${stem}-instance.d.ts`, `export function instantiate(module: WebAssembly.Module): ${type};\n`);
 }

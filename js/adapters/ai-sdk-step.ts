@@ -1,6 +1,6 @@
 // One step of the AI SDK. It announces a reply's calls in order, but may execute them in any.
 
-import type { ReplyBlock, ToolResult } from "../batch/message-types.js";
+import type { ReplyBlock, ToolResult } from "../types/messages.js";
 
 type Run = (calls: ReplyBlock[]) => Promise<ToolResult[]>;
 

@@ -1,5 +1,5 @@
-import type { ResultBlock } from "../batch/message-types.js";
-import type { Toolbox } from "../batch/toolbox.js";
+import type { ResultBlock } from "../types/messages.js";
+import type { Toolbox } from "../types/tools.js";
 import { invalid } from "../error.js";
 import { Step } from "./ai-sdk-step.js";
 import { namedDefinitions, outputOf, runGathered, type AdapterOptions, type Output } from "./gather.js";

@@ -1,25 +1,26 @@
 // Other people's loops hand over calls one by one. This makes a batch of them again.
 
-import type { ReplyBlock, ResultBlock, ToolDefinition, ToolResult } from "../batch/message-types.js";
-import type { Approval, RunOptions } from "../batch/run-types.js";
-import type { Toolbox } from "../batch/toolbox.js";
+import type { ReplyBlock, ResultBlock, ToolDefinition, ToolResult } from "../types/messages.js";
+import { withDefaults } from "../batch/options.js";
+import { OPEN_GUEST, type Host } from "../batch/toolbox.js";
+import { stringifyData } from "../json.js";
+import { utf8 } from "../platform.js";
+import type { RunOptions } from "../types/run.js";
+import type { Toolbox } from "../types/tools.js";
 
 export type AdapterOptions = Omit<RunOptions, "resume" | "signal">;
 export type NamedDefinition = Extract<ToolDefinition, { name: string }>;
 export type Output = string | ResultBlock[];
 
-/** An adapter can hand back nothing beside the results. A waiting server call has core keep all output inside them. */
-const ONLY_RESULTS: ReplyBlock = { type: "server_tool_use" };
-
-/** Runs gathered calls. Nothing can pause inside another's loop, so a decision that is put off is a denial. */
 export async function runGathered(tools: Toolbox, calls: ReplyBlock[], options: RunOptions): Promise<ToolResult[]> {
-  const decide = options.approve ?? tools.options.approve;
-  const approve: RunOptions["approve"] = async (call, context): Promise<Approval> => {
-    const answer = decide ? await decide(call, context) : "defer";
-    return answer === "defer" ? { approved: false, reason: "It needs approval, and there is nobody to ask." } : answer;
-  };
-  const { message } = await tools.run([...calls, ONLY_RESULTS], { ...options, approve });
-  return (message?.content ?? []) as ToolResult[];
+  const batch = (tools as Toolbox & Host)[OPEN_GUEST](withDefaults(tools.options, options));
+  const json = stringifyData(calls);
+  batch.tell((machine, id, now) => {
+    machine.reply(id, utf8(json), now);
+    if (options.signal?.aborted) machine.cancel(id, undefined, now);
+  });
+  const [message] = (await batch.concluded).messages as { content: ToolResult[] }[];
+  return message?.content ?? [];
 }
 
 /** Both loops take a thrown error for an error result. */

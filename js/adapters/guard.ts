@@ -1,66 +1,119 @@
 import type { Change, CheckOptions, Report } from "../core-types.js";
-import { readable, ToolbatchError } from "../error.js";
-import { check, explain, repairAs, type RepairResult } from "../history/index.js";
-import { Job } from "../wasm/toolbatch.js";
+import { ToolbatchError, type CoreError } from "../error.js";
+import { optionsOf } from "../history/index.js";
+import { perform, type Order } from "../history/transfer.js";
+import { withCore } from "../instance.js";
 
 type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
 type Body = string | Uint8Array | ArrayBuffer;
 
-export interface GuardOptions extends Omit<CheckOptions, "open"> {
-  /** What sends the request. The default is the global `fetch`. */
+/** A `fetch`, and a `middleware` for the official SDK's clients. */
+export interface Guard {
+  <Outgoing extends { url: string }>(
+    request: Outgoing,
+    next: (request: Outgoing) => Promise<Response>,
+  ): Promise<Response>;
+  (input: string | URL | Request, init?: RequestInit): Promise<Response>;
+}
+
+export interface GuardOptions extends Omit<CheckOptions, "open" | "dialect"> {
+  /** What sends the request. The default is the global `fetch`, as it is when `guard` is called. */
   fetch?: Fetch;
   /** Told of each repaired request, before it is sent. `report` has any errors that are left. */
   onRepair?: (changes: Change[], report: Report) => unknown;
+  /** Told why a request goes out unchecked or unrepaired. The default logs each reason once. */
+  onSkip?: (reason: string) => unknown;
   /** `"throw"` refuses a request with errors instead of repairing it. */
   mode?: "repair" | "throw";
 }
 
-/** A `fetch` that repairs the errors in each outgoing Messages request. Your stored history is not changed. */
-export function guard(options: GuardOptions = {}): Fetch {
-  const send: Fetch = (input, init) => (options.fetch ?? fetch)(input, init);
-  // The address says whose rules apply, whatever the model is called.
-  const checkOptions = { ...options, model: options.model ?? "claude", open: false };
-  return async (input, init) => {
-    const body = await messagesBody(input, init);
-    if (body === undefined) return send(input, init);
-    if (options.mode === "throw") {
-      refuseErrors(readable(() => check(body, checkOptions)));
-      return send(input, init);
-    }
-    const sendRepaired = async ({ output, changes, report }: RepairResult<Body>): Promise<Response> => {
-      await options.onRepair?.(changes, report);
-      const headers = new Headers(init?.headers ?? (input instanceof Request ? input.headers : undefined));
-      headers.delete("content-length");
-      return send(input, { ...init, headers, body: output as BodyInit });
-    };
+/** See `crates/core/src/ops/guard.rs`. */
+type Action =
+  | { type: "pass" }
+  | { type: "warn"; message: string }
+  | { type: "send"; output: Body; changes: Change[]; report: Report }
+  | { type: "refuse"; error: CoreError; report: Report };
 
-    const first = readable(() => repairAs(Job.Guard, body, checkOptions));
-    if (!first || first.converted || first.changes.length === 0) return send(input, init);
-    const response = await sendRepaired(first);
-    if (response.status !== 400 || explain(await response.clone().text())?.rule !== "stale-thinking") return response;
-    const second = repairAs(Job.GuardAgain, body, checkOptions);
-    return second.changes.some((change) => change.rule === "stale-thinking") ? sendRepaired(second) : response;
+interface Outgoing {
+  url: string;
+  init: RequestInit;
+  /** The request as a whole, where it has the body and `init` has none. */
+  request?: Request | undefined;
+  /** Sends it, as it came or with another body. */
+  send: (changed?: { headers: Headers; body: BodyInit }) => Promise<Response>;
+}
+
+/** Repairs the errors in each outgoing request. Your stored history is not changed. */
+export function guard(options: GuardOptions = {}): Guard {
+  const { fetch: send = globalThis.fetch, onSkip = warnOnce() } = options;
+  const settings = { ...options, onSkip };
+  return (
+    input: string | URL | Request | { url: string },
+    second?: RequestInit | ((request: never) => Promise<Response>),
+  ) => {
+    if (typeof second === "function") {
+      const init = input as RequestInit & { url: string };
+      return watch(
+        { url: init.url, init, send: (changed) => second((changed ? { ...init, ...changed } : init) as never) },
+        settings,
+      );
+    }
+    const target = input as string | URL | Request;
+    const request = typeof target === "object" && "url" in target ? target : undefined;
+    const outgoing = { url: request?.url ?? String(target), init: second ?? {}, request };
+    return watch(
+      { ...outgoing, send: (changed) => send(target, changed ? { ...second, ...changed } : second) },
+      settings,
+    );
   };
 }
 
-async function messagesBody(input: string | URL | Request, init: RequestInit | undefined): Promise<Body | undefined> {
-  const request = input instanceof Request ? input : undefined;
-  const path = (request?.url ?? String(input)).split(/[?#]/)[0] ?? "";
-  if (
-    (init?.method ?? request?.method)?.toUpperCase() !== "POST" ||
-    !/\/v1\/messages(\/count_tokens)?\/?$|:(streamR|r)awPredict$/.test(path)
-  )
-    return undefined;
-  const body = init?.body ?? (await request?.clone().arrayBuffer());
-  return typeof body === "string" || body instanceof Uint8Array || body instanceof ArrayBuffer ? body : undefined;
+async function watch({ url, init, request, send }: Outgoing, options: GuardOptions): Promise<Response> {
+  const headers = new Headers(init.headers ?? request?.headers);
+  // Values may be credentials, and core needs no more than the scheme of one.
+  const names = [...headers].map(([name, value]) => [name, value.includes(" ") ? value.split(" ", 1)[0] : ""]);
+  const head = { method: init.method ?? request?.method ?? "GET", url: url.toWellFormed(), headers: names };
+  const order: Order = { job: "guard", head, mode: options.mode, options: optionsOf(options) };
+  if (!withCore((core) => core.is_guarded(JSON.stringify(order)))) return send();
+
+  const isAtHand = typeof init.body === "string" || init.body instanceof Uint8Array;
+  const body = isAtHand
+    ? (init.body as Body)
+    : await (init.body || !request ? new Response(init.body) : request.clone()).arrayBuffer();
+  // Reading a stream has used it up.
+  const isSpent = typeof init.body === "object" && init.body !== null && Symbol.asyncIterator in init.body;
+  const sendRepaired = async ({ output, changes, report }: Extract<Action, { type: "send" }>): Promise<Response> => {
+    await options.onRepair?.(changes, report);
+    headers.delete("content-length");
+    return send({ headers, body: output as BodyInit });
+  };
+
+  const action = decide(order, body);
+  if (action.type === "refuse")
+    throw new ToolbatchError(action.error.code, action.error.message, { report: action.report });
+  if (action.type === "warn") await options.onSkip?.(action.message);
+  if (action.type !== "send") return send(isSpent ? { headers, body: body as BodyInit } : undefined);
+  const response = await sendRepaired(action);
+  if (response.status !== 400) return response;
+  const retry = decide({ ...order, error: await response.clone().text() }, body);
+  return retry.type === "send" ? sendRepaired(retry) : response;
 }
 
-function refuseErrors(report: Report | undefined): void {
-  const first = report?.diagnostics.find((diagnostic) => diagnostic.severity === "error");
-  if (first)
-    throw new ToolbatchError(
-      "invalid_request",
-      `The API would reject this request. ${first.path}: ${first.message} ${first.help}`,
-      { report },
-    );
+function decide(order: Order, body: Body): Action {
+  try {
+    return perform(order, body);
+  } catch (error) {
+    if (error instanceof ToolbatchError && error.code === "limit")
+      return { type: "warn", message: `guard did not check a request. ${error.message}` };
+    throw error;
+  }
+}
+
+function warnOnce(): (reason: string) => void {
+  const MOST_REASONS = 100;
+  const told = new Set<string>();
+  return (reason) => {
+    if (!told.has(reason)) console.warn(`toolbatch: ${reason}`);
+    if (told.size < MOST_REASONS) told.add(reason);
+  };
 }

@@ -1,4 +1,4 @@
-import type { Tool } from "../batch/tool-types.js";
+import type { Tool } from "../types/tools.js";
 import { invalid, ToolError } from "../error.js";
 import { LONGEST_TIMER } from "../platform.js";
 
@@ -67,7 +67,7 @@ export async function mcpTools(
             canStop ? { signal, ...(declared.timeoutMs && NO_TIMEOUT) } : NO_TIMEOUT,
           ),
         );
-      tools.set(legal, { ...declared, run });
+      tools.set(legal, { ...declared, server: client, run });
     }
     cursor = page.nextCursor;
   } while (!cursors.has(cursor));

@@ -1,6 +1,6 @@
-import type { ReplyBlock, ToolResult } from "../batch/message-types.js";
-import type { RunOptions } from "../batch/run-types.js";
-import type { Toolbox } from "../batch/toolbox.js";
+import type { ReplyBlock, ToolResult } from "../types/messages.js";
+import type { RunOptions } from "../types/run.js";
+import type { Toolbox } from "../types/tools.js";
 import {
   namedDefinitions,
   outputOf,

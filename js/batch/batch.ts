@@ -1,257 +1,292 @@
-// One running batch: tells the scheduler what happens, and does what it says.
+// One running batch: tells the engine what happens, and does what it says.
 
-import type { Finished, Status } from "../core-types.js";
-import { attempt } from "../error.js";
-import * as core from "../wasm/toolbatch.js";
-import { assembleWritten } from "./assemble.js";
-import { Call } from "./call.js";
-import type { Catalogue, PathCache } from "./catalogue.js";
-import type { Driver, Listener } from "./driver.js";
-import type { ReplyBlock } from "./message-types.js";
-import { errorContent, errorText } from "./outcome.js";
-import type { Approval, CallEvent, RunOptions } from "./run-types.js";
-import type { Validated } from "./schema.js";
-import type { ToolContext } from "./tool-types.js";
+import type { BatchAction, Paused, PlannedCall } from "../core-types.js";
+import { asError, attempt, type CoreError } from "../error.js";
+import { stringifyData } from "../json.js";
+import { utf8 } from "../platform.js";
+import type { Catalogue, Entry } from "../tools/catalogue.js";
+import { errorJson, errorText, outputJson } from "../tools/output.js";
+import type { Validated } from "../tools/schema.js";
+import type { Approval, CallRecord, RunOptions, Usage } from "../types/run.js";
+import type { ToolContext } from "../types/tools.js";
+import { Call, drain, isGenerator } from "./call.js";
+import { now, type CallId, type Driver, type Listener, type Machine } from "./driver.js";
+import { fill } from "./held.js";
+import { notify } from "./listeners.js";
 
-export interface Parent {
-  batch: number;
-  index: number;
+/** See `crates/core/src/run/conclusion.rs`. */
+export interface Conclusion {
+  messages: unknown[];
+  isOneMessage: boolean;
+  calls: CallRecord[];
+  places: number[];
+  paused?: Paused;
+  reply?: unknown;
+  error?: CoreError;
+  isFailure: boolean;
+  usage?: Usage;
+  plan?: PlannedCall[];
 }
 
 export interface Setting {
   driver: Driver;
   catalogue: Catalogue;
   options: RunOptions;
-  parent: Parent | undefined;
-  withdrawn: readonly string[] | undefined;
-  isStreaming: boolean;
-  /** Runs a batch inside the given call. */
-  nest: (parent: Parent, signal: AbortSignal) => ToolContext["run"];
+  open: (machine: Machine) => number;
+  conclude: (machine: Machine, batch: Batch) => string;
+  /** What lets a tool run batches and loops inside its call. */
+  nest: (parent: CallId, call: Call) => Pick<ToolContext, "run" | "loop">;
+  /** It only plans, so nothing may be awaited. */
+  isSynchronous?: boolean;
 }
 
-let statuses: Status[] | undefined;
-const epoch = performance.timeOrigin;
+type Step<Type> = Extract<BatchAction, { type: Type }>;
 
 export class Batch implements Listener {
-  readonly calls: Call[] = [];
-  /** The calls whose decision was put off. */
-  readonly deferred: Call[] = [];
-  /** Settles with true if the batch paused. */
-  readonly ended: Promise<boolean>;
-  private readonly id: number;
-  private readonly machine: core.Machine;
-  private readonly paths: PathCache = new Map();
-  private mail: [action: number, refusal: string | undefined][] = [];
-  private notify = (): void => {};
-  private end = (_isPaused: boolean): void => {};
-  private isCancelled = false;
-  private onCancel: (() => void) | undefined;
+  readonly id: number;
+  readonly concluded: Promise<Conclusion>;
+  outcome: { conclusion: Conclusion } | { error: unknown } | undefined;
+  /** Set by whoever reads the stream. */
+  onStopReading = (): void => {};
+  isReading = true;
+  wake = (): void => {};
+  private readonly calls: (Call | undefined)[] = [];
+  private isPolling = false;
+  private settle = (): void => {};
 
   constructor(private readonly setting: Setting) {
-    const { driver, options, parent, isStreaming } = setting;
-    const { strategy, stopOnError, concurrency, maxWaitMs, signal } = options;
-    this.machine = driver.machine;
-    this.id = attempt(() =>
-      this.machine.open(strategy, stopOnError, concurrency, maxWaitMs, isStreaming, parent?.batch, parent?.index ?? 0),
-    );
-    this.ended = new Promise((resolve) => (this.end = resolve));
+    const { driver, open } = setting;
+    this.id = attempt(() => driver.use(open));
+    this.concluded = new Promise((resolve, reject) => {
+      this.settle = (): void =>
+        this.outcome && "error" in this.outcome
+          ? reject(this.outcome.error)
+          : resolve(this.outcome?.conclusion as Conclusion);
+    });
+    // It may fail before its caller has come to await it.
+    this.concluded.catch(() => {});
     driver.listeners.set(this.id, this);
-    this.awaitMail();
-    if (signal?.aborted) this.cancel();
-    else signal?.addEventListener("abort", this.cancel);
+    this.awaitWaking();
+    setting.options.signal?.addEventListener("abort", this.cancel);
   }
 
-  readonly cancel = (): void => {
-    this.isCancelled = true;
-    this.machine.cancel(this.id);
-    this.onCancel?.();
-    this.setting.driver.pump();
-  };
-
-  /** Settles with `work`, or with undefined once the batch is cancelled. One piece of work at a time. */
-  unlessCancelled<T>(work: PromiseLike<T>): Promise<T | undefined> {
-    return new Promise((resolve, reject) => {
-      work.then(resolve, reject);
-      this.onCancel = (): void => resolve(undefined);
-      if (this.isCancelled) this.onCancel();
-    });
-  }
-
-  /** Adds a call. Gives a promise only when its validation is asynchronous; wait for it before adding the next. */
-  add(block: ReplyBlock, prior?: Finished): Promise<void> | undefined {
-    const { catalogue, withdrawn } = this.setting;
-    const isWithdrawn = withdrawn?.includes(block.toolset_name ?? block.name ?? "");
-    const call = new Call(block, isWithdrawn ? undefined : catalogue.find(block));
-    const validated = call.handler?.validate(block.input) ?? { input: block.input };
-    if (!(validated instanceof Promise)) return void this.describe(call, validated, prior);
-    return this.unlessCancelled(validated).then((settled) =>
-      this.describe(call, settled ?? { input: block.input }, prior),
-    );
-  }
-
-  withdraw(): void {
-    this.machine.withdraw(this.id);
-  }
-
-  endStream(): void {
-    this.machine.end_stream(this.id);
-  }
-
-  seal(stopReason: string | undefined): void {
-    this.machine.seal(this.id, stopReason);
-    this.pump();
-  }
-
-  pump(): void {
-    this.setting.driver.pump(this);
-  }
-
-  get hasMail(): boolean {
-    return this.mail.length > 0;
-  }
-
-  post(action: number, refusal: string | undefined): void {
-    this.mail.push([action, refusal]);
-    this.notify();
-  }
-
-  perform(action: number, refusal: string | undefined): void {
-    const [index, act] = [action >> 5, action & 15];
-    const call = this.calls[index] as Call;
-    if (act >= core.Act.Answer) this.answer(call, act - core.Act.Answer, refusal);
-    else if (act === core.Act.Start) this.start(call, index);
-    else if (act === core.Act.Ask) void this.ask(call, index);
-    else if (act === core.Act.Withdraw) call.withdraw();
-    else if (act === core.Act.Abort) call.isRunning = false;
-    else this.close(act === core.Act.Pause);
-  }
-
-  /** The continuation keeps the async context of the batch's caller, whoever posts. */
-  private awaitMail(): void {
-    void new Promise<void>((resolve) => (this.notify = resolve)).then(() => {
-      for (const [action, refusal] of this.mail) this.perform(action, refusal);
-      this.mail = [];
-      this.awaitMail();
-      this.pump();
-    });
-  }
-
-  private describe(call: Call, { input, problem }: Validated, prior: Finished | undefined): void {
-    const { machine } = this;
-    const { handler, record } = call;
-    const needsApproval = !prior && problem === undefined && handler?.needsApproval(input);
-    // This is how a rebuilt reply holds input that was not JSON.
-    const notJson = (call.block.input as { INVALID_JSON?: unknown } | undefined)?.INVALID_JSON;
-    call.input = input;
-    if (handler) handler.choose(input, this.paths);
-    else machine.choose_other(record.name);
-
-    if (prior) {
-      Object.assign(record, { status: prior.status, startedAt: prior.startedAt, endedAt: prior.endedAt });
-      call.json = prior.output;
-      machine.qualify(core.State.Finished, prior.status);
-    } else if (!handler) machine.qualify(core.State.UnknownTool, "");
-    else if (typeof notJson === "string") machine.qualify(core.State.NotJson, notJson);
-    else if (problem !== undefined) machine.qualify(core.State.Invalid, problem);
-    else if (needsApproval) machine.qualify(core.State.NeedsApproval, "");
-    attempt(() => machine.add(this.id));
-    this.calls.push(call);
-  }
-
-  private start(call: Call, index: number): void {
-    if (this.isCancelled) {
-      // The cancellation overtook this action, so the call never starts.
-      call.setOutput(core.never_started());
-      return this.machine.settle(this.id, index, false);
+  /** Passes an event to the engine, and does what follows from it. Only the batch's own code may call this. */
+  tell(event: (machine: Machine, id: number, now: number) => void): void {
+    const { driver } = this.setting;
+    try {
+      driver.use((machine) => event(machine, this.id, now()));
+      if (this.isPolling) return;
+      this.isPolling = true;
+      try {
+        for (let json = driver.use(this.poll); json !== undefined; json = driver.use(this.poll))
+          this.perform(JSON.parse(json) as BatchAction);
+      } finally {
+        this.isPolling = false;
+      }
+      driver.wakeOthers();
+    } catch (thrown) {
+      this.fail(thrown);
     }
-    const { driver, nest } = this.setting;
+  }
+
+  /** Without a place, the whole batch. It may be called from any async context. */
+  cancelCall(place: number | undefined): void {
+    try {
+      this.setting.driver.use((machine) => machine.cancel(this.id, place, now()));
+      this.wake();
+    } catch (thrown) {
+      this.fail(thrown);
+    }
+  }
+
+  readonly cancel = (): void => this.cancelCall(undefined);
+
+  fail(thrown: unknown): void {
+    const error = asError(thrown);
+    if (!this.outcome) this.calls.forEach((call) => call?.abort(error));
+    this.close({ error });
+  }
+
+  heldBytes(place: number): Uint8Array {
+    return utf8(this.textAt(place) ?? "");
+  }
+
+  private readonly poll = (machine: Machine): string | undefined => machine.poll(this.id, now());
+
+  private readonly textAt = (place: number): string | undefined => this.calls[place]?.text;
+
+  /** The continuation keeps the async context of the batch's caller, whoever wakes it. */
+  private awaitWaking(): void {
+    void new Promise<void>((resolve) => (this.wake = resolve)).then(() => {
+      this.awaitWaking();
+      this.tell(() => {});
+    });
+  }
+
+  private perform(action: BatchAction): void {
+    const { options } = this.setting;
+    switch (action.type) {
+      case "describe":
+        return this.describe(action);
+      case "ask":
+        return void this.ask(action.place);
+      case "start":
+        return this.start(action.place);
+      case "abort":
+        return this.calls[action.place]?.abort(
+          action.timeout ? new DOMException(action.timeout, "TimeoutError") : options.signal?.reason,
+        );
+      case "report":
+        return this.report(action);
+      case "text":
+        return notify("onText", options.onText, action.text);
+      case "streamed":
+        return notify("onStreamEvent", options.onStreamEvent, action.event);
+      case "stop_reading":
+        this.isReading = false;
+        return this.onStopReading();
+      case "conclude":
+        return this.conclude();
+    }
+  }
+
+  private describe({ place, id, name, input, handler }: Step<"describe">): void {
+    const entry = this.setting.catalogue.entries[handler.tool] as Entry;
+    const call = (this.calls[place] ??= new Call(id, name, entry, input));
+    const answer = (validated: Validated): void => {
+      call.input = validated.input;
+      const description = JSON.stringify(entry.describe(name, validated, handler));
+      this.tell((machine, batch, time) => machine.described(batch, place, description, time));
+    };
+    const validated = entry.validate(input);
+    if (!(validated instanceof Promise)) answer(validated);
+    else if (this.setting.isSynchronous) answer({ input });
+    else void validated.then(answer);
+  }
+
+  private async ask(place: number): Promise<void> {
+    const { id, name, input, signal } = this.calls[place] as Call;
+    const { approve } = this.setting.options;
+    let verdict: string;
+    try {
+      verdict = stringifyData(verdictOf(await (approve ? approve({ id, name, input }, { signal }) : "defer")));
+    } catch (error) {
+      verdict = JSON.stringify({ approved: false, reason: `Asking for approval failed: ${errorText(error)}` });
+    }
+    this.tell((machine, batch, time) => machine.decided(batch, place, verdict, time));
+  }
+
+  private start(place: number): void {
+    const { driver, nest, options } = this.setting;
+    const call = this.calls[place] as Call;
+    const { id, name, input } = call;
+    const own = { batch: this.id, index: place };
+    const progress = (value: unknown): void => {
+      if (!call.isAborted)
+        notify("onEvent", options.onEvent, {
+          type: "progress",
+          id,
+          name,
+          input,
+          status: "pending",
+          startedAt: undefined,
+          endedAt: undefined,
+          progress: value,
+        });
+    };
     const context: ToolContext = {
-      id: call.record.id,
+      id,
       get signal() {
         return call.signal;
       },
-      run: (reply, options) => nest({ batch: this.id, index }, call.signal)(reply, options),
+      progress,
+      run: (...args) => nest(own, call).run(...args),
+      loop: (...args) => nest(own, call).loop(...args),
     };
-    call.isRunning = true;
-    call.record.startedAt = epoch + driver.now;
-    this.emit("start", call);
+    const run = (): unknown => {
+      const output = call.entry.run(name, input, context);
+      return isGenerator(output) ? drain(output, call, progress) : output;
+    };
     try {
-      const output = call.handler?.run(call.input, context);
-      if (typeof (output as PromiseLike<unknown> | undefined)?.then !== "function") {
-        this.settle(call, index, output, true);
-      } else {
-        const later =
-          (succeeded: boolean) =>
-          (value: unknown): void => {
-            this.settle(call, index, value, succeeded);
-            this.pump();
-          };
-        Promise.resolve(output).then(later(true), later(false));
-      }
-    } catch (error) {
-      this.settle(call, index, error, false);
-    }
-    driver.now = performance.now();
-  }
-
-  private settle(call: Call, index: number, value: unknown, succeeded: boolean): void {
-    if (call.isRunning) {
-      call.setOutput(succeeded ? value : errorContent(value));
-      if (!succeeded) call.record.error = value;
-      // An action whose output the API would not take as a success must halt its toolset.
-      else if (call.block.toolset_name === "browser") succeeded = this.isAcceptable(call);
-    }
-    this.machine.settle(this.id, index, succeeded);
-  }
-
-  private isAcceptable(call: Call): boolean {
-    const result = assembleWritten([call.block], [{ id: call.record.id, json: call.json, isError: false }])?.content[0];
-    if (result?.is_error) call.setOutput(result.content);
-    return !result?.is_error;
-  }
-
-  private async ask(call: Call, index: number): Promise<void> {
-    const { approve } = this.setting.options;
-    const { id, name } = call.record;
-    let [verdict, reason] = [core.Verdict.Deny, ""];
-    try {
-      const answer: Approval = await (approve
-        ? approve({ id, name, input: call.input }, { signal: call.signal })
-        : "defer");
-      if (answer === "defer") verdict = core.Verdict.Defer;
-      else if (answer === true || (answer && answer.approved === true)) verdict = core.Verdict.Approve;
-      else reason = String((answer && answer.reason) || "");
-    } catch (error) {
-      reason = `Asking for approval failed: ${errorText(error)}`;
-    }
-    if (verdict === core.Verdict.Defer) this.deferred.push(call);
-    this.machine.decide(this.id, index, verdict, reason);
-    this.pump();
-  }
-
-  private answer(call: Call, status: number, refusal: string | undefined): void {
-    const { record } = call;
-    if (record.status !== "pending") return;
-    record.status = (statuses ??= JSON.parse(core.statuses()) as Status[])[status] ?? "error";
-    record.endedAt = epoch + this.setting.driver.now;
-    if (refusal !== undefined && call.text === undefined) call.setOutput(refusal);
-    if (record.status === "timeout") call.abort(new DOMException(refusal, "TimeoutError"));
-    else if (record.status === "cancelled") call.abort(this.setting.options.signal?.reason);
-    this.emit("settle", call);
-  }
-
-  /** A listener that fails must not cost the batch its results, so its error is only logged. */
-  private emit(type: CallEvent["type"], call: Call): void {
-    const { onEvent } = this.setting.options;
-    if (onEvent)
-      (async (): Promise<unknown> => onEvent({ type, ...call.record, input: call.input }))().catch((error) =>
-        console.error("toolbatch: onEvent failed:", error),
+      const output = driver.enclosing ? driver.enclosing.run(own, run) : run();
+      if (typeof (output as PromiseLike<unknown> | undefined)?.then !== "function") return this.returned(place, output);
+      Promise.resolve(output).then(
+        (value) => this.returned(place, value),
+        (error) => this.threw(place, error),
       );
+    } catch (error) {
+      this.threw(place, error);
+    }
   }
 
-  private close(isPaused: boolean): void {
+  /** Takes a copy at once, so that a later change to the value is not sent. */
+  private returned(place: number, output: unknown): void {
+    if (typeof output === "string" && output !== "" && output.isWellFormed()) {
+      (this.calls[place] as Call).text = output;
+      return this.tell((machine, batch, time) => machine.returned_text(batch, place, time));
+    }
+    let json: string | undefined;
+    try {
+      json = outputJson(output);
+    } catch (error) {
+      return this.threw(place, error);
+    }
+    this.tell((machine, batch, time) =>
+      machine.settled(batch, place, true, json === undefined ? json : utf8(json), time),
+    );
+  }
+
+  private threw(place: number, error: unknown): void {
+    const call = this.calls[place] as Call;
+    if (!call.isAborted) call.failure = { error };
+    const json = errorJson(error);
+    this.tell((machine, batch, time) =>
+      machine.settled(batch, place, false, json === undefined ? json : utf8(json), time),
+    );
+  }
+
+  private report({ place, event: { step, record, input, ...details } }: Step<"report">): void {
+    const call = this.calls[place];
+    const event = {
+      type: step,
+      ...this.completed(record as CallRecord, place),
+      input: call ? call.input : input,
+      ...(fill(details, this.textAt) as object),
+    };
+    notify("onEvent", this.setting.options.onEvent, event);
+  }
+
+  private completed({ id, name, status, startedAt, endedAt, withdrawn }: CallRecord, place: number): CallRecord {
+    return { id, name, status, startedAt, endedAt, ...(withdrawn && { withdrawn }), ...this.calls[place]?.failure };
+  }
+
+  private conclude(): void {
+    const { driver, conclude } = this.setting;
+    const conclusion = JSON.parse(driver.use((machine) => conclude(machine, this))) as Conclusion;
+    fill(conclusion.messages, this.textAt);
+    conclusion.calls = conclusion.calls.map((record, index) =>
+      this.completed(record, conclusion.places[index] as number),
+    );
+    this.close({ conclusion });
+  }
+
+  private close(outcome: Batch["outcome"]): void {
+    this.outcome ??= outcome;
+    this.isReading = false;
     this.setting.driver.listeners.delete(this.id);
     this.setting.options.signal?.removeEventListener("abort", this.cancel);
-    this.end(isPaused);
+    this.onStopReading();
+    this.settle();
   }
+}
+
+/** See `Verdict` in `crates/core/src/run/protocol.rs`. */
+function verdictOf(answer: Approval): object {
+  if (answer === "defer") return {};
+  if (typeof answer !== "object" || answer === null) return { approved: answer === true };
+  return {
+    approved: answer.approved === true,
+    reason: String(answer.reason || "").toWellFormed(),
+    input: answer.input,
+  };
 }

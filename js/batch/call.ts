@@ -1,33 +1,21 @@
-import type { Handler } from "./catalogue.js";
-import type { ReplyBlock } from "./message-types.js";
-import { outputJson } from "./outcome.js";
-import type { CallRecord } from "./run-types.js";
+import type { Entry } from "../tools/catalogue.js";
 
-/** One call of a running batch. */
+/** What this side keeps of one call. */
 export class Call {
-  readonly record: CallRecord;
-  /** The input after validation. */
-  input: unknown;
-  /** A string output. Anything else is in `json`. */
+  /** What the tool returned, if that is a text. */
   text: string | undefined;
-  isWithdrawn = false;
-  isRunning = false;
-  private written: string | undefined;
+  /** What it threw. */
+  failure: { error: unknown } | undefined;
+  isAborted = false;
   private controller: AbortController | undefined;
 
   constructor(
-    readonly block: ReplyBlock,
-    readonly handler: Handler | undefined,
-  ) {
-    this.record = {
-      id: block.id ?? "",
-      name: block.name ?? "",
-      status: "pending",
-      startedAt: undefined,
-      endedAt: undefined,
-    };
-    this.input = block.input;
-  }
+    readonly id: string,
+    readonly name: string,
+    readonly entry: Entry,
+    /** After validation, once that has ended. */
+    public input: unknown,
+  ) {}
 
   /** Made on demand, since most tools never look and a signal is slow to make. */
   get signal(): AbortSignal {
@@ -35,25 +23,28 @@ export class Call {
   }
 
   abort(reason: unknown): void {
+    this.isAborted = true;
     (this.controller ??= new AbortController()).abort(reason);
   }
+}
 
-  withdraw(): void {
-    this.isWithdrawn = true;
-    if (this.record.status === "pending") this.abort(undefined);
-  }
+export function isGenerator(output: unknown): output is AsyncGenerator<unknown, unknown> {
+  return Object.prototype.toString.call(output) === "[object AsyncGenerator]";
+}
 
-  /** Takes a copy at once, so that a later change to the value is not sent. */
-  setOutput(output: unknown): void {
-    this.text = typeof output === "string" ? output : undefined;
-    this.written = typeof output === "string" ? undefined : outputJson(output);
-  }
-
-  get json(): string | undefined {
-    return this.text === undefined ? this.written : JSON.stringify(this.text);
-  }
-
-  set json(json: string | undefined) {
-    [this.text, this.written] = [undefined, json];
+/** Each item is progress. The output is what the generator returns, or else all of its items. */
+export async function drain(
+  generator: AsyncGenerator<unknown, unknown>,
+  call: Call,
+  progress: (value: unknown) => void,
+): Promise<unknown> {
+  const items: unknown[] = [];
+  for (;;) {
+    const { done, value } = await (call.isAborted ? generator.return(undefined) : generator.next());
+    if (done && (value !== undefined || items.length === 0)) return value;
+    if (done)
+      return items.every((item) => typeof item === "string") ? items.join("\n") : items.length === 1 ? items[0] : items;
+    items.push(value);
+    progress(value);
   }
 }

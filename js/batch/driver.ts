@@ -1,51 +1,94 @@
-// Polls one toolbox's scheduler, and hands each action to its batch.
+// The one engine of the process: its timer, and who is woken when another batch has made room.
 
-import { LONGEST_TIMER } from "../platform.js";
-import * as core from "../wasm/toolbatch.js";
+import type { AsyncLocalStorage } from "node:async_hooks";
+import { isCrash, newCore, OUT_OF_MEMORY, type Core } from "../instance.js";
+import { LONGEST_TIMER, platform } from "../platform.js";
 
-export interface Listener {
-  /** Performs an action now. Only a batch's own code may ask for this, so that tools keep its async context. */
-  perform(action: number, refusal: string | undefined): void;
-  /** Has the batch perform an action in its own time. */
-  post(action: number, refusal: string | undefined): void;
-  readonly hasMail: boolean;
+declare const VERSION: string;
+
+export type Machine = InstanceType<Core["Machine"]>;
+export type CoreToolbox = InstanceType<Core["Toolbox"]>;
+
+export interface CallId {
+  batch: number;
+  index: number;
 }
 
-const HAS_REFUSAL = 16;
+export interface Listener {
+  /** Has the batch poll, in its own async context. */
+  wake(): void;
+  fail(thrown: unknown): void;
+}
+
+/** Milliseconds since 1970, on a steady clock. */
+export const now = (): number => performance.timeOrigin + performance.now();
 
 export class Driver {
-  readonly machine: core.Machine = new core.Machine();
+  readonly core: Core = newCore();
   readonly listeners = new Map<number, Listener>();
-  /** The time of the last poll. */
-  now = 0;
+  /** The call that the running code is inside, where the runtime can tell. */
+  readonly enclosing: AsyncLocalStorage<CallId> | undefined;
+  hasCrashed = false;
+  private readonly machine: Machine = new this.core.Machine(platform.files);
+  private readonly toolboxes = new WeakMap<object, CoreToolbox>();
   private timer: ReturnType<typeof setTimeout> | undefined;
   private deadline = Infinity;
 
-  /** Takes every action that is due. `caller` is the batch whose code is running, if any. */
-  pump(caller?: Listener): void {
-    const { machine } = this;
-    this.now = performance.now();
-    for (let action = machine.poll(this.now); action >= 0; action = machine.poll(this.now)) {
-      const listener = this.listeners.get(machine.polled_batch());
-      const refusal = action & HAS_REFUSAL ? machine.take_refusal() : undefined;
-      if (listener === caller && !listener?.hasMail) listener?.perform(action, refusal);
-      else listener?.post(action, refusal);
-    }
-    const deadline = machine.deadline();
-    if (deadline !== this.deadline) this.wakeAt(deadline);
+  constructor() {
+    const hooks = globalThis.process?.getBuiltinModule?.("node:async_hooks");
+    this.enclosing = hooks && new hooks.AsyncLocalStorage();
   }
 
-  private wakeAt(deadline: number): void {
+  /** Throws as core does. After a crash, every batch fails, and the next one gets a new engine. */
+  use<T>(work: (machine: Machine) => T): T {
+    if (this.hasCrashed) throw OUT_OF_MEMORY;
+    try {
+      return work(this.machine);
+    } catch (thrown) {
+      if (!isCrash(thrown)) throw thrown;
+      this.hasCrashed = true;
+      clearTimeout(this.timer);
+      for (const listener of this.listeners.values()) listener.fail(OUT_OF_MEMORY);
+      throw OUT_OF_MEMORY;
+    }
+  }
+
+  toolboxOf(catalogue: { specs: string }): CoreToolbox {
+    let toolbox = this.toolboxes.get(catalogue);
+    if (!toolbox) this.toolboxes.set(catalogue, (toolbox = this.use(() => new this.core.Toolbox(catalogue.specs))));
+    return toolbox;
+  }
+
+  /** Follows every round of polling. */
+  wakeOthers(): void {
+    const deadline = this.use((machine) => {
+      const time = now();
+      for (let id = machine.poll_woken(time); id !== undefined; id = machine.poll_woken(time))
+        this.listeners.get(id)?.wake();
+      return machine.poll_timeout();
+    });
+    if (deadline === this.deadline) return;
     clearTimeout(this.timer);
     this.deadline = deadline;
-    if (deadline === Infinity) return;
-    this.timer = setTimeout(
-      () => {
-        this.deadline = Infinity;
-        this.machine.tick(performance.now());
-        this.pump();
-      },
-      Math.min(Math.ceil(deadline - this.now), LONGEST_TIMER),
-    );
+    if (deadline !== Infinity)
+      this.timer = setTimeout(this.onTimeout, Math.min(Math.ceil(deadline - now()), LONGEST_TIMER));
   }
+
+  private readonly onTimeout = (): void => {
+    this.deadline = Infinity;
+    try {
+      this.use((machine) => machine.handle_timeout(now()));
+      this.wakeOthers();
+    } catch (thrown) {
+      if (!this.hasCrashed) throw thrown;
+    }
+  };
+}
+
+/** A process may load both the ES and the CommonJS build, and their toolboxes must still see each other. */
+export function currentDriver(): Driver {
+  const shared = globalThis as { [key: symbol]: Driver | undefined };
+  const key = Symbol.for(`toolbatch@${VERSION}`);
+  if (shared[key]?.hasCrashed === false) return shared[key];
+  return (shared[key] = new Driver());
 }

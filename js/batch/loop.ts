@@ -1,91 +1,186 @@
-// Sends a request and answers its calls until Claude is done.
+// Does what core's loop says: sends requests, runs replies, and keeps the history.
 
-import type { Paused, Stats } from "../core-types.js";
-import { requireAtLeast, ToolbatchError } from "../error.js";
-import * as core from "../wasm/toolbatch.js";
-import { Conversation, type Message } from "./conversation.js";
-import type { Client, LoopOptions, LoopResult, Request } from "./loop-types.js";
-import type { Reply, ToolDefinition } from "./message-types.js";
-import { errorText } from "./outcome.js";
-import type { RunOptions } from "./run-types.js";
-import { run, type Engine } from "./run.js";
-
-/** The API's codes for a thread that must be created anew. */
-const LOST_THREAD = new Set<unknown>(["thread_not_found", "thread_already_continued", "thread_continue_in_flight"]);
+import type { LoopAction } from "../core-types.js";
+import { attempt, requireAtLeast, ToolbatchError } from "../error.js";
+import { perform } from "../history/transfer.js";
+import type { Core } from "../instance.js";
+import { finite, stringifyData } from "../json.js";
+import { errorText } from "../tools/output.js";
+import type { Client, LoopOptions, LoopResult, Request } from "../types/loop.js";
+import { currentDriver, type Driver } from "./driver.js";
+import { pausedJson } from "./options.js";
+import { conclusionOf, type Place } from "./run.js";
 
 type Result = LoopResult<unknown, unknown[]>;
+type Step<Type> = Extract<LoopAction, { type: Type }>;
 
 export async function loop(
-  engine: Engine,
-  definitions: ToolDefinition[],
+  place: Place,
   client: Client<Request, unknown>,
   request: Request,
-  { maxTurns = 100, resume, ...options }: LoopOptions,
+  options: LoopOptions,
 ): Promise<Result> {
-  requireAtLeast(1, { maxTurns });
-  const { signal } = options;
-  const conversation = new Conversation(request, definitions);
-  const { messages, withdrawn } = conversation;
-  const widths: number[] = [];
-  const exit = (reply: unknown, how: Result["exit"], paused?: Paused): Result => {
-    const stats = JSON.parse(core.stats_of(Uint32Array.from(widths))) as Stats;
-    const replyId = conversation.storedReply;
-    if (paused && replyId !== undefined) paused.replyId = replyId;
-    return { reply, messages: conversation.close(), stats, exit: how, paused, container: conversation.container };
-  };
-  const send = (): PromiseLike<unknown> => client.messages.create(conversation.nextRequest(), { signal });
+  const conversation = new Conversation(place, client, request, options);
   try {
-    if (resume !== undefined) {
-      const reply = messages.at(-1);
-      const { message, paused } = await run(engine, reply as Reply, { ...options, resume }, { withdrawn });
-      conversation.resumeFrom((typeof resume === "string" ? (JSON.parse(resume) as Paused) : resume).replyId);
-      if (paused) return exit(reply, "paused", paused);
-      if (message) messages.push(message);
-    }
-    for (;;) {
-      signal?.throwIfAborted();
-      let answer: unknown;
-      try {
-        answer = await send();
-      } catch (error) {
-        if (!LOST_THREAD.has(codeOf(error)) || !conversation.restartThread()) throw error;
-        answer = await send();
-      }
-      const result = await run(engine, answer as Reply, options, {
-        withdrawn,
-        earlier: conversation.resumed,
-        mayPause: conversation.canResume,
-      });
-      const reply = ("reply" in result ? result.reply : answer) as Message | undefined;
-      const stopReason = reply?.stop_reason ?? "";
-      const isKept = core.keeps_reply(stopReason) && (result.message !== undefined || !("error" in result));
-      if (reply) conversation.record(reply, result.message, isKept);
-      // The calls of a reply that is being resumed count when it ends.
-      widths.push(conversation.resumed.length > 0 ? 0 : result.calls.length);
-      if ("error" in result) throw result.error;
-      if (result.paused) return exit(reply, "paused", result.paused);
-      if (!core.continues(stopReason, result.calls.length)) return exit(reply, "done");
-      signal?.throwIfAborted();
-      if (widths.length >= maxTurns) return exit(reply, "max_turns");
-    }
+    return await conversation.run();
   } catch (thrown) {
-    throw withHistory(thrown, conversation, signal);
+    throw conversation.withHistory(thrown);
+  } finally {
+    conversation.free();
   }
 }
 
-function codeOf(error: unknown): unknown {
-  return (error as { error?: { error?: { details?: { error_code?: unknown } } } })?.error?.error?.details?.error_code;
+/** Whether a loop threw this. It then has the history, with every finished result. */
+export function isLoopError<Messages = Request["messages"]>(
+  error: unknown,
+): error is Error & Omit<LoopResult<unknown, Messages>, "exit"> {
+  return typeof error === "object" && error !== null && Array.isArray((error as { messages?: unknown }).messages);
 }
 
-function withHistory(thrown: unknown, conversation: Conversation, signal: RunOptions["signal"]): unknown {
-  const [messages, container] = [conversation.close(), conversation.container];
-  // A signal's reason may be shared between loops, so it cannot carry one loop's history.
-  if (signal?.aborted)
-    return new ToolbatchError("aborted", "The loop was cancelled.", { cause: signal.reason, messages, container });
-  const carries =
-    typeof thrown === "object" &&
-    thrown !== null &&
-    Reflect.set(thrown, "messages", messages) &&
-    Reflect.set(thrown, "container", container);
-  return carries ? thrown : new ToolbatchError("client", errorText(thrown), { cause: thrown, messages, container });
+class Conversation {
+  private readonly driver: Driver = currentDriver();
+  private readonly machine: InstanceType<Core["Loop"]>;
+  private request: Request;
+  private messages: unknown[];
+  private reply: unknown;
+  private results: unknown[] = [];
+  private failure: unknown;
+
+  constructor(
+    private readonly place: Place,
+    private readonly client: Client<Request, unknown>,
+    request: Request,
+    private readonly options: LoopOptions,
+  ) {
+    requireAtLeast(1, { maxTurns: options.maxTurns });
+    const opening = JSON.stringify(perform({ job: "opening" }, request));
+    const settings = JSON.stringify({
+      maxTurns: finite(options.maxTurns),
+      resume: pausedJson(options),
+      parent: place.parent ?? this.driver.enclosing?.getStore(),
+      definitions: place.catalogue.definitions.map((definition) =>
+        "name" in definition ? definition.name : definition.type,
+      ),
+    });
+    this.machine = attempt(() => this.driver.use((engine) => new this.driver.core.Loop(opening, settings, engine)));
+    this.request = request;
+    this.messages = [...request.messages];
+  }
+
+  async run(): Promise<Result> {
+    for (;;) {
+      const action = JSON.parse(this.use(() => this.machine.poll()) as string) as LoopAction;
+      switch (action.type) {
+        case "define":
+          this.define(action.places);
+          break;
+        case "send":
+          await this.send(action);
+          break;
+        case "resume":
+          await this.answer(this.messages.at(-1), this.options);
+          break;
+        case "record":
+          this.messages.length = action.keep;
+          this.messages.push(...action.messages, ...(action.withResults ? this.results : []));
+          break;
+        case "mend":
+          this.request = perform<{ output: Request }>(
+            { job: "mend" },
+            { ...this.request, messages: this.messages },
+          ).output;
+          this.messages = [...this.request.messages];
+          break;
+        case "consult":
+          await this.consult(action);
+          break;
+        case "fail":
+          throw this.failure;
+        case "exit":
+          if (action.exit === "max_turns") this.options.signal?.throwIfAborted();
+          return { ...this.state(), exit: action.exit };
+      }
+    }
+  }
+
+  withHistory(thrown: unknown): unknown {
+    const { signal } = this.options;
+    const state = this.state();
+    // A signal's reason may be shared between loops, so it cannot carry one loop's history.
+    if (signal?.aborted)
+      return new ToolbatchError("aborted", "The loop was cancelled.", { cause: signal.reason, ...state });
+    const carries =
+      typeof thrown === "object" &&
+      thrown !== null &&
+      Object.entries(state).every(([key, value]) => Reflect.set(thrown, key, value));
+    return carries ? thrown : new ToolbatchError("client", errorText(thrown), { cause: thrown, ...state });
+  }
+
+  free(): void {
+    if (!this.driver.hasCrashed) this.machine.free();
+  }
+
+  private use<T>(work: () => T): T {
+    return attempt(() => this.driver.use(work));
+  }
+
+  private state(): Omit<Result, "exit"> {
+    const summary: unknown = this.driver.hasCrashed ? {} : JSON.parse(this.use(() => this.machine.summary()));
+    return { ...(summary as Result), reply: this.reply, messages: this.messages };
+  }
+
+  private define(places: number[]): void {
+    const { definitions } = this.place.catalogue;
+    const tools = [...(this.request.tools ?? []), ...places.map((place) => definitions[place] as object)];
+    this.request = { ...this.request, tools };
+  }
+
+  private async send({ from, until, extra, set, omit }: Step<"send">): Promise<void> {
+    const { resume: _resume, ...options } = this.options;
+    const { signal, requestOptions } = options;
+    signal?.throwIfAborted();
+    const body: Record<string, unknown> = {
+      ...this.request,
+      ...set,
+      messages: this.messages.slice(from, until).concat(extra),
+    };
+    for (const field of omit) delete body[field];
+    let answer: unknown;
+    try {
+      answer = await this.client.messages.create(body as never, { ...requestOptions, signal });
+    } catch (error) {
+      this.failure = error;
+      // The SDK's errors have the response's body under this name.
+      const said = stringifyData((error as { error?: unknown } | undefined)?.error);
+      return this.use(() => this.machine.failed(said));
+    }
+    await this.answer(answer, options);
+  }
+
+  private async answer(answer: unknown, options: LoopOptions): Promise<void> {
+    const conclusion = await conclusionOf({ ...this.place, driver: this.driver, loop: this.machine }, answer, options);
+    this.reply = conclusion.error ? conclusion.reply : (conclusion.reply ?? answer);
+    this.results = conclusion.messages;
+    this.failure = conclusion.error;
+  }
+
+  private async consult({ usage }: Step<"consult">): Promise<void> {
+    const { onTurn } = this.options;
+    const { say, stop, request } =
+      (onTurn &&
+        (await onTurn({ reply: this.reply, messages: [...this.messages], usage: usage as Result["usage"] }))) ||
+      {};
+    let amended: unknown;
+    if (request) {
+      const next = { ...this.request, messages: this.messages, ...request };
+      amended = [Object.keys(request), perform({ job: "opening" }, next)];
+      [this.request, this.messages] = [next, [...next.messages]];
+    }
+    const steering = stringifyData({
+      say: typeof say === "string" ? say.toWellFormed() : say,
+      stop: stop === true,
+      request: amended,
+    });
+    this.use(() => this.machine.steered(steering));
+  }
 }

@@ -1,24 +1,9 @@
-// Feeds a streamed reply to core, and its calls to a batch as they complete.
+// Feeds a streamed reply to its batch.
 
-import { fromCore, invalid, ToolbatchError, type CoreError } from "../error.js";
+import { invalid, ToolbatchError } from "../error.js";
 import { encoder } from "../platform.js";
-import * as core from "../wasm/toolbatch.js";
+import type { ReplyStream } from "../types/messages.js";
 import type { Batch } from "./batch.js";
-import type { ReplyBlock, ReplyStream } from "./message-types.js";
-import type { RunResult } from "./run-types.js";
-
-interface Rebuilt {
-  reply: RunResult["reply"] | null;
-  stopReason: string | null;
-  error: CoreError | null;
-  arrivals: ReplyBlock[];
-}
-
-export interface Streamed {
-  reply: RunResult["reply"];
-  stopReason: string | undefined;
-  error: unknown;
-}
 
 export function isStream(reply: unknown): reply is ReplyStream {
   return (
@@ -29,42 +14,31 @@ export function isStream(reply: unknown): reply is ReplyStream {
   );
 }
 
-export async function readStream(stream: ReplyStream, batch: Batch, earlier: readonly ReplyBlock[]): Promise<Streamed> {
-  const reader = new core.Reader();
+/** Gives what reading the stream threw, if anything. */
+export async function readStream(stream: ReplyStream, batch: Batch): Promise<unknown> {
   let failure: unknown;
   let chunks: Chunks | undefined;
   try {
     chunks = await chunksOf(stream);
-    if (earlier.length > 0) await deliver(earlier, batch);
-    while (!reader.has_failed()) {
-      const step = await batch.unlessCancelled(chunks.next());
-      if (!step || step.done) break;
+    while (batch.isReading) {
+      const next = chunks.next();
+      const step = await new Promise<Awaited<typeof next>>((resolve, reject) => {
+        next.then(resolve, reject);
+        batch.onStopReading = (): void => resolve({ done: true });
+      });
+      if (step.done) break;
       const chunk = typeof step.value === "string" ? encoder.encode(step.value) : step.value;
-      const arrivals = ArrayBuffer.isView(chunk)
-        ? reader.push_bytes(chunk as Uint8Array)
-        : reader.push_event(JSON.stringify(chunk));
-      if (arrivals !== undefined) await deliver(JSON.parse(arrivals) as ReplyBlock[], batch);
+      const event = ArrayBuffer.isView(chunk) ? undefined : JSON.stringify(chunk);
+      batch.tell((machine, id, now) =>
+        event === undefined ? machine.bytes(id, chunk as Uint8Array, now) : machine.streamed(id, event, now),
+      );
     }
   } catch (error) {
     failure = error;
   }
   chunks?.close().catch(() => {});
-  const { reply, stopReason, error, arrivals } = JSON.parse(reader.finish()) as Rebuilt;
-  batch.endStream();
-  await deliver(arrivals, batch);
-  return {
-    reply: reply ?? undefined,
-    stopReason: stopReason ?? undefined,
-    error: error ? (failure ?? fromCore(error)) : undefined,
-  };
-}
-
-async function deliver(arrivals: readonly ReplyBlock[], batch: Batch): Promise<void> {
-  for (const block of arrivals) {
-    if (block.type === "fallback") batch.withdraw();
-    else if (block.type === "tool_use") await batch.add(block);
-  }
-  batch.pump();
+  batch.tell((machine, id, now) => machine.end(id, now));
+  return failure;
 }
 
 interface Chunks {
@@ -102,7 +76,7 @@ async function chunksOf(stream: ReplyStream): Promise<Chunks> {
 }
 
 /** The SDK's `messages.stream()` does not replay events, so once it is under way only its final message is whole. */
-export function lateMessage(stream: object): Promise<NonNullable<RunResult["reply"]>> | undefined {
+export function lateMessage(stream: object): Promise<object> | undefined {
   const late = stream as { ended?: boolean; currentMessage?: unknown; finalMessage?: () => Promise<never> };
   return late.ended === true || late.currentMessage !== undefined ? late.finalMessage?.() : undefined;
 }

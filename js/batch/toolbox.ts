@@ -1,75 +1,53 @@
-import type { Step } from "../core-types.js";
-import { attempt, requireAtLeast } from "../error.js";
-import * as core from "../wasm/toolbatch.js";
-import { blocksOf, standingCalls } from "./assemble.js";
-import { Catalogue, type PathCache } from "./catalogue.js";
-import { Driver } from "./driver.js";
-import type { Client, LoopOptions, LoopResult, Request } from "./loop-types.js";
+import type { PlannedCall } from "../core-types.js";
+import { requireAtLeast } from "../error.js";
+import { Catalogue } from "../tools/catalogue.js";
+import type { RunOptions } from "../types/run.js";
+import type { Tool, Toolbox, ToolboxOptions, ToolContext } from "../types/tools.js";
+import type { Batch } from "./batch.js";
 import { loop } from "./loop.js";
-import type { Reply, ReplyStream, ToolDefinition } from "./message-types.js";
-import type { PlannedCall, RunOptions, RunResult } from "./run-types.js";
-import { run, withDefaults, type Engine } from "./run.js";
-import type { Tool, ToolboxOptions } from "./tool-types.js";
+import { inherited, withDefaults } from "./options.js";
+import { open, openWith, run, type Place } from "./run.js";
 
-export interface Toolbox {
-  /** For the request's `tools`. */
-  readonly definitions: ToolDefinition[];
-  /** The options that the toolbox was made with. */
-  readonly options: Readonly<ToolboxOptions>;
-  /** Who waits for whom, and why. Runs nothing. */
-  plan(reply: Reply, options?: Pick<RunOptions, "strategy">): PlannedCall[];
-  /** Runs the reply's calls, and resolves with a valid answer whatever the tools do. */
-  run(reply: Reply | ReplyStream, options?: RunOptions): Promise<RunResult>;
-  /** Sends the request and answers its calls until Claude is done. A thrown error has the history as `messages`. */
-  loop<Params extends Request, Answer>(
-    client: Client<Params, Answer>,
-    request: NoInfer<Params>,
-    options?: LoopOptions,
-  ): Promise<LoopResult<Exclude<Answer, AsyncIterable<unknown>>, Params["messages"]>>;
+/** Under this key a toolbox opens a batch inside another's loop. */
+export const OPEN_GUEST: unique symbol = Symbol.for("toolbatch.openGuest");
+
+export interface Host {
+  [OPEN_GUEST]: (options: RunOptions) => Batch;
 }
 
 /** Gathers tools. Calls that conflict keep Claude's order, and all others overlap. */
 export function toolbox<Schemas extends Record<string, unknown>>(
   tools: { [Name in keyof Schemas]: Tool<Schemas[Name]> },
-  options: ToolboxOptions = {},
-): Toolbox {
+  given: ToolboxOptions<NoInfer<Schemas>> = {},
+): Toolbox<Schemas> {
+  const options = given as ToolboxOptions;
   requireAtLeast(1, { timeoutMs: options.timeoutMs, concurrency: options.concurrency });
-  const driver = new Driver();
-  const engine: Engine = { driver, catalogue: new Catalogue(driver.machine, tools as Record<string, Tool>, options) };
-  let definitions: ToolDefinition[] | undefined;
-  const box: Toolbox = {
+  const catalogue = new Catalogue(tools as Record<string, Tool>, options);
+  const nest: Place["nest"] = (outer) => (parent, call) => {
+    const place = { catalogue, nest, parent };
+    return {
+      run: ((reply: unknown, own?: RunOptions) => run(place, reply, inherited(outer, call, own))) as ToolContext["run"],
+      loop: async (client, request, own) =>
+        loop(place, client as never, request, inherited(outer, call, own as RunOptions)) as never,
+    };
+  };
+  const place = { catalogue, nest };
+  const box: Toolbox & Host = {
     options,
     get definitions() {
-      return (definitions ??= engine.catalogue.definitions());
+      return catalogue.definitions;
     },
-    plan: (reply, own) => plan(engine, reply, withDefaults(options, own)),
-    run: (reply, own) => run(engine, reply, withDefaults(options, own)),
+    plan: (reply, own) => plan(place, reply, withDefaults(options, own)),
+    run: (async (reply: unknown, own?: RunOptions) => run(place, reply, withDefaults(options, own))) as Toolbox["run"],
     loop: async (client, request, own) =>
-      loop(engine, box.definitions, client as Client<Request, unknown>, request, withDefaults(options, own)) as never,
+      loop(place, client as never, request, withDefaults(options, own as RunOptions)) as never,
+    [OPEN_GUEST]: (own) => open({ ...place, mode: { isGuest: true } }, own),
   };
-  return box;
+  return box as Toolbox as Toolbox<Schemas>;
 }
 
-function plan({ driver: { machine }, catalogue }: Engine, reply: Reply, { strategy }: RunOptions): PlannedCall[] {
-  const calls = standingCalls(blocksOf(reply));
-  const paths: PathCache = new Map();
-  for (const call of calls) {
-    const handler = catalogue.find(call);
-    if (handler) {
-      const validated = handler.validate(call.input);
-      handler.choose(validated instanceof Promise ? call.input : validated.input, paths);
-    } else {
-      machine.choose_other(call.name ?? "");
-      machine.qualify(core.State.UnknownTool, "");
-    }
-    machine.add_to_plan();
-  }
-  const idOf = (index: number): string => calls[index]?.id ?? "";
-  const steps = JSON.parse(attempt(() => machine.plan(strategy))) as Step[];
-  return steps.map(({ waitsFor, reason }, index) => ({
-    id: idOf(index),
-    name: calls[index]?.name ?? "",
-    waitsFor: waitsFor.map(idOf),
-    reason,
-  }));
+function plan(place: Place, reply: unknown, { strategy, eager }: RunOptions): PlannedCall[] {
+  const { outcome } = openWith({ ...place, mode: { onlyPlans: true } }, reply, { strategy, eager } as RunOptions);
+  if (outcome && "error" in outcome) throw outcome.error;
+  return outcome?.conclusion.plan ?? [];
 }

@@ -1,6 +1,9 @@
+import { isatty } from "node:tty";
 import { check, explain, repair, ToolbatchError, type CheckOptions } from "../entry/node.js";
 import { displayName, readInput, replaceFile } from "./files.js";
 import { decoderFor, printable, printableJson, renderChange, renderDiagnostics, renderSummary } from "./render.js";
+
+import { print, printError } from "./streams.js";
 
 interface Flags {
   json: boolean;
@@ -23,7 +26,7 @@ export const checkCommand: Command = async (files, { json, options }) => {
       status = Math.max(status, report.ok ? CLEAN : FAULTY);
       if (json) reports.push({ file, ...report });
       else
-        process.stdout.write(
+        print(
           renderDiagnostics(displayName(file), bytes, report.diagnostics) + renderSummary(displayName(file), report),
         );
     } catch (error) {
@@ -33,7 +36,7 @@ export const checkCommand: Command = async (files, { json, options }) => {
       else complain(file, error);
     }
   }
-  if (json) process.stdout.write(printableJson(reports));
+  if (json) print(printableJson(reports));
   return status;
 };
 
@@ -55,16 +58,13 @@ async function repairFile(file: string, { json, write, options }: Flags): Promis
 
   const text = (): string => decoderFor(output).decode(output);
   if (json) {
-    process.stdout.write(printableJson({ file, ...(!write && { output: text() }), changes, report }));
+    print(printableJson({ file, ...(!write && { output: text() }), changes, report }));
   } else {
-    if (!write)
-      process.stdout.write(
-        process.stdout.isTTY ? `${text().trimEnd().split("\n").map(printable).join("\n")}\n` : output,
-      );
+    if (!write) print(isatty(1) ? `${text().trimEnd().split("\n").map(printable).join("\n")}\n` : output);
     const name = displayName(file);
     const left = report.diagnostics.filter((diagnostic) => diagnostic.severity !== "hint");
     const count = `${name}: ${changes.length} ${changes.length === 1 ? "change" : "changes"}${left.length > 0 ? `, ${left.length} left unfixed` : ""}\n`;
-    process.stderr.write(
+    printError(
       changes.map((change) => renderChange(name, change)).join("") +
         renderDiagnostics(write ? name : "<output>", output, left) +
         count,
@@ -81,18 +81,19 @@ export const explainCommand: Command = async ([error = "-", file, ...rest], { js
     const text = error === "-" ? await readInput("-").then((input) => decoderFor(input).decode(input)) : error;
     const bytes = file === undefined ? undefined : await readInput(file);
     const explanation = explain(text, bytes, options);
-    if (json) process.stdout.write(printableJson(explanation ?? null));
+    if (json) print(printableJson(explanation ?? null));
     if (!explanation) {
-      process.stderr.write("toolbatch: this is not an error about tools or messages that toolbatch knows\n");
+      printError("toolbatch: this is not an error about tools or messages that toolbatch knows\n");
       return UNREADABLE;
     }
-    const { rule, cause, help, diagnostics } = explanation;
+    const { rule, cause, help, diagnostics, unreadable } = explanation;
     const places =
       bytes && file
         ? renderDiagnostics(displayName(file), bytes, diagnostics) ||
-          `${displayName(file)}: the history does not show this fault\n`
+          `${displayName(file)}: ${printable(unreadable ?? "the history does not show this fault")}\n`
         : "";
-    if (!json) process.stdout.write(`${rule}\n\n${cause}\n\nhelp: ${help}\n${places && `\n${places}`}`);
+    if (!json) print(`${rule}\n\n${cause}\n\nhelp: ${help}\n${places && `\n${places}`}`);
+    if (unreadable) return UNREADABLE;
     return diagnostics.some((diagnostic) => diagnostic.severity === "error") ? FAULTY : CLEAN;
   } catch (thrown) {
     return complain(file ?? "-", thrown);
@@ -101,6 +102,6 @@ export const explainCommand: Command = async ([error = "-", file, ...rest], { js
 
 function complain(file: string, error: unknown): number {
   const place = error instanceof ToolbatchError && error.line ? `:${error.line}:${error.column}` : "";
-  process.stderr.write(`${displayName(file)}${place}: ${printable((error as Error).message)}\n`);
+  printError(`${displayName(file)}${place}: ${printable((error as Error).message)}\n`);
   return UNREADABLE;
 }

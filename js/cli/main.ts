@@ -3,6 +3,8 @@ import type { CheckOptions } from "../index.js";
 import { checkCommand, explainCommand, repairCommand, UNREADABLE, type Command } from "./commands.js";
 import { printable } from "./render.js";
 
+import { lostOutput, print, printError } from "./streams.js";
+
 declare const VERSION: string;
 
 const USAGE = `Checks and repairs Claude message histories.
@@ -19,11 +21,12 @@ Options:
   --write            repair: replace the file instead of printing it
   --model ID         the model, for a history that names none
   --endpoint strict  judge for gateways that do not merge turns
+  --dialect NAME     whose rules apply; by default the history's shape decides
   --open, --closed   whether the last calls are still running
   -h, --help         show this text
   -v, --version      show the version
 
-Exit status: 0 with no error, 1 with one, 2 when the input cannot be read.
+Exit status: 0 with no error, 1 with one, 2 when an input cannot be read or the output cannot be written.
 `;
 
 const COMMANDS = new Map<string | undefined, Command>([
@@ -40,6 +43,7 @@ async function main(): Promise<number> {
       write: { type: "boolean", default: false },
       model: { type: "string" },
       endpoint: { type: "string" },
+      dialect: { type: "string" },
       open: { type: "boolean" },
       closed: { type: "boolean" },
       help: { type: "boolean", short: "h" },
@@ -47,13 +51,13 @@ async function main(): Promise<number> {
     },
   });
   if (values.help || values.version) {
-    process.stdout.write(values.help ? USAGE : `${VERSION}\n`);
+    print(values.help ? USAGE : `${VERSION}\n`);
     return 0;
   }
   const [name, ...operands] = positionals;
   const command = COMMANDS.get(name);
   if (!command) {
-    process.stderr.write(
+    printError(
       name === undefined ? USAGE : `toolbatch: there is no command "${printable(name)}"; see toolbatch --help\n`,
     );
     return UNREADABLE;
@@ -62,16 +66,18 @@ async function main(): Promise<number> {
   const options = {
     model: values.model,
     endpoint: values.endpoint,
+    dialect: values.dialect,
     open: values.closed ? false : values.open,
   } as CheckOptions;
   return command(operands, { json: values.json, write: values.write, options });
 }
 
-// A reader such as `head` may stop early.
-process.stdout.on("error", (error: NodeJS.ErrnoException) =>
-  process.exit(error.code === "EPIPE" ? process.exitCode : UNREADABLE),
-);
 process.exitCode = await main().catch((error: Error) => {
-  process.stderr.write(`toolbatch: ${printable(error.message)}\n`);
+  printError(`toolbatch: ${printable(error.message)}\n`);
   return UNREADABLE;
 });
+if (lostOutput) {
+  process.exitCode = UNREADABLE;
+  // A reader such as `head` stops early on purpose.
+  if (lostOutput.code !== "EPIPE") printError(`toolbatch: the output is incomplete: ${lostOutput.message}\n`);
+}

@@ -1,6 +1,7 @@
 import { platform } from "../platform.js";
-import init from "../wasm/toolbatch.js";
 
-platform.memory = (await init({ module_or_path: new URL("./toolbatch.wasm", import.meta.url) })).memory;
+const response = await fetch(new URL("./toolbatch.wasm", import.meta.url));
+if (!response.ok) throw new Error(`toolbatch: ${response.url} gave status ${response.status}`);
+platform.module = await WebAssembly.compile(await response.arrayBuffer());
 
 export * from "../index.js";

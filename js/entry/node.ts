@@ -1,11 +1,10 @@
 import { platform } from "../platform.js";
-import { initSync } from "../wasm/toolbatch.js";
-import { aliases } from "./symlinks.js";
+import { find, home } from "./files.js";
 
 const { readFileSync } = process.getBuiltinModule("node:fs");
 
-platform.memory = initSync({ module: readFileSync(new URL("./toolbatch.wasm", import.meta.url)) }).memory;
+platform.module = new WebAssembly.Module(readFileSync(new URL("./toolbatch.wasm", import.meta.url)));
 platform.cwd = (): string => process.cwd();
-platform.aliases = aliases;
+Object.assign(platform.files, { find, home });
 
 export * from "../index.js";

@@ -1,8 +1,8 @@
 import { platform } from "../platform.js";
-import { initSync } from "../wasm/toolbatch.js";
+
 // @ts-expect-error Workers may not compile wasm; they import it as a module.
 import module from "./toolbatch.wasm";
 
-platform.memory = initSync({ module }).memory;
+platform.module = module as WebAssembly.Module;
 
 export * from "../index.js";

@@ -1,7 +1,7 @@
 // Core's codes for keys and common values, placed as in the first word of a node.
 
 import type { OutlineKeys } from "../core-types.js";
-import * as core from "../wasm/toolbatch.js";
+import type { Core } from "../instance.js";
 
 // These two travel with a key's code here, and are not sent.
 export const PAYLOAD = 0x4000;
@@ -17,7 +17,7 @@ export interface Codes {
   names: Map<number, string>;
 }
 
-export function readCodes(): Codes {
+export function readCodes(core: Core): Codes {
   const { names, payloads, labels, words } = JSON.parse(core.outline_keys()) as OutlineKeys;
   const keys = names
     .map((name, code): [string, number] => [

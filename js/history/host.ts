@@ -1,15 +1,7 @@
 import { invalid } from "../error.js";
 import { jsonValue, stringify } from "../json.js";
-import { encoder } from "../platform.js";
+import { utf8 } from "../platform.js";
 import type { Values } from "./values.js";
-
-const scratch = new Uint8Array(1 << 16);
-
-/** Valid until the next call. Allocating would cost more than encoding a usual payload. */
-function utf8(text: string): Uint8Array {
-  if (3 * text.length > scratch.length) return encoder.encode(text);
-  return scratch.subarray(0, encoder.encodeInto(text, scratch).written);
-}
 
 /** Answers core's questions. An exception must not unwind through wasm, so it is kept until core returns. */
 export class Host {
@@ -44,6 +36,10 @@ export class Host {
       if (typeof tokens === "number" && tokens >= 0) return tokens;
       throw invalid("`count` must return a message's tokens as a number, not a promise.");
     });
+  }
+
+  get hasFailed(): boolean {
+    return this.failure !== undefined;
   }
 
   rethrow(): void {

@@ -1,7 +1,7 @@
 import type { Change, CheckOptions, Explanation, Report, Rule, Stats } from "../core-types.js";
-import { invalid, requireAtLeast } from "../error.js";
+import { invalid, requireAtLeast, ToolbatchError } from "../error.js";
 import { stringify } from "../json.js";
-import * as core from "../wasm/toolbatch.js";
+import { withCore } from "../instance.js";
 import { perform } from "./transfer.js";
 
 /** A request or a list of messages: as objects, or as a string or bytes in any format that `check` reads. */
@@ -46,17 +46,12 @@ export interface TrimResult<T> {
 
 /** Finds every fault in a history. `ok` means that there is no error. */
 export function check(input: HistoryInput, options?: CheckOptions): Report {
-  return perform<Report>(core.Job.Check, input, { options: optionsOf(options) });
+  return perform({ job: "check", options: optionsOf(options) }, input);
 }
 
 /** Fixes errors and warnings without losing user text or tool output. The input is not changed. */
 export function repair<T extends HistoryInput>(input: T, options?: CheckOptions): RepairResult<T> {
-  return repairAs(core.Job.Repair, input, options);
-}
-
-/** @internal */
-export function repairAs<T extends HistoryInput>(job: core.Job, input: T, options?: CheckOptions): RepairResult<T> {
-  return perform(job, input, { options: optionsOf(options) });
+  return perform({ job: "repair", options: optionsOf(options) }, input);
 }
 
 /** Drops the oldest exchanges until the history fits. Throws when even the latest does not. */
@@ -68,7 +63,7 @@ export function trim<T extends HistoryInput>(input: T, options: TrimOptions<Mess
   const whole = (limit?: number): number | undefined =>
     limit === undefined ? limit : Math.min(Math.floor(limit), 2 ** 32 - 1);
   const budget = { maxMessages: whole(maxMessages), maxBytes: whole(maxBytes), maxTokens: whole(maxTokens) };
-  return perform(core.Job.Trim, input, { options: { ...optionsOf(options), ...budget }, count });
+  return perform({ job: "trim", options: optionsOf(options), ...budget }, input, count);
 }
 
 /** Says what an API error means, and with the history, where the fault is. */
@@ -77,22 +72,29 @@ export function explain(
   input?: HistoryInput,
   options?: CheckOptions,
 ): Explanation | undefined {
-  const errorText = typeof error === "string" ? error : (stringify(error) ?? "");
-  const explanation = JSON.parse(core.explain(errorText)) as Explanation | null;
+  const text = (typeof error === "string" ? error : (stringify(error) ?? "")).toWellFormed();
+  const explanation = JSON.parse(withCore((core) => core.explain(text))) as Explanation | null;
   if (!explanation || input === undefined) return explanation ?? undefined;
-  return perform<Explanation>(core.Job.Explain, input, { options: optionsOf(options), errorText });
+  try {
+    return perform({ job: "explain", options: optionsOf(options), error: text }, input);
+  } catch (thrown) {
+    if (thrown instanceof ToolbatchError && thrown.code === "limit")
+      return { ...explanation, unreadable: thrown.message };
+    throw thrown;
+  }
 }
 
 /** Measures how parallel the calls in a list of response messages are. */
 export function stats(replies: HistoryInput): Stats {
-  return perform<Stats>(core.Job.Stats, replies);
+  return perform({ job: "stats" }, replies);
 }
 
 /** Every rule, with its explanation and an example. */
 export function rules(): Rule[] {
-  return JSON.parse(core.rules()) as Rule[];
+  return JSON.parse(withCore((core) => core.rules())) as Rule[];
 }
 
-function optionsOf(options: CheckOptions | undefined): object | undefined {
-  return options && { model: options.model, endpoint: options.endpoint, open: options.open };
+/** @internal */
+export function optionsOf(options: CheckOptions | undefined): object | undefined {
+  return options && { model: options.model, endpoint: options.endpoint, open: options.open, dialect: options.dialect };
 }

@@ -3,7 +3,7 @@
 
 import { ToolbatchError } from "../error.js";
 import { isWritten, jsonValue } from "../json.js";
-import * as core from "../wasm/toolbatch.js";
+import type { Core } from "../instance.js";
 import { LABEL, PAYLOAD, readCodes, type Codes } from "./codes.js";
 import { Labels } from "./labels.js";
 
@@ -31,9 +31,9 @@ export interface Outline {
 }
 
 /** Its state is in a closure, because the engine then compiles the codes in as constants. */
-export function outliner(): (root: unknown) => Outline {
+export function outliner(core: Core): (root: unknown) => Outline {
   const [, mostDepth = 0, mostValues = 0] = core.limits();
-  const codes = readCodes();
+  const codes = readCodes(core);
   const { keys, words } = codes;
   const [type = 0, content = 0, role = 0, id = 0] = ["type", "content", "role", "id"].map((key) => keys.get(key));
   const [name = 0, input = 0, answered = 0, text = 0] = ["name", "input", "tool_use_id", "text"].map((key) =>
@@ -80,14 +80,16 @@ export function outliner(): (root: unknown) => Outline {
   /** Writes a value's nodes at `at`, and gives where they end. */
   function add(value: unknown, key: number, at: number, depth: number): number {
     if (at === nodes.length) grow();
-    const plain = typeof value === "object" ? jsonValue(value) : value;
+    const plain = typeof value === "object" && !ArrayBuffer.isView(value) ? jsonValue(value) : value;
     if (typeof plain !== "object" || plain === null) return addScalar(plain, key, at);
     if (depth >= mostDepth) throw tooDeep();
 
     const outerFlag = flag;
     let end = at + 4;
     flag = 0;
-    if (key & PAYLOAD) inspect(plain, depth);
+    // Converse keeps images as bytes.
+    if (ArrayBuffer.isView(plain)) flag = 0;
+    else if (key & PAYLOAD) inspect(plain, depth);
     else if (Array.isArray(plain)) end = addItems(plain, end, depth + 1);
     else {
       for (const spelled in plain) {
@@ -159,6 +161,7 @@ export function outliner(): (root: unknown) => Outline {
   }
 
   function inspectMember(member: unknown, depth: number): void {
+    if (ArrayBuffer.isView(member)) return;
     const plain = typeof member === "object" ? jsonValue(member) : member;
     if (typeof plain === "object" && plain !== null) inspect(plain, depth + 1);
     else if (typeof plain === "string" && !plain.isWellFormed()) flag = LONE_SURROGATE;

@@ -1,19 +1,21 @@
 // Hands a history to core in the cheapest way that its form allows.
 
 import type { Difference } from "../core-types.js";
-import { attempt, ToolbatchError } from "../error.js";
-import { encoder, platform } from "../platform.js";
-import * as core from "../wasm/toolbatch.js";
+import { ToolbatchError } from "../error.js";
+import { withCore, type Core } from "../instance.js";
+import { encoder } from "../platform.js";
 import { Host } from "./host.js";
 import { outliner, type Outline } from "./outline.js";
 import { applyDifference, asBytes } from "./output.js";
 import { Values } from "./values.js";
 
-export interface Settings {
-  options?: object | undefined;
-  errorText?: string;
-  count?: ((message: never) => number) | undefined;
+/** See `Order` in `crates/wasm/src/history.rs`. */
+export interface Order {
+  job: "check" | "repair" | "trim" | "stats" | "explain" | "guard" | "opening" | "mend";
+  [setting: string]: unknown;
 }
+
+type Count = ((message: never) => number) | undefined;
 
 /** V8 answers this without looking when it stores the string at one byte a character. */
 const BEYOND_LATIN_1 = /[\u0100-\uffff]/;
@@ -22,43 +24,51 @@ const STRIDE = 1 << 15;
 
 /** The buffers of one call. A callback that calls back into the library gets its own. */
 class Transfer {
-  private readonly desk = new core.Desk();
-  private readonly mostBytes = core.limits()[0] ?? 0;
+  private readonly inbox: InstanceType<Core["Inbox"]>;
+  private readonly mostBytes: number;
   private outlineOf: ((root: unknown) => Outline) | undefined;
 
-  run<T>(job: core.Job, input: unknown, settings: Settings): T {
-    let [form, length, nodeBytes] = [core.Form.Text, 0, 0];
+  constructor(readonly core: Core) {
+    this.inbox = new core.Inbox();
+    this.mostBytes = core.limits()[0] ?? 0;
+  }
+
+  /** Gives what finishes the answer. That may run the caller's code, whose errors are no crash of core. */
+  run(order: Order, input: unknown, count: Count): () => unknown {
+    let [form, length, nodeBytes] = ["text", 0, 0];
     let values: Values | undefined;
     const bytes = asBytes(input);
     // A byte budget needs the real bytes.
-    if (typeof input === "string" && globalThis.Buffer && job !== core.Job.Trim && BEYOND_LATIN_1.test(input)) {
-      [form, length] = [core.Form.Narrowed, input.length];
+    if (typeof input === "string" && globalThis.Buffer && order.job !== "trim" && BEYOND_LATIN_1.test(input)) {
+      [form, length] = ["narrowed", input.length];
       this.writeNarrowed(input);
     } else if (typeof input === "string") {
       length = this.writeText(input);
-      if (length === input.length) form = core.Form.Ascii;
+      if (length === input.length) form = "ascii";
     } else if (bytes) {
-      [form, length] = [core.Form.Bytes, bytes.length];
+      [form, length] = ["bytes", bytes.length];
       this.room(length).set(bytes);
     } else {
-      const outline = (this.outlineOf ??= outliner())(input);
+      const outline = (this.outlineOf ??= outliner(this.core))(input);
       nodeBytes = outline.nodes.byteLength;
-      [form, length, values] = [core.Form.Outline, nodeBytes + outline.labels.length, new Values(input, outline)];
+      [form, length, values] = ["outline", nodeBytes + outline.labels.length, new Values(input, outline)];
       const room = this.view(length);
       room.set(new Uint8Array(outline.nodes.buffer, 0, nodeBytes));
       room.set(outline.labels, nodeBytes);
     }
-    const host = new Host(input, values, settings.count);
-    const options = settings.options ? JSON.stringify(settings.options) : "";
-    let json: string;
+    const host = new Host(input, values, count);
+    let json = "null";
     try {
-      json = attempt(() => this.desk.run(job, form, length, nodeBytes, options, settings.errorText ?? "", host));
-    } finally {
-      host.rethrow();
+      json = this.inbox.run(JSON.stringify({ ...order, form, length, nodeBytes }), host);
+    } catch (thrown) {
+      if (typeof thrown !== "string" || !host.hasFailed) throw thrown;
     }
-    const answer = JSON.parse(json) as { output?: unknown };
-    if (answer.output) answer.output = applyDifference(input, answer.output as Difference, values);
-    return answer as T;
+    return () => {
+      host.rethrow();
+      const answer = JSON.parse(json) as { output?: unknown } | null;
+      if (answer?.output) answer.output = applyDifference(input, answer.output as Difference, values);
+      return answer;
+    };
   }
 
   /** See `crates/core/src/input/narrow.rs`. */
@@ -74,7 +84,7 @@ class Transfer {
         scratch = Buffer.from(room.buffer, room.byteOffset + text.length, size - text.length);
       }
       scratch.write(text.slice(start, end), "utf16le");
-      this.desk.narrow(text.length, end - start, start);
+      this.inbox.narrow(text.length, end - start, start);
     }
   }
 
@@ -101,18 +111,21 @@ class Transfer {
   }
 
   private view(bytes: number): Uint8Array {
-    const address = this.desk.reserve(bytes);
-    return new Uint8Array(platform.memory?.buffer ?? new ArrayBuffer(0), address, this.desk.size());
+    const address = this.inbox.reserve(bytes);
+    return new Uint8Array(this.core.memory.buffer, address, this.inbox.size());
   }
 }
 
-const idle: Transfer[] = [];
+let idle: Transfer[] = [];
 
 /** Core's answer, with any `output` in the input's form. */
-export function perform<T>(job: core.Job, input: unknown, settings: Settings = {}): T {
-  const transfer = idle.pop() ?? new Transfer();
+export function perform<T>(order: Order, input: unknown, count?: Count): T {
+  const transfer = withCore((core) => {
+    idle = idle.filter((one) => one.core === core);
+    return idle.pop() ?? new Transfer(core);
+  });
   try {
-    return transfer.run(job, input, settings);
+    return withCore(() => transfer.run(order, input, count))() as T;
   } finally {
     idle.push(transfer);
   }

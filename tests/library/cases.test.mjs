@@ -48,8 +48,10 @@ for (const name of readdirSync(folder)) {
     assert.deepEqual(repair(text).changes, changes);
     if (expect === "valid") assert.equal(output, request);
 
+    // The error has its reporter's ids.
+    const ownError = apiError?.replace(/\b(srvtoolu|toolu|call|tooluse)_[\w-]+/g, diagnostics[0]?.ids.at(-1));
     if (apiError && expect === "error")
-      assert.equal(explain(apiError, request).diagnostics[0]?.rule, diagnostics[0].rule);
+      assert.equal(explain(ownError, request).diagnostics[0]?.rule, diagnostics[0].rule);
     else if (apiError) assert.ok(explain(apiError));
   });
 }

@@ -113,7 +113,7 @@ test("a transcript is read along its chain, with forks added back", () => {
   );
 });
 
-test("OpenAI messages are judged and repaired by OpenAI's rules, unless the model is Claude", () => {
+test("OpenAI messages are judged and repaired by OpenAI's rules, and converted only on request", () => {
   const calls = {
     role: "assistant",
     content: null,
@@ -134,11 +134,11 @@ test("OpenAI messages are judged and repaired by OpenAI's rules, unless the mode
   ]);
   assert.deepEqual(
     [report.diagnostics, output.map((message) => message.tool_call_id ?? message.role).join()],
-    [[], "user,assistant,b,c,a,user,user"],
+    [[], "user,assistant,a,b,c,user,user"],
   );
   assert.match(JSON.stringify(output), /again.*stray/);
 
-  const converted = repair({ model: "claude-opus-5", messages: sound }).output;
+  const converted = repair({ model: "claude-opus-5", messages: sound }, { dialect: "anthropic" }).output;
   assert.deepEqual(converted.messages.slice(1), [
     assistant(...[..."abc"].map((id) => call(id, "t", { n: 1 }))),
     user(...[..."abc"].map((id) => result(id, id))),

@@ -188,6 +188,7 @@ test("calls run only on tool_use, and not before a fallback", async () => {
   assert.deepEqual([message.content.map((result) => result.tool_use_id), runs], [["b"], 1]);
   assert.deepEqual(await tools.run({ content: [], stop_reason: "end_turn" }), {
     message: undefined,
+    messages: [],
     calls: [],
     paused: undefined,
   });

@@ -63,15 +63,19 @@ const operations = {
 
 function setUp(library, { tools = {}, toolsets = {}, cwd, decisions, options }) {
   const ran = [];
-  const pretend = ({ returns = "ok", throws, hangs }, { id, signal }) => {
-    ran.push(id);
+  const pretend = ({ returns = "ok", throws, hangs }, name, { signal }) => {
+    ran.push(name);
     if (throws !== undefined) throw new library.ToolError(throws);
     return hangs ? new Promise((_, reject) => signal.addEventListener("abort", reject)) : returns;
   };
-  const each = (specs, make) => Object.fromEntries(Object.entries(specs).map(([name, spec]) => [name, make(spec)]));
+  const each = (specs, make) =>
+    Object.fromEntries(Object.entries(specs).map(([name, spec]) => [name, make(spec, name)]));
   const box = library.toolbox(
-    each(tools, (spec) => ({ ...spec, run: (_, context) => pretend(spec, context) })),
-    { cwd, toolsets: each(toolsets, (actions) => (action, _, context) => pretend(actions[action] ?? {}, context)) },
+    each(tools, (spec, name) => ({ ...spec, run: (_, context) => pretend(spec, name, context) })),
+    {
+      cwd,
+      toolsets: each(toolsets, (actions) => (action, _, context) => pretend(actions[action] ?? {}, action, context)),
+    },
   );
   return { tools: box, ran, options: { ...options, ...(decisions && { approve: ({ id }) => decisions[id] }) } };
 }

@@ -1,6 +1,6 @@
 //! Plan Claude's parallel tool calls, assemble their results, and check and repair message histories.
 //!
-//! The crate has no I/O and no clock. Histories go in as text, in any format that [`check`] reads.
+//! Histories go in as text, in any format that [`check`] reads.
 //!
 //! ```
 //! use toolbatch::{Options, check, repair};
@@ -20,42 +20,52 @@
 //! # Ok::<(), toolbatch::Error>(())
 //! ```
 //!
-//! To run a batch of calls, see [`batch`].
+//! [`Toolbox`] runs a reply's calls, or a whole conversation, on any executor. Under it are the state machines of
+//! [`machine`] and [`batch`], which have no I/O and no clock.
 
 #![warn(missing_docs)]
 
 pub mod batch;
-mod check;
-mod content;
+mod dialect;
 mod error;
-mod explain;
-pub mod guard;
 mod history;
+#[doc(hidden)]
+pub mod host;
 mod input;
-pub mod inspect;
 mod json;
-mod lanes;
 pub mod limits;
+pub mod machine;
 pub mod models;
+mod ops;
 mod options;
-mod repair;
+mod order;
 pub mod request;
 mod rules;
-mod stats;
+mod run;
+mod schedule;
+mod simd;
+#[cfg(feature = "tasks")]
+mod tasks;
 mod toolset;
-mod trim;
 #[cfg(test)]
 mod typescript;
+mod vocabulary;
 mod wording;
 
-pub use check::{Diagnostic, Place, Report, check};
+pub use dialect::RULES;
 pub use error::{Error, ErrorCode};
-pub use explain::{Explanation, explain, explain_in};
-pub use input::{Format, Input, Output, Span, decode, narrow};
-pub use json::{Outline, OutlineKeys, Piece};
-pub use options::{Endpoint, Options};
-pub use repair::{Change, Repaired, repair, repair_outgoing};
-pub use rules::{RULES, Rule, Severity};
-pub use stats::{Stats, stats};
+pub use input::{Format, Input, Output, Span, decode};
+pub use json::Piece;
+pub use ops::{
+    check::{Diagnostic, Place, Report, check},
+    explain::{Explanation, explain, explain_in},
+    inspect,
+    repair::{Change, Repaired, repair, repair_outgoing},
+    stats::{Stats, stats},
+    trim::{Budget, TokenCounter, Trimmed, trim},
+};
+pub use options::{Dialect, Endpoint, Options};
+pub use rules::{Rule, RuleId, Severity};
+#[cfg(feature = "tasks")]
+pub use tasks::{Approval, Finished, LoopError, PendingCall, Ran, RunOptions, Tool, ToolError, Toolbox};
 pub use toolset::Toolset;
-pub use trim::{Budget, TokenCounter, Trimmed, trim};

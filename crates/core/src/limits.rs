@@ -14,3 +14,5 @@ pub const MAX_BLOCKS: usize = 6_000_000;
 pub const MAX_CALLS: usize = 100_000;
 /// Faults of one rule in one history.
 pub const MAX_FAULTS: usize = 250_000;
+/// Cache markers in one request. This one is the API's own.
+pub(crate) const MAX_CACHE_MARKERS: usize = 4;

@@ -1,4 +1,4 @@
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 /// How to judge a history.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -11,6 +11,8 @@ pub struct Options {
     pub endpoint: Option<Endpoint>,
     /// Whether the last calls are still running. The default is true for transcripts only.
     pub open: Option<bool>,
+    /// Whose rules apply. By default the shape of the history decides.
+    pub dialect: Option<Dialect>,
 }
 
 /// The kinds of server that take Messages requests.
@@ -22,4 +24,27 @@ pub enum Endpoint {
     Anthropic,
     /// Does not merge them, as on Bedrock Converse and DeepSeek.
     Strict,
+}
+
+/// The shapes in which a conversation with Claude is kept.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub enum Dialect {
+    /// Anthropic's Messages API.
+    #[default]
+    Anthropic,
+    /// OpenAI Chat Completions, in which gateways serve Claude.
+    Openai,
+    /// Amazon Bedrock's Converse API.
+    Converse,
+}
+
+impl Dialect {
+    /// Whether all results of a batch go into one message.
+    pub fn answers_with_one_message(self) -> bool {
+        self != Self::Openai
+    }
 }

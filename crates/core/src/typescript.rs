@@ -2,7 +2,13 @@
 
 use ts_rs::{Config, TS};
 
-use crate::{batch::*, request::*, *};
+use crate::{
+    batch::{Finished, Paused, Pending, Status, Strategy},
+    host::*,
+    machine::{Action, CallEvent, Exit, Handler, LoopAction, PlannedCall},
+    request::*,
+    *,
+};
 
 fn declaration<T: TS>() -> String {
     let docs = T::docs().unwrap_or_default();
@@ -15,6 +21,8 @@ fn the_typescript_types_are_current() {
         "// Generated from crates/core by `UPDATE=1 cargo test`. Do not edit.\n".into(),
         declaration::<Options>(),
         declaration::<Endpoint>(),
+        declaration::<Dialect>(),
+        declaration::<RuleId>(),
         declaration::<Report>(),
         declaration::<Diagnostic>(),
         declaration::<Place>(),
@@ -33,7 +41,12 @@ fn the_typescript_types_are_current() {
         declaration::<OutlineKeys>(),
         declaration::<Strategy>(),
         declaration::<Status>(),
-        declaration::<Step>(),
+        declaration::<PlannedCall>(),
+        declaration::<Action>(),
+        declaration::<Handler>(),
+        declaration::<CallEvent>(),
+        declaration::<LoopAction>(),
+        declaration::<Exit>(),
         declaration::<Paused>(),
         declaration::<Pending>(),
         declaration::<Finished>(),

@@ -1,16 +1,41 @@
-//! What repair and trim promise, over generated and damaged histories.
+//! What repair and trim promise, over generated and damaged histories in each dialect.
 
+#[path = "support/dialects.rs"]
+mod dialects;
 #[path = "support/histories.rs"]
 mod histories;
 
+use dialects::{DIALECTS, translate};
 use histories::{Author, MARKER, seeds};
 use serde_json::{Value, json};
-use toolbatch::{Budget, Endpoint, ErrorCode, Options, Severity, check, repair, trim};
+use toolbatch::{Budget, Dialect, Endpoint, ErrorCode, Options, Severity, check, repair, trim};
 
 const MODELS: [&str; 4] = ["claude-opus-5", "claude-opus-5-6", "claude-haiku-4-5", "claude-new"];
 
-fn request(model: &str, messages: &[Value]) -> String {
-    json!({"model": model, "messages": messages}).to_string()
+fn request(model: &str, messages: &[Value], dialect: Dialect) -> String {
+    let messages = translate(messages, dialect);
+    match dialect {
+        Dialect::Converse => json!({"modelId": model, "toolConfig": {}, "messages": messages}),
+        Dialect::Openai => json!({"model": model, "max_completion_tokens": 9, "messages": messages}),
+        _ => json!({"model": model, "system": "Be brief.", "messages": messages}),
+    }
+    .to_string()
+}
+
+fn anthropic(model: &str, messages: &[Value]) -> String {
+    request(model, messages, Dialect::Anthropic)
+}
+
+fn cases() -> impl Iterator<Item = (u64, Dialect)> {
+    seeds().flat_map(|seed| DIALECTS.map(|dialect| (seed, dialect)))
+}
+
+fn options(seed: u64, dialect: Dialect) -> Options {
+    Options {
+        endpoint: seed.is_multiple_of(5).then_some(Endpoint::Strict),
+        dialect: Some(dialect),
+        ..Options::default()
+    }
 }
 
 fn repaired(input: &str, options: &Options) -> String {
@@ -36,17 +61,22 @@ fn strings_in(value: &Value) -> Vec<String> {
 }
 
 fn has_thinking(message: &Value) -> bool {
-    message["content"].as_array().is_some_and(|blocks| blocks.iter().any(|block| block["type"] == "thinking"))
+    message.to_string().contains("signature")
+}
+
+fn faults(input: &str, options: &Options) -> Vec<String> {
+    let diagnostics = check(input, options).unwrap().diagnostics.into_iter();
+    diagnostics.filter(|found| found.severity != Severity::Hint).map(|found| found.message).collect()
 }
 
 #[test]
 fn repair_loses_nothing_and_settles() {
-    for seed in seeds() {
+    for (seed, dialect) in cases() {
         let mut author = Author::new(seed);
         let mut history = author.history(seed % 3 == 0);
         (0..author.rng.usize(1..6)).for_each(|_| author.damage(&mut history));
-        let input = request(MODELS[author.rng.usize(..4)], &history);
-        let options = Options { endpoint: (seed % 5 == 0).then_some(Endpoint::Strict), ..Options::default() };
+        let input = request(MODELS[author.rng.usize(..4)], &history, dialect);
+        let options = options(seed, dialect);
 
         let result = repair(&input, &options).unwrap();
         let output = result.output.to_text(&input);
@@ -57,50 +87,70 @@ fn repair_loses_nothing_and_settles() {
         for left in &result.report.diagnostics {
             // Calls are never moved across thinking, and a history of nothing but blanks has nothing to keep.
             let is_excused = left.severity != Severity::Error
-                || matches!(left.rule, "server-result-after-call" | "no-messages");
+                || matches!(&*left.rule, "server-result-after-call" | "no-messages");
             assert!(!left.fixable && is_excused, "{left:?}\n{context}");
         }
         for marker in input.split('"').filter(|text| text.starts_with(MARKER)) {
             assert!(output.contains(marker), "{marker} is lost\n{context}");
         }
         let removed = result.changes.iter().flat_map(|change| &change.removed).map(|value| value.get());
-        let accounted: String = removed.chain([&*output]).collect();
-        for value in strings_in(&json!(history)) {
+        let accounted = removed.chain([&*output]).collect::<String>().replace('\\', "");
+        for value in strings_in(&json!(messages(&input))) {
             assert!(accounted.contains(&value), "{value} is neither kept nor reported\n{context}");
         }
     }
 }
 
 #[test]
-fn a_sound_history_comes_back_identical() {
-    for seed in seeds() {
-        let input = request(MODELS[seed as usize % 4], &Author::new(seed).history(true));
-        assert_eq!(check(&input, &Options::default()).unwrap().diagnostics, [], "seed {seed}");
+fn a_sound_history_is_recognised_and_comes_back_identical() {
+    for (seed, dialect) in cases() {
+        let input = request(MODELS[seed as usize % 4], &Author::new(seed).history(true), dialect);
+        assert_eq!(check(&input, &Options::default()).unwrap().dialect, dialect, "seed {seed}");
+        assert_eq!(faults(&input, &Options::default()), [""; 0], "seed {seed}");
         assert_eq!(repaired(&input, &Options::default()), input);
     }
 }
 
 #[test]
-fn thinking_that_is_kept_still_has_its_prefix() {
+fn thinking_is_kept_exactly_while_it_has_its_prefix() {
     let without_markers = |message: &Value| {
         let mut message = message.clone();
         let blocks = message["content"].as_array_mut().into_iter().flatten();
         blocks.for_each(|block| _ = block.as_object_mut().unwrap().remove("cache_control"));
         message
     };
+    let mut kept_in_repairs = 0;
     for seed in seeds() {
         let mut author = Author::new(seed);
-        let mut history = author.history(true);
+        let sound = author.history(true);
+        let mut history = sound.clone();
         (0..2).for_each(|_| author.damage(&mut history));
-        let output = messages(&repaired(&request("claude-opus-5-6", &history), &Options::default()));
+        let output = messages(&repaired(&anthropic("claude-opus-5-6", &history), &Options::default()));
+        let context = format!("seed {seed}\n{}\n{}", json!(history), json!(output));
         let bound = output.iter().rposition(has_thinking).unwrap_or(0);
         assert!(
             output[..bound].iter().map(without_markers).eq(history.iter().take(bound).map(without_markers)),
-            "seed {seed}\n{}\n{}",
-            json!(history),
-            json!(output)
+            "{context}"
         );
+
+        // An exchange before the first damage keeps its thinking, unless the damage reaches back by an id or a system message.
+        let intact = sound.iter().zip(&history).take_while(|(sound, damaged)| sound == damaged).count();
+        let earlier = &history[..intact.saturating_sub(2)];
+        let later = json!(history[earlier.len()..]).to_string();
+        let reaches_back =
+            strings_in(&json!(earlier)).iter().any(|text| text.contains("toolu_") && later.contains(text));
+        if !reaches_back {
+            assert!(
+                earlier
+                    .iter()
+                    .map(without_markers)
+                    .eq(output.iter().take(earlier.len()).map(without_markers)),
+                "{context}"
+            );
+            kept_in_repairs += usize::from(output != history && earlier.iter().any(has_thinking));
+        }
     }
+    assert!(kept_in_repairs > seeds().count() / 50, "only {kept_in_repairs} repairs had thinking to keep");
 }
 
 #[test]
@@ -113,110 +163,77 @@ fn appending_turns_does_not_change_how_earlier_ones_are_repaired() {
             json!({"role": "assistant", "content": "Done."}),
             json!({"role": "user", "content": "Go on."}),
         ]);
-        let before = messages(&repaired(&request("claude-opus-5", &history), &Options::default()));
+        let before = messages(&repaired(&anthropic("claude-opus-5", &history), &Options::default()));
         history.extend(author.history(false).drain(1..));
-        let after = messages(&repaired(&request("claude-opus-5", &history), &Options::default()));
+        let after = messages(&repaired(&anthropic("claude-opus-5", &history), &Options::default()));
         assert_eq!(before, after[..before.len()], "seed {seed}");
     }
 }
 
 #[test]
 fn trim_fits_keeps_both_ends_and_stays_valid() {
-    for seed in seeds() {
+    for (seed, dialect) in cases() {
         let mut author = Author::new(seed);
-        let history = author.history(true);
-        let input = request(MODELS[seed as usize % 4], &history);
-        let options = Options { endpoint: (seed % 5 == 0).then_some(Endpoint::Strict), ..Options::default() };
-        let (most_messages, most_bytes) =
-            (author.rng.usize(1..=history.len()), author.rng.usize(input.len() / 4..=input.len()));
-        let budget = Budget {
-            max_messages: (seed % 2 == 0).then_some(most_messages),
-            max_bytes: (seed % 2 == 1).then_some(most_bytes),
-            max_tokens: None,
-        };
-        match trim(&input, budget, &options) {
-            Err(error) => assert!(
-                error.code == ErrorCode::Budget && budget.max_messages.is_none_or(|most| most < 4),
-                "seed {seed}: {error}"
-            ),
-            Ok(trimmed) => {
-                let output = trimmed.output.to_text(&input);
-                let kept = messages(&output);
-                assert!(
-                    if seed % 2 == 0 { kept.len() <= most_messages } else { output.len() <= most_bytes },
-                    "seed {seed}"
-                );
-                assert_eq!(check(&output, &options).unwrap().diagnostics, [], "seed {seed}");
-                assert!(
-                    kept[0].to_string().contains(history[0]["content"].as_str().unwrap())
-                        && kept.last() == history.last(),
-                    "seed {seed}"
-                );
-                let binds = seed % 2 == 1;
-                assert!(!(binds && trimmed.dropped > 0 && kept.iter().any(has_thinking)), "seed {seed}");
-            }
+        let mut history = author.history(true);
+        let spoken = author.rng.usize(..=history.len() / 2) * 2;
+        if let Some(blocks) = history[spoken]["content"].as_array_mut() {
+            blocks.push(json!({"type": "text", "text": "ASIDE"}));
         }
-    }
-}
+        let input = request(MODELS[seed as usize % 4], &history, dialect);
+        let (given, options) = (messages(&input), options(seed, dialect));
+        let said = |message: &&Value| message["role"] == "user";
+        let words = history
+            .iter()
+            .filter(said)
+            .flat_map(|message| message["content"].as_array().into_iter().flatten());
+        let latest = words.filter_map(|block| block["text"].as_str()).next_back().unwrap_or_default();
+        let context = format!("seed {seed}\n{input}");
 
-#[test]
-fn the_scanner_agrees_with_serde_json() {
-    let pieces = [
-        "\\",
-        "\\\\",
-        "\\\"",
-        "\"",
-        "\\n",
-        "\\u00e9",
-        "\\ud83d\\ude00",
-        "\\u12",
-        "\\x",
-        "\n",
-        "é",
-        "😀",
-        "-",
-        "0",
-        "1e5",
-        ".",
-        ",",
-        ":",
-        "[",
-        "]",
-        "{",
-        "}",
-        "null",
-        " ",
-    ];
-    for seed in 0..20 * seeds().end {
-        let mut rng = fastrand::Rng::with_seed(seed);
-        let filler: String = (0..rng.usize(..60))
-            .map(|_| {
-                rng.choice([
-                    "a",
-                    "abcdefgh",
-                    "abcdefghijklmnop\\n",
-                    "abcdefghijklmnopqrstuvwxyz",
-                    "\\u0436\\u043A",
-                    "\\\\",
-                    "\\\"",
-                    "\\t",
-                    "\\r",
-                    "ж",
-                ])
-                .unwrap()
-            })
-            .collect();
-        let mut value = format!(r#"{{"a":[1,-2.5e3,true,"{filler}",{{}}],"b":"{filler}"}}"#);
-        for _ in 0..rng.usize(..3) {
-            value
-                .insert_str(value.floor_char_boundary(rng.usize(..value.len())), rng.choice(pieces).unwrap());
+        // The opening, a question, words beside results, and an exchange that takes a message for each result.
+        let enough = if dialect == Dialect::Openai { 10 } else { 5 };
+        let most_messages = author.rng.usize(1..=given.len());
+        let by_count = Budget { max_messages: Some(most_messages), ..Budget::default() };
+        let kept = match trim(&input, by_count, &options) {
+            Ok(trimmed) => trimmed.output.to_text(&input),
+            Err(error) => {
+                assert!(error.code == ErrorCode::Budget && most_messages < enough, "{error}\n{context}");
+                continue;
+            }
+        };
+        assert!(messages(&kept).len() <= most_messages, "{context}");
+
+        // What fitted once must fit again, so a size cannot be refused.
+        let by_size = Budget {
+            max_bytes: Some(author.rng.usize(kept.len()..=kept.len().max(input.len()))),
+            ..Budget::default()
+        };
+        let sized = trim(&input, by_size, &options)
+            .unwrap_or_else(|error| panic!("{error}\n{context}"))
+            .output
+            .to_text(&input);
+        assert!(Some(sized.len()) <= by_size.max_bytes, "{context}");
+
+        for output in [kept, sized] {
+            let kept = messages(&output);
+            assert_eq!(faults(&output, &options), [""; 0], "{context}\n{output}");
+            assert!(kept[0].to_string().contains(history[0]["content"].as_str().unwrap()), "{context}");
+            assert!(kept.last() == given.last() && output.contains(latest), "{context}\n{output}");
+            let thinking =
+                |messages: &[Value]| messages.iter().filter(|message| has_thinking(message)).count();
+            let replies = kept.iter().filter(|message| message["role"] == "assistant").count();
+            let own: Vec<_> = given
+                .iter()
+                .rev()
+                .filter(|message| message["role"] == "assistant")
+                .take(replies)
+                .cloned()
+                .collect();
+            let is_invalidated = seed % 2 == 1 && output != input;
+            assert_eq!(
+                thinking(&kept),
+                if is_invalidated { 0 } else { thinking(&own) },
+                "{context}\n{output}"
+            );
         }
-        let text = format!(
-            r#"[{{"role":"user","content":"x","{}":{value}}}]"#,
-            rng.choice(["extra", "source"]).unwrap()
-        );
-        let is_plain_json = check(&text, &Options::default())
-            .is_ok_and(|report| report.format == toolbatch::Format::Messages);
-        assert_eq!(is_plain_json, serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok(), "{text}");
     }
 }

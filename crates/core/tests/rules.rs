@@ -6,11 +6,7 @@ use toolbatch::{Endpoint, Options, RULES, check, explain, repair};
 fn each_example_shows_its_rule_and_no_other() {
     for rule in RULES.iter().filter(|rule| rule.name != "stale-thinking") {
         let endpoint = (rule.name == "split-turn").then_some(Endpoint::Strict);
-        let options = Options {
-            endpoint,
-            model: Some("claude-opus-5".into()).filter(|_| rule.name != "openai-pairing"),
-            open: None,
-        };
+        let options = Options { endpoint, ..Options::default() };
         let report = check(rule.example, &options).unwrap();
         let found: Vec<_> =
             report.diagnostics.iter().map(|diagnostic| (diagnostic.rule, diagnostic.severity)).collect();

@@ -1,7 +1,16 @@
 //! Checking, repairing, trimming and explaining.
 
 use serde::Deserialize;
-use toolbatch::{Budget, Error, ErrorCode, Input, Options, Outline, limits};
+use toolbatch::{
+    Budget, Error, ErrorCode, Input, Options,
+    host::Outline,
+    limits,
+    machine::{
+        Opening,
+        guard::{self, Guard},
+        mend_request,
+    },
+};
 use wasm_bindgen::prelude::*;
 
 use crate::{Thrown, read, throw, write};
@@ -21,9 +30,10 @@ extern "C" {
     fn count(this: &Host, message: &str) -> f64;
 }
 
-#[wasm_bindgen]
-#[derive(Clone, Copy)]
-pub enum Form {
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Form {
+    #[default]
     Ascii,
     Text,
     Narrowed,
@@ -34,37 +44,46 @@ pub enum Form {
 /// Memory that JavaScript writes an input into. It is kept between calls, so that it is zeroed only once.
 #[wasm_bindgen]
 #[derive(Default)]
-pub struct Desk {
+pub struct Inbox {
     buffer: Vec<u8>,
     lone_surrogates: Vec<u32>,
 }
 
+/// What to do with an input, and how it lies in the inbox.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Limits {
+struct Order {
+    job: Job,
+    form: Form,
+    length: usize,
+    /// An outline's labels follow this many bytes of nodes.
+    node_bytes: usize,
+    options: Options,
     max_messages: Option<usize>,
     max_bytes: Option<usize>,
     max_tokens: Option<u32>,
+    /// The text of an API error.
+    error: Option<String>,
+    head: guard::Head,
+    mode: guard::Mode,
 }
 
-#[wasm_bindgen]
-#[derive(Clone, Copy)]
-pub enum Job {
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Job {
+    #[default]
     Check,
     Repair,
-    /// Errors only, keeping later thinking.
-    Guard,
-    /// Errors only, after the API has refused later thinking.
-    GuardAgain,
     Trim,
     Stats,
     Explain,
-    Tidy,
-    WithdrawnTools,
+    Guard,
+    Opening,
+    Mend,
 }
 
 #[wasm_bindgen]
-impl Desk {
+impl Inbox {
     #[wasm_bindgen(constructor)]
     pub fn new() -> Self {
         Self::default()
@@ -87,25 +106,17 @@ impl Desk {
     pub fn narrow(&mut self, from: usize, units: usize, to: usize) {
         let (text, scratch) = self.buffer.split_at_mut(from);
         self.lone_surrogates.truncate(if to == 0 { 0 } else { usize::MAX });
-        toolbatch::narrow(&scratch.as_chunks().0[..units], to, &mut text[to..], &mut self.lone_surrogates);
+        toolbatch::host::narrow(
+            &scratch.as_chunks().0[..units],
+            to,
+            &mut text[to..],
+            &mut self.lone_surrogates,
+        );
     }
 
-    /// Runs `job` on the first `length` bytes. An outline's labels follow its `node_bytes` of nodes.
-    #[expect(
-        clippy::too_many_arguments,
-        reason = "numbers cross the boundary for free, and an object would not"
-    )]
-    pub fn run(
-        &self,
-        job: Job,
-        form: Form,
-        length: usize,
-        node_bytes: usize,
-        options: &str,
-        error: &str,
-        host: &Host,
-    ) -> Thrown<String> {
-        let (nodes, bytes) = self.buffer[..length].split_at(node_bytes);
+    pub fn run(&self, order: &str, host: &Host) -> Thrown<String> {
+        let order: Order = read(order, "options")?;
+        let (nodes, bytes) = self.buffer[..order.length].split_at(order.node_bytes);
         let text = || {
             simdutf8::basic::from_utf8(bytes)
                 .map_err(|_| throw(Error::new(ErrorCode::Encoding, "The text is damaged.")))
@@ -113,7 +124,7 @@ impl Desk {
         let payload = |node, length| String::from_utf8(host.payload(node, length)).unwrap_or_default();
         let original = |start, end| String::from_utf8(host.original(start, end)).unwrap_or_default();
         let surrogates;
-        let input = match form {
+        let input = match order.form {
             Form::Bytes => Input::Bytes(bytes),
             Form::Outline => Input::Outline(Outline { nodes, labels: text()?, host: &payload }),
             Form::Ascii => Input::HostText { text: text()?, lone_surrogates: &[], original: None },
@@ -129,36 +140,45 @@ impl Desk {
                 Input::HostText { text: text()?, lone_surrogates: &surrogates, original: None }
             }
         };
-        perform(job, input, options, error, host)
+        perform(&order, input, host).map_err(throw)
     }
 }
 
-fn perform(job: Job, input: Input, settings: &str, error: &str, host: &Host) -> Thrown<String> {
-    let options: Options = if settings.is_empty() { Options::default() } else { read(settings, "options")? };
-    let answer = match job {
-        Job::Check => toolbatch::check(input, &options).map(|report| write(&report)),
-        Job::Repair => toolbatch::repair(input, &options).map(|repaired| write(&repaired)),
-        Job::Guard | Job::GuardAgain => {
-            toolbatch::repair_outgoing(input, &options, matches!(job, Job::Guard))
-                .map(|repaired| write(&repaired))
-        }
-        Job::Stats => toolbatch::stats(input).map(|stats| write(&stats)),
+fn perform(order: &Order, input: Input, host: &Host) -> Result<String, Error> {
+    let options = &order.options;
+    Ok(match order.job {
+        Job::Check => write(&toolbatch::check(input, options)?),
+        Job::Repair => write(&toolbatch::repair(input, options)?),
+        Job::Stats => write(&toolbatch::stats(input)?),
         Job::Explain => {
-            toolbatch::check(input, &options).map(|report| write(&toolbatch::explain(error, Some(&report))))
+            write(&toolbatch::explain_in(order.error.as_deref().unwrap_or_default(), input, options))
         }
-        Job::Tidy => {
-            toolbatch::batch::tidy_reply(input).map(|output| format!("{{\"output\":{}}}", write(&output)))
+        Job::Opening => write(&Opening::read(input)?),
+        Job::Mend => format!("{{\"output\":{}}}", write(&mend_request(input)?)),
+        Job::Guard => {
+            let event = match &order.error {
+                Some(error) => guard::Event::Refused { body: input, error },
+                None => guard::Event::Outgoing(input),
+            };
+            write(
+                &Guard::new(&order.head, order.mode, options)
+                    .map_or(guard::Action::Pass, |guard| guard.handle(event)),
+            )
         }
-        Job::WithdrawnTools => toolbatch::batch::withdrawn_tools(input).map(|names| write(&names)),
         Job::Trim => {
-            let Limits { max_messages, max_bytes, max_tokens } = read(settings, "budget")?;
             let count = |message: &str| host.count(message);
-            let max_tokens = max_tokens.map(|most| (f64::from(most), &count as _));
-            toolbatch::trim(input, Budget { max_messages, max_bytes, max_tokens }, &options)
-                .map(|trimmed| write(&trimmed))
+            let max_tokens = order.max_tokens.map(|most| (f64::from(most), &count as _));
+            let budget = Budget { max_messages: order.max_messages, max_bytes: order.max_bytes, max_tokens };
+            write(&toolbatch::trim(input, budget, options)?)
         }
-    };
-    answer.map_err(throw)
+    })
+}
+
+/// Whether the guard needs this request's body.
+#[wasm_bindgen]
+pub fn is_guarded(order: &str) -> Thrown<bool> {
+    let order: Order = read(order, "options")?;
+    Ok(Guard::new(&order.head, order.mode, &order.options).is_some())
 }
 
 #[wasm_bindgen]

@@ -3,11 +3,10 @@
 
 mod history;
 mod machine;
-mod reply;
 
 use serde::{Serialize, de::DeserializeOwned};
 use toolbatch::{
-    Error, ErrorCode,
+    Error, ErrorCode, Toolset,
     request::{self, Draft},
 };
 use wasm_bindgen::prelude::*;
@@ -56,4 +55,23 @@ pub fn build_request(draft: &str) -> Thrown<String> {
 #[wasm_bindgen]
 pub fn snippet(request: &str, language: &str) -> Thrown<String> {
     Ok(request::snippet(request, read(language, "language")?))
+}
+
+#[wasm_bindgen]
+pub fn toolset_type(name: &str) -> Option<String> {
+    Toolset::named(name).map(|toolset| toolset.definition_type().into())
+}
+
+/// Long texts come as bytes, since the default conversion of a string is slow.
+fn text_of(bytes: &[u8]) -> &str {
+    simdutf8::basic::from_utf8(bytes).unwrap_or_default()
+}
+
+/// The messages, and whether the dialect answers with one.
+#[wasm_bindgen]
+pub fn assemble(reply: &[u8], outcomes: &[u8], max_output_bytes: Option<f64>) -> Thrown<String> {
+    let outcomes: Vec<_> = read(text_of(outcomes), "outcomes")?;
+    let most = max_output_bytes.map(|most| most as usize);
+    let answered = toolbatch::host::assemble_for_host(text_of(reply), &outcomes, most).map_err(throw)?;
+    Ok(format!("[[{}],{}]", answered.messages.join(","), answered.dialect.answers_with_one_message()))
 }

@@ -1,241 +1,192 @@
-//! The scheduler. What happens for every call crosses as plain numbers.
+//! The engine and its loops.
 
-use strum::VariantNames;
-use toolbatch::{
-    Toolset,
-    batch::{
-        self, Access, Action, BatchOptions, Call, CallId, Decision, Declaration, Readiness, Scheduler,
-        Status, Strategy,
-    },
-};
+use std::{cell::OnceCell, mem::ManuallyDrop, sync::Arc};
+
+use toolbatch::machine::{self, Conclusion, Engine, Event, Files, Found, LoopEvent, Output, Surroundings};
 use wasm_bindgen::prelude::*;
 
-use crate::{Thrown, invalid, read, throw, write};
-
-/// The low four bits of a polled action. An answer is `Answer` plus the index of its status.
-#[wasm_bindgen]
-pub enum Act {
-    Start,
-    Ask,
-    Abort,
-    Withdraw,
-    Done,
-    Pause,
-    Answer,
-}
+use crate::{Thrown, read, text_of, throw, write};
 
 #[wasm_bindgen]
-#[derive(Clone, Copy)]
-pub enum State {
-    Runnable,
-    NeedsApproval,
-    UnknownTool,
-    Invalid,
-    NotJson,
-    Finished,
+extern "C" {
+    /// See `js/platform.ts`.
+    pub type FileSystem;
+    #[wasm_bindgen(method)]
+    fn home(this: &FileSystem) -> Option<String>;
+    #[wasm_bindgen(method)]
+    fn find(this: &FileSystem, path: &str) -> Option<String>;
+    #[wasm_bindgen(method)]
+    fn compose(this: &FileSystem, text: &str) -> String;
+
+    /// The texts that a batch's tools gave.
+    pub type Texts;
+    #[wasm_bindgen(method, js_name = heldBytes)]
+    fn held_bytes(this: &Texts, place: usize) -> Vec<u8>;
+}
+
+thread_local! {
+    /// It is never dropped, since that would need the reference types that this build leaves out.
+static FILE_SYSTEM: OnceCell<ManuallyDrop<FileSystem>> = const { OnceCell::new() };
+}
+
+struct HostFiles;
+
+impl Files for HostFiles {
+    fn home(&self) -> Option<String> {
+        FILE_SYSTEM.with(|files| files.get()?.home())
+    }
+
+    fn find(&self, path: &str) -> Option<Found> {
+        serde_json::from_str(&FILE_SYSTEM.with(|files| files.get()?.find(path))?).ok()
+    }
+
+    fn compose(&self, text: &str) -> String {
+        FILE_SYSTEM.with(|files| files.get().map_or_else(|| text.into(), |files| files.compose(text)))
+    }
 }
 
 #[wasm_bindgen]
-pub enum Verdict {
-    Approve,
-    Deny,
-    Defer,
-}
+pub struct Toolbox(Arc<machine::Toolbox>);
 
-/// One toolbox's scheduler and tools.
 #[wasm_bindgen]
-#[derive(Default)]
-pub struct Machine {
-    scheduler: Scheduler,
-    tools: Vec<Call>,
-    /// The call being described. Most need no more than `choose`.
-    next: Option<Call>,
-    planned: Vec<Call>,
-    refusal: Option<String>,
-    batch: u32,
+impl Toolbox {
+    #[wasm_bindgen(constructor)]
+    pub fn new(tools: &str) -> Thrown<Self> {
+        machine::Toolbox::new(read(tools, "tool")?).map(Self).map_err(throw)
+    }
 }
 
-fn strategy(name: Option<String>) -> Thrown<Strategy> {
-    name.map_or(Ok(Strategy::default()), |name| {
-        name.parse().map_err(|_| invalid("`strategy` must be auto, parallel or sequential.".into()))
-    })
+#[wasm_bindgen]
+pub struct Loop {
+    machine: machine::Loop,
 }
+
+#[wasm_bindgen]
+impl Loop {
+    #[wasm_bindgen(constructor)]
+    pub fn new(opening: &str, options: &str, machine: &Machine) -> Thrown<Self> {
+        Ok(Self {
+            machine: machine::Loop::new(read(opening, "request")?, read(options, "options")?, &machine.0),
+        })
+    }
+
+    pub fn poll(&mut self) -> Option<String> {
+        self.machine.poll().map(|action| write(&action))
+    }
+
+    pub fn failed(&mut self, error: &str) -> Thrown<()> {
+        self.machine.handle(LoopEvent::Failed(error)).map_err(throw)
+    }
+
+    pub fn steered(&mut self, steering: &str) -> Thrown<()> {
+        self.machine.handle(LoopEvent::Steered(read(steering, "answer of `onTurn`")?)).map_err(throw)
+    }
+
+    pub fn summary(&self) -> String {
+        write(&self.machine.summary())
+    }
+
+    pub fn open(&self, machine: &mut Machine, toolbox: &Toolbox, options: &str) -> Thrown<u32> {
+        machine.open_in(toolbox, options, self.machine.surroundings())
+    }
+
+    pub fn conclude(&mut self, machine: &mut Machine, batch: u32, texts: &Texts) -> Thrown<String> {
+        let conclusion = machine.conclusion(batch, texts)?;
+        self.machine.handle(LoopEvent::Concluded(&conclusion)).map_err(throw)?;
+        Ok(write(&conclusion))
+    }
+}
+
+#[wasm_bindgen]
+pub struct Machine(Engine);
 
 #[wasm_bindgen]
 impl Machine {
     #[wasm_bindgen(constructor)]
-    pub fn new() -> Self {
-        Self::default()
+    pub fn new(files: FileSystem) -> Self {
+        let files = ManuallyDrop::new(files);
+        FILE_SYSTEM.with(|cell| _ = cell.set(files));
+        Self(Engine::for_host(HostFiles))
     }
 
-    /// Registers a tool with the part of its declaration that no input changes, and gives its number.
-    pub fn register(
-        &mut self,
-        name: &str,
-        kind: &str,
-        declaration: &str,
-        timeout_ms: Option<f64>,
-        concurrency: Option<usize>,
-    ) -> Thrown<usize> {
-        let declared = Access::declared(&read(declaration, "declaration")?, "", &batch::NoFiles);
-        let access = Access::of_computer_tool(name, kind).unwrap_or(declared);
-        self.tools.push(Call { timeout_ms, tool_concurrency: concurrency, ..Call::new(name, access) });
-        Ok(self.tools.len() - 1)
+    pub fn open(&mut self, toolbox: &Toolbox, options: &str) -> Thrown<u32> {
+        self.open_in(toolbox, options, Surroundings::default())
     }
 
-    pub fn choose(&mut self, tool: usize) {
-        self.next = self.tools.get(tool).cloned();
+    pub fn reply(&mut self, batch: u32, json: &[u8], now: f64) {
+        self.0.handle(batch, Event::Reply(text_of(json)), now.into());
     }
 
-    /// Describes a call that no registered tool takes: a toolset's action, or an unknown tool's call.
-    pub fn choose_other(&mut self, name: &str, toolset: Option<String>, timeout_ms: Option<f64>) {
-        self.next = Some(Call {
-            timeout_ms,
-            ..Call::new(name, toolset.map_or(Access::reading([]), Access::Toolset))
-        });
+    pub fn bytes(&mut self, batch: u32, bytes: &[u8], now: f64) {
+        self.0.handle(batch, Event::Bytes(bytes), now.into());
     }
 
-    pub fn declare(&mut self, declaration: &str, cwd: &str) -> Thrown<()> {
-        if let Some(call) = self.next.as_mut().filter(|call| !matches!(call.access, Access::Toolset(_))) {
-            call.access =
-                Access::declared(&read::<Declaration>(declaration, "declaration")?, cwd, &batch::NoFiles);
-        }
+    pub fn streamed(&mut self, batch: u32, json: &str, now: f64) {
+        self.0.handle(batch, Event::Streamed(json), now.into());
+    }
+
+    pub fn call(&mut self, batch: u32, json: &str, now: f64) {
+        self.0.handle(batch, Event::Call(json), now.into());
+    }
+
+    pub fn end(&mut self, batch: u32, now: f64) {
+        self.0.handle(batch, Event::End, now.into());
+    }
+
+    pub fn described(&mut self, batch: u32, place: usize, description: &str, now: f64) -> Thrown<()> {
+        self.0.handle(batch, Event::Described(place, read(description, "declaration")?), now.into());
         Ok(())
     }
 
-    /// `detail` is the reason, the raw input or the status, where the state has one.
-    pub fn qualify(&mut self, state: State, detail: String) {
-        if let Some(call) = &mut self.next {
-            call.readiness = match state {
-                State::Runnable => Readiness::Runnable,
-                State::NeedsApproval => Readiness::NeedsApproval,
-                State::UnknownTool => Readiness::UnknownTool,
-                State::Invalid => Readiness::Invalid(detail),
-                State::NotJson => Readiness::NotJson(detail),
-                State::Finished => Readiness::Finished(detail.parse().unwrap_or(Status::Error)),
-            };
-        }
+    pub fn decided(&mut self, batch: u32, place: usize, verdict: &str, now: f64) -> Thrown<()> {
+        self.0.handle(batch, Event::Decided(place, read(verdict, "decision")?), now.into());
+        Ok(())
     }
 
-    /// Adds the described call to a batch.
-    pub fn add(&mut self, batch: u32) -> Thrown<()> {
-        self.next.take().map_or(Ok(()), |call| self.scheduler.add(batch, call).map_err(throw))
+    /// The tool has returned a text, which stays with the host.
+    pub fn returned_text(&mut self, batch: u32, place: usize, now: f64) {
+        self.0.handle(batch, Event::Returned(place, Output::Held), now.into());
     }
 
-    /// Adds the described call to the next plan.
-    pub fn add_to_plan(&mut self) {
-        self.planned.extend(self.next.take());
+    pub fn settled(&mut self, batch: u32, place: usize, succeeded: bool, json: Option<Vec<u8>>, now: f64) {
+        let output = json.map_or(Output::Nothing, |json| Output::Json(text_of(&json).into()));
+        let event = if succeeded { Event::Returned(place, output) } else { Event::Threw(place, output) };
+        self.0.handle(batch, event, now.into());
     }
 
-    pub fn plan(&mut self, strategy_name: Option<String>) -> Thrown<String> {
-        let calls = std::mem::take(&mut self.planned);
-        Ok(write(&batch::plan(&calls, strategy(strategy_name)?)))
+    /// Without a place, the whole batch.
+    pub fn cancel(&mut self, batch: u32, place: Option<usize>, now: f64) {
+        self.0.handle(batch, place.map_or(Event::Cancel, Event::CancelCall), now.into());
     }
 
-    #[expect(
-        clippy::too_many_arguments,
-        reason = "numbers cross the boundary for free, and an object would not"
-    )]
-    pub fn open(
-        &mut self,
-        strategy_name: Option<String>,
-        stop_on_error: Option<bool>,
-        concurrency: Option<f64>,
-        max_wait_ms: Option<f64>,
-        is_streaming: bool,
-        parent_batch: Option<u32>,
-        parent_index: u32,
-    ) -> Thrown<u32> {
-        let defaults = BatchOptions::default();
-        Ok(self.scheduler.open(BatchOptions {
-            strategy: strategy(strategy_name)?,
-            stop_on_error,
-            concurrency: concurrency.map_or(defaults.concurrency, |most| most as usize),
-            max_wait_ms: max_wait_ms.unwrap_or(defaults.max_wait_ms),
-            parent: parent_batch.map(|batch| CallId { batch, index: parent_index }),
-            is_streaming,
-        }))
+    pub fn handle_timeout(&mut self, now: f64) {
+        self.0.handle_timeout(now.into());
     }
 
-    pub fn withdraw(&mut self, batch: u32) {
-        self.scheduler.withdraw(batch);
+    pub fn poll(&mut self, batch: u32, now: f64) -> Option<String> {
+        self.0.poll(batch, now.into()).map(|action| write(&action))
     }
 
-    pub fn end_stream(&mut self, batch: u32) {
-        self.scheduler.end_stream(batch);
-    }
-
-    pub fn seal(&mut self, batch: u32, stop_reason: Option<String>) {
-        self.scheduler.seal(batch, stop_reason.as_deref());
-    }
-
-    pub fn decide(&mut self, batch: u32, index: u32, verdict: Verdict, reason: String) {
-        let decision = match verdict {
-            Verdict::Approve => Decision::Approve,
-            Verdict::Deny => Decision::Deny(reason),
-            Verdict::Defer => Decision::Defer,
-        };
-        self.scheduler.decide(CallId { batch, index }, decision);
-    }
-
-    pub fn settle(&mut self, batch: u32, index: u32, succeeded: bool) {
-        self.scheduler.settle(CallId { batch, index }, succeeded);
-    }
-
-    pub fn tick(&mut self, now: f64) {
-        self.scheduler.tick(now);
-    }
-
-    pub fn cancel(&mut self, batch: u32) {
-        self.scheduler.cancel(batch);
-    }
-
-    /// The call's index times 32, plus 16 if there is a refusal to take, plus an `Act`. Without an action, -1.
-    pub fn poll(&mut self, now: f64) -> i32 {
-        let whole = |batch| CallId { batch, index: 0 };
-        let (call, code) = match self.scheduler.poll(now) {
-            None => return -1,
-            Some(Action::Start(call)) => (call, Act::Start as u32),
-            Some(Action::Ask(call)) => (call, Act::Ask as u32),
-            Some(Action::Abort(call)) => (call, Act::Abort as u32),
-            Some(Action::Withdraw(call)) => (call, Act::Withdraw as u32),
-            Some(Action::Done(batch)) => (whole(batch), Act::Done as u32),
-            Some(Action::Pause(batch)) => (whole(batch), Act::Pause as u32),
-            Some(Action::Answer(call, status, refusal)) => {
-                self.refusal = refusal.map(|refusal| refusal.to_string());
-                (call, Act::Answer as u32 + status as u32 + 16 * u32::from(self.refusal.is_some()))
-            }
-        };
-        self.batch = call.batch;
-        (call.index * 32 + code) as i32
-    }
-
-    /// The batch of the action last polled.
-    pub fn polled_batch(&self) -> u32 {
-        self.batch
-    }
-
-    pub fn take_refusal(&mut self) -> Option<String> {
-        self.refusal.take()
+    pub fn poll_woken(&mut self, now: f64) -> Option<u32> {
+        self.0.poll_woken(now.into())
     }
 
     /// Infinity when there is none.
-    pub fn deadline(&self) -> f64 {
-        self.scheduler.deadline().unwrap_or(f64::INFINITY)
+    pub fn poll_timeout(&self) -> f64 {
+        self.0.poll_timeout().map_or(f64::INFINITY, |due| due.millis())
+    }
+
+    pub fn conclude(&mut self, batch: u32, texts: &Texts) -> Thrown<String> {
+        Ok(write(&self.conclusion(batch, texts)?))
     }
 }
 
-#[wasm_bindgen]
-pub fn never_started() -> String {
-    batch::Refusal::NeverStarted.to_string()
-}
+impl Machine {
+    fn open_in(&mut self, toolbox: &Toolbox, options: &str, surroundings: Surroundings) -> Thrown<u32> {
+        self.0.open(&toolbox.0, read(options, "options")?, surroundings).map_err(throw)
+    }
 
-#[wasm_bindgen]
-pub fn statuses() -> String {
-    write(&Status::VARIANTS)
-}
-
-#[wasm_bindgen]
-pub fn toolset_type(name: &str) -> Option<String> {
-    Toolset::named(name).map(|toolset| toolset.definition_type().into())
+    fn conclusion(&mut self, batch: u32, texts: &Texts) -> Thrown<Conclusion> {
+        self.0.conclude(batch, &|place| text_of(&texts.held_bytes(place)).into()).map_err(throw)
+    }
 }

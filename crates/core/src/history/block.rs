@@ -1,8 +1,9 @@
-use std::borrow::Cow;
+//! The parts of a history: blocks, messages and turns.
 
-use super::{is_code_caller, text_block};
+use std::{borrow::Cow, ops::Range};
+
 use crate::{
-    json::{Json, Key, New, NodeId, Shape, Word},
+    json::{Json, Key, NodeId, Shape},
     wording::{clip, code},
 };
 
@@ -19,32 +20,9 @@ pub(crate) enum Kind {
     Fallback,
     Compaction,
     ToolChange,
-    /// Not an object, or an object without a type.
-    Untyped,
+    /// Not a block of this dialect at all.
+    Malformed,
     Other,
-}
-
-impl Kind {
-    pub fn of(block: Json) -> Self {
-        Block::read(block, [0; 3]).kind
-    }
-
-    fn named(name: &str) -> Self {
-        match name {
-            "tool_use" => Self::Call,
-            "tool_result" => Self::Result,
-            "text" => Self::Text,
-            "thinking" | "redacted_thinking" => Self::Thinking,
-            "server_tool_use" | "mcp_tool_use" => Self::ServerCall,
-            "image" => Self::Image,
-            "document" => Self::Document,
-            "fallback" => Self::Fallback,
-            "compaction" => Self::Compaction,
-            "tool_addition" | "tool_removal" => Self::ToolChange,
-            _ if name.ends_with("_tool_result") => Self::ServerResult,
-            _ => Self::Other,
-        }
-    }
 }
 
 /// How a call or result is paired. Numbers index `History::blocks`.
@@ -61,10 +39,11 @@ pub(crate) enum Link {
     Exempt,
 }
 
-/// A content block. A message's string content, an OpenAI tool call and a `tool` message count as one too.
+/// A content block. A message's string content, an entry of `tool_calls` and a `tool` message count as one too.
 pub(crate) struct Block<'a> {
     pub json: Json<'a>,
     pub kind: Kind,
+    /// A call's own id, or the one that a result answers.
     pub id: Cow<'a, str>,
     pub index: usize,
     pub message: usize,
@@ -72,122 +51,178 @@ pub(crate) struct Block<'a> {
     pub link: Link,
     /// For a call, the previous call with the same id.
     pub repeats: Option<usize>,
-    /// It has a `type`, and a result's id is under `tool_use_id`.
-    pub is_well_keyed: bool,
-    pub has_string_id: bool,
-    /// It is a `tool` message, or an entry of `tool_calls`.
-    pub is_foreign: bool,
-    /// The node of `text`, `input` or `content`, whichever the kind has; 0 for none.
+    pub is_error: bool,
+    /// More results may follow this one.
+    pub is_running: bool,
+    /// It is a whole message, or stands in another list than the message's content.
+    pub is_outside_content: bool,
+    fields: NodeId,
+    // These are 0 where the block has no such part.
+    id_node: NodeId,
+    name: NodeId,
     body: NodeId,
 }
 
-impl<'a> Block<'a> {
-    /// Reads an item of `content`, in one pass over its members.
-    #[inline]
-    pub(super) fn read(json: Json<'a>, place: [usize; 3]) -> Self {
-        let (mut name, mut id, mut answered) = (None, None, None);
-        let (mut text, mut input, mut content) = (None, None, None);
-        for member in json.children() {
-            match member.key() {
-                Key::Type => name = Some(member),
-                Key::Id => id = Some(member),
-                Key::ToolUseId => answered = Some(member),
-                Key::Text => text = Some(member),
-                Key::Input => input = Some(member),
-                Key::Content => content = Some(member),
-                _ => {}
-            }
-        }
-        let named = name.and_then(|name| match name.word() {
-            Word::ToolUse => Some(Kind::Call),
-            Word::ToolResult => Some(Kind::Result),
-            Word::Text => Some(Kind::Text),
-            _ => name.string().map(|name| Kind::named(&name)),
-        });
-        // A result without its type still pairs, so that the missing type is the only fault.
-        let kind = named.unwrap_or(if answered.is_some() { Kind::Result } else { Kind::Untyped });
-        let (id, body) = match kind {
-            Kind::Text => (None, text),
-            Kind::Call | Kind::ServerCall => (id, input),
-            Kind::Result => (answered.or_else(|| json.get(Key::ToolCallId)).or(id), content),
-            Kind::ServerResult => (answered, content),
-            _ => (None, content),
-        };
-        Self {
-            is_foreign: false,
-            is_well_keyed: named.is_some() && (kind != Kind::Result || answered.is_some() || id.is_none()),
-            ..Self::new(json, kind, id, body, place)
-        }
+fn node_of(part: Option<Json>) -> NodeId {
+    match part {
+        Some(part) if !part.is(Shape::Null) => part.id,
+        _ => 0,
     }
+}
 
-    /// Something that is not an item of `content`, but counts as a block.
-    #[inline]
-    pub(super) fn new(
-        json: Json<'a>,
-        kind: Kind,
-        id: Option<Json<'a>>,
-        body: Option<Json>,
-        [index, message, turn]: [usize; 3],
-    ) -> Self {
-        let has_string_id = id.is_some_and(|id| id.is(Shape::String));
-        let id = id
-            .filter(|id| !id.is(Shape::Null))
-            .map(|id| id.string().unwrap_or_else(|| id.json()))
-            .unwrap_or_default();
-        let body = body.filter(|body| !body.is(Shape::Null)).map_or(0, |body| body.id);
+impl<'a> Block<'a> {
+    /// `body` is a text's text, a call's input or a result's content.
+    #[inline(always)]
+    pub fn new(json: Json<'a>, kind: Kind, body: Option<Json>) -> Self {
         Self {
             json,
             kind,
-            id,
-            index,
-            message,
-            turn,
+            id: Cow::Borrowed(""),
+            index: 0,
+            message: 0,
+            turn: 0,
             link: Link::None,
             repeats: None,
-            is_well_keyed: true,
-            is_foreign: matches!(kind, Kind::Call | Kind::Result),
-            has_string_id,
-            body,
+            is_error: false,
+            is_running: false,
+            is_outside_content: false,
+            fields: json.id,
+            id_node: 0,
+            name: 0,
+            body: node_of(body),
         }
     }
 
+    #[inline(always)]
+    pub fn with_id(mut self, id: Option<Json<'a>>) -> Self {
+        self.id_node = node_of(id);
+        if let Some(id) = self.id_value() {
+            self.id = id.string().unwrap_or_else(|| id.json());
+        }
+        self
+    }
+
+    #[inline(always)]
+    pub fn with_name(mut self, name: Option<Json>) -> Self {
+        self.name = node_of(name);
+        self
+    }
+
+    /// For a block whose members stand in an object of their own inside it.
+    pub fn with_fields(mut self, fields: Json) -> Self {
+        self.fields = fields.id;
+        self
+    }
+
+    #[inline(always)]
+    fn part(&self, node: NodeId) -> Option<Json<'a>> {
+        if node == 0 { None } else { Some(self.json.document.at(node)) }
+    }
+
+    /// The object that has the block's members.
+    pub fn fields(&self) -> Json<'a> {
+        self.json.document.at(self.fields)
+    }
+
     /// A text's text, a call's input or a result's content.
+    #[inline(always)]
     pub fn content(&self) -> Option<Json<'a>> {
-        (self.body != 0).then(|| self.json.document.at(self.body))
+        self.part(self.body)
+    }
+
+    #[inline(always)]
+    pub fn id_value(&self) -> Option<Json<'a>> {
+        self.part(self.id_node)
+    }
+
+    #[inline(always)]
+    pub fn name_value(&self) -> Option<Json<'a>> {
+        self.part(self.name)
     }
 
     pub fn name(&self) -> Cow<'a, str> {
-        self.json.get(Key::Function).filter(|_| self.is_foreign).unwrap_or(self.json).text(Key::Name)
+        self.name_value().and_then(Json::string).unwrap_or_default()
     }
 
+    #[inline(always)]
+    pub fn text(&self) -> Option<Json<'a>> {
+        if self.kind == Kind::Text { self.content() } else { None }
+    }
+
+    /// What the dialect calls this kind of block.
     pub fn type_name(&self) -> Cow<'a, str> {
-        if self.json.is(Shape::String) { "text".into() } else { self.json.text(Key::Type) }
+        match self.json.get(Key::Type).or(self.json.get(Key::Role)) {
+            Some(tag) => tag.string().unwrap_or_default(),
+            None if self.kind == Kind::Text => "text".into(),
+            None if self.kind == Kind::Malformed => "".into(),
+            None => self.json.entries().next().map(|(name, _)| name).unwrap_or_default(),
+        }
     }
 
     /// A call as sentences name it.
     pub fn label(&self) -> String {
         format!("{} ({})", clip(&self.name()), code(&self.id))
     }
+}
 
-    pub fn text(&self) -> Option<Json<'a>> {
-        self.content().filter(|_| self.kind == Kind::Text)
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// The user, or a tool.
+    User,
+    Assistant,
+    System,
+}
+
+impl Role {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::User => "user",
+            Self::Assistant => "assistant",
+            Self::System => "system",
+        }
     }
 
-    pub fn is_error(&self) -> bool {
-        self.json.is_true(Key::IsError) || self.json.text(Key::Status) == "failed"
+    /// The role that another API's name, or a misspelling, stands for.
+    pub fn nearest(name: &str) -> Self {
+        match &*name.trim().trim_end_matches('.').to_ascii_lowercase() {
+            "system" | "developer" => Self::System,
+            "assistant" | "ai" | "model" => Self::Assistant,
+            _ => Self::User,
+        }
+    }
+}
+
+pub(crate) struct Message<'a> {
+    pub json: Json<'a>,
+    pub role: Role,
+    /// The dialect has no role by the name that the message gives.
+    pub has_foreign_role: bool,
+    pub content: Option<Json<'a>>,
+    pub blocks: Range<usize>,
+    pub turn: usize,
+}
+
+impl<'a> Message<'a> {
+    #[inline(always)]
+    pub fn new(json: Json<'a>, role: Role, content: Option<Json<'a>>) -> Self {
+        let content = content.filter(|content| !content.is(Shape::Null));
+        Self { json, role, has_foreign_role: false, content, blocks: 0..0, turn: 0 }
     }
 
-    pub fn is_running(&self) -> bool {
-        self.json.text(Key::Status) == "running"
+    /// A system message that changes settings needs no content.
+    pub fn is_directive(&self) -> bool {
+        self.role == Role::System
+            && self.json.get(Key::OutputConfig).is_some_and(|config| config.node().size > 1)
     }
+}
 
-    /// Whether code that Claude runs made this call.
-    pub fn is_programmatic(&self) -> bool {
-        self.json.get(Key::Caller).is_some_and(|caller| is_code_caller(&caller.text(Key::Type)))
-    }
-
-    /// The block, fit to stand in a list of blocks.
-    pub fn kept(&self) -> New {
-        if self.json.is(Shape::String) { text_block(self.json) } else { self.json.into() }
-    }
+/// Consecutive messages of one role, as far as the dialect merges them.
+pub(crate) struct Turn {
+    pub role: Role,
+    pub messages: Range<usize>,
+    pub blocks: Range<usize>,
+    /// This turn's part of `History::calls`.
+    pub calls: Range<usize>,
+    /// This turn's part of `History::results`.
+    pub results: Range<usize>,
 }

@@ -4,7 +4,11 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
-use super::{Block, History, Kind, Link};
+use super::{
+    block::{Block, Kind, Link},
+    view::History,
+};
+use crate::simd::same;
 
 /// The calls of the latest turn that uses an id.
 struct Claimants {
@@ -23,7 +27,6 @@ pub(super) fn pair(history: &mut History) {
         history.blocks.iter_mut().zip(links).for_each(|(block, link)| block.link = link);
         history.has_orphans = history.results.iter().any(|&result| history.blocks[result].link == Link::None);
     }
-    exempt(history);
 }
 
 fn find_repeated_ids(blocks: &mut [Block], calls: usize) {
@@ -43,7 +46,8 @@ fn pair_in_order(history: &mut History) -> bool {
     let mut pairs = Vec::with_capacity(results.len());
     for &call in calls {
         let answers = |&&result: &&usize| {
-            blocks[call].turn + 1 == blocks[result].turn && blocks[call].id == blocks[result].id
+            blocks[call].turn + 1 == blocks[result].turn
+                && same(blocks[call].id.as_bytes(), blocks[result].id.as_bytes())
         };
         match waiting.next_if(answers) {
             Some(&result) if blocks[call].repeats.is_none() => pairs.push((call, result)),
@@ -100,7 +104,7 @@ fn pair_by_id(blocks: &[Block]) -> Vec<Link> {
                     (known.current, known.newest_result) = (twin, None);
                 }
                 links[block.index] = match (links[known.current], known.newest_result) {
-                    (Link::Pair(first), Some(newest)) if blocks[newest].is_running() => Link::FollowUp(first),
+                    (Link::Pair(first), Some(newest)) if blocks[newest].is_running => Link::FollowUp(first),
                     (Link::Pair(first), _) => Link::Repeat(first),
                     _ => {
                         links[known.current] = Link::Pair(block.index);
@@ -122,37 +126,4 @@ fn pair_by_id(blocks: &[Block]) -> Vec<Link> {
         }
     }
     links
-}
-
-fn exempt(history: &mut History) {
-    let mut exempt: Vec<usize> = Vec::new();
-    if history.continues_thread() {
-        let leading = history.results().take_while(|result| result.turn == 0);
-        exempt.extend(leading.chain(history.of_kind(Kind::ServerResult)).map(|block| block.index));
-    }
-    if history.is_open
-        && let Some(last) = history.calls().next_back()
-    {
-        let turn = &history.turns[last.turn];
-        if history.blocks[turn.blocks.end.max(last.index)..].iter().all(|block| block.kind == Kind::Result) {
-            exempt.extend(history.calls_in(turn).map(|call| call.index));
-        }
-    }
-    exempt.extend(history.withdrawn().map(|block| block.index));
-    for index in exempt {
-        if history.blocks[index].link == Link::None {
-            history.blocks[index].link = Link::Exempt;
-        }
-    }
-}
-
-impl<'a> History<'a> {
-    /// The blocks before the last `fallback` of their turn: the work of a model that gave up.
-    pub fn withdrawn(&self) -> impl Iterator<Item = &Block<'a>> {
-        let turns = &self.turns[..if self.has(Kind::Fallback) { self.turns.len() } else { 0 }];
-        turns.iter().flat_map(|turn| {
-            let blocks = &self.blocks[turn.blocks.clone()];
-            &blocks[..blocks.iter().rposition(|block| block.kind == Kind::Fallback).unwrap_or(0)]
-        })
-    }
 }

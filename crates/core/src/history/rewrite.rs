@@ -1,26 +1,17 @@
 //! The edits that fixes make, in terms of blocks and turns.
 
-use std::{collections::BTreeMap, mem::take};
+use std::{borrow::Cow, collections::BTreeMap, mem::take};
 
 use rustc_hash::FxHashMap;
 
-use super::{Block, History, Kind, Role};
+use super::{
+    block::{Block, Kind, Role},
+    conventions::{Results, Writer},
+    view::History,
+};
 use crate::json::{Carried, Document, Edits, Json, Key, New, NodeId, Shape, Slot, flag};
 
 const EMPTIED_TURN: &str = "[This message was empty, or its content was moved.]";
-
-pub(crate) fn text_block(text: impl Into<New>) -> New {
-    New::Object(vec![(Key::Type, "text".into()), (Key::Text, text.into())])
-}
-
-pub(crate) fn message(role: &str, content: New) -> New {
-    New::Object(vec![(Key::Role, role.into()), (Key::Content, content)])
-}
-
-/// Those of these members that `object` has, to carry over into a new object.
-pub(crate) fn kept_members(object: Json, keys: &[Key]) -> Vec<(Key, New)> {
-    keys.iter().filter_map(|&key| Some((key, object.get(key)?.into()))).collect()
-}
 
 /// The fixes of one pass. Each is written on its own, and then [`commit`](Self::commit)ted.
 pub(crate) struct Rewrite<'a> {
@@ -58,6 +49,15 @@ impl<'a> Rewrite<'a> {
         }
     }
 
+    pub fn writer(&self) -> &'static dyn Writer {
+        self.history.writer()
+    }
+
+    /// Whether a message can hold results and other content alike.
+    fn mixes_results(&self) -> bool {
+        self.history.conventions.results == Results::InUserMessage
+    }
+
     /// Ends the current fix. One that touches the place of an earlier one is undone, and gives false.
     pub fn commit(&mut self) -> bool {
         let (edits, touched, answers) =
@@ -81,7 +81,7 @@ impl<'a> Rewrite<'a> {
     /// Takes a block out, to be put elsewhere. A message left empty goes too.
     pub fn take(&mut self, block: &Block) -> New {
         self.discard(block);
-        block.kept()
+        self.writer().listed(block)
     }
 
     pub fn discard(&mut self, block: &Block) {
@@ -110,7 +110,26 @@ impl<'a> Rewrite<'a> {
             .results_in(&history.turns[result.turn])
             .rfind(|last| history.role(last) == Role::User)
             .unwrap_or(result);
-        blocks.into_iter().for_each(|block| self.insert_after(last, block));
+        if self.mixes_results() {
+            blocks.into_iter().for_each(|block| self.insert_after(last, block));
+        } else {
+            self.add_message_after(last.message, self.writer().output_message(blocks));
+        }
+    }
+
+    /// Moves a result in front of other content of its turn.
+    pub fn move_before(&mut self, result: &Block, obstacle: &Block) {
+        let moved = self.take(result);
+        if self.mixes_results() {
+            return self.insert_before(obstacle, moved);
+        }
+        let messages = self.writer().result_messages(vec![moved]);
+        self.edits.slot(self.history.messages[obstacle.message].json).before.extend(messages);
+    }
+
+    /// Makes `text` all the content of a message or result.
+    pub fn set_text(&mut self, holder: Json, text: impl Into<New>) {
+        self.edits.set(holder, Key::Content, self.writer().text_content(text.into()));
     }
 
     /// Puts a result into the turn after its call, in call order.
@@ -159,14 +178,9 @@ impl<'a> Rewrite<'a> {
         self.edits = take(&mut self.committed.edits);
         self.place_answers();
         self.settle_messages();
-        if self.history.of_kind(Kind::Thinking).all(|block| block.json.end() <= stale_from) {
-            return (self.edits.apply(document), self.committed.losses);
-        }
-        // The view may hide some of the thinking, though never the last.
-        let blocks = self.history.list.items().flat_map(|message| message.list(Key::Content));
-        let mut marked = document.clone();
-        for block in blocks.filter(|&block| block.end() > stale_from && Kind::of(block) == Kind::Thinking) {
-            marked.nodes[block.id as usize].flags |= flag::STALE;
+        let mut marked = Cow::Borrowed(document);
+        for block in self.history.of_kind(Kind::Thinking).filter(|block| block.json.end() > stale_from) {
+            marked.to_mut().nodes[block.json.id as usize].flags |= flag::STALE;
         }
         (self.edits.apply(&marked), self.committed.losses)
     }
@@ -191,12 +205,18 @@ impl<'a> Rewrite<'a> {
                     }
                 }
             }
-            let next_message =
-                history.turns.get(index + 1).map(|next| &history.messages[next.messages.start]);
-            match next_message.and_then(|message| history.blocks_of(message).first()) {
+            if leading.is_empty() {
+                continue;
+            }
+            let next_turn = history.turns.get(index + 1).filter(|next| next.role == Role::User);
+            let first =
+                next_turn.and_then(|next| history.blocks_of(&history.messages[next.messages.start]).first());
+            match first.filter(|first| self.mixes_results() || first.kind == Kind::Result) {
                 Some(first) => leading.into_iter().for_each(|result| self.insert_before(first, result)),
-                None if leading.is_empty() => {}
-                None => self.add_message_after(turn.messages.end - 1, message("user", New::Array(leading))),
+                None => {
+                    let messages = self.writer().result_messages(leading);
+                    self.edits.slot(history.messages[turn.messages.end - 1].json).after.extend(messages);
+                }
             }
         }
     }
@@ -212,7 +232,7 @@ impl<'a> Rewrite<'a> {
         for index in touched {
             let message = &history.messages[index];
             let blocks = history.blocks_of(message);
-            if blocks.iter().any(|block| block.is_foreign) {
+            if blocks.iter().any(|block| block.is_outside_content) {
                 continue;
             }
             let is_gone = |block: &Block| {
@@ -226,8 +246,12 @@ impl<'a> Rewrite<'a> {
                 emptied.push(index);
             } else if message.content.is_some_and(|content| content.is(Shape::String)) {
                 let slot = std::mem::take(self.edits.slot(blocks[0].json));
-                let list = [slot.before, slot.instead.unwrap_or_else(|| vec![blocks[0].kept()]), slot.after]
-                    .concat();
+                let list = [
+                    slot.before,
+                    slot.instead.unwrap_or_else(|| vec![history.writer().listed(&blocks[0])]),
+                    slot.after,
+                ]
+                .concat();
                 self.edits.replace(blocks[0].json, New::Array(list));
             }
         }
@@ -237,10 +261,11 @@ impl<'a> Rewrite<'a> {
             let is_user = |&index: &usize| history.messages[index].role == Role::User;
             // Without any user message the replies around it would merge, or the request would end on a reply.
             if turn.role == Role::User
+                && self.mixes_results()
                 && indexes.iter().copied().filter(is_user).count()
                     == turn.messages.clone().filter(is_user).count()
             {
-                self.edits.set(history.messages[indexes[0]].json, Key::Content, EMPTIED_TURN);
+                self.set_text(history.messages[indexes[0]].json, EMPTIED_TURN);
                 indexes = &indexes[1..];
             }
             indexes.iter().for_each(|&index| self.remove_emptied(index));

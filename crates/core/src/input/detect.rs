@@ -1,8 +1,8 @@
-//! Finds the messages in a document, and tells whose format they are in.
+//! Finds the messages in a document, and refuses one that has none that can be read.
 
 use crate::{
     Error, ErrorCode,
-    json::{Json, Key, Shape, Word},
+    json::{Document, Json, Key, Shape, Word},
     wording::{code, list},
 };
 
@@ -39,8 +39,13 @@ fn no_history<T>(found: Json) -> Result<T, Refusal> {
     refuse(found, ErrorCode::NoMessages, message)
 }
 
-pub(super) fn message_list(root: Json<'_>, is_transcript: bool) -> Result<Json<'_>, Refusal> {
-    let messages = root.document.messages();
+/// The list of messages, whether the root is that or a request.
+pub(crate) fn message_list<'a>(document: &'a Document) -> Json<'a> {
+    document.root().get(Key::Messages).unwrap_or(document.root())
+}
+
+pub(super) fn require_messages(root: Json<'_>, is_transcript: bool) -> Result<Json<'_>, Refusal> {
+    let messages = message_list(root.document);
     if !messages.is(Shape::Array) {
         return no_history(messages);
     }
@@ -56,12 +61,11 @@ pub(super) fn message_list(root: Json<'_>, is_transcript: bool) -> Result<Json<'
     }
     // Read as Anthropic messages, these would hide their calls and pass as clean.
     let has_rare_type = messages.nodes().iter().any(|node| node.key == Key::Type && node.word == Word::Other);
-    let may_be_foreign =
-        has_rare_type || root.document.keys.has(Key::Parts) || root.document.keys.has(Key::ToolUse);
+    let may_be_foreign = has_rare_type || root.document.keys.has(Key::Parts);
     for message in messages.items().take_while(|_| may_be_foreign) {
         if let Some(format) = foreign_format(message) {
             let text = format!(
-                "Found messages in {format} format; toolbatch reads Anthropic Messages and OpenAI Chat Completions"
+                "Found messages in {format} format; toolbatch reads Anthropic Messages, OpenAI Chat Completions and Bedrock Converse"
             );
             return refuse(message, ErrorCode::UnsupportedFormat, text);
         }
@@ -89,32 +93,7 @@ fn foreign_format(message: Json) -> Option<&'static str> {
     match &*block.text(Key::Type) {
         "tool-call" => Some("the AI SDK's"),
         "toolCall" => Some("the pi-ai"),
-        "" if block.get(Key::ToolUse).is_some() => Some("the Bedrock Converse"),
+
         _ => None,
     }
-}
-
-pub(super) fn is_openai(root: Json, messages: Json, model: Option<&str>) -> bool {
-    let named = root.text(Key::Model);
-    let model = model.unwrap_or(&named);
-    let has_anthropic_fields = root.get(Key::System).is_some()
-        || root.list(Key::Tools).any(|tool| tool.get(Key::InputSchema).is_some());
-    if model.contains("claude") || named.contains("claude") || has_anthropic_fields {
-        return false;
-    }
-    let mut seems_openai =
-        model.starts_with("gpt-") || root.list(Key::Tools).any(|tool| tool.get(Key::Function).is_some());
-    for message in messages.items() {
-        if message.list(Key::Content).any(|block| {
-            matches!(
-                &*block.text(Key::Type),
-                "tool_use" | "tool_result" | "server_tool_use" | "redacted_thinking"
-            )
-        }) {
-            return false;
-        }
-        seems_openai |= message.get(Key::ToolCalls).is_some()
-            || matches!(&*message.text(Key::Role), "tool" | "developer" | "function");
-    }
-    seems_openai
 }

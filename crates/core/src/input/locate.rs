@@ -7,7 +7,8 @@ use super::{Encoding, Input, Source};
 use crate::{
     Error,
     json::Json,
-    lanes::{ascii_prefix, masked},
+    order::sorted_by_place,
+    simd::{ascii_prefix, masked},
 };
 
 /// Where something is in a text input.
@@ -118,6 +119,13 @@ pub(super) fn byte_offsets(text: &str, units: &[u32]) -> Vec<usize> {
     text.char_indices().filter(is_wanted).map(|(byte, _)| byte).collect()
 }
 
+/// One end of a span.
+struct Stop {
+    byte: usize,
+    span: usize,
+    is_end: bool,
+}
+
 impl Source<'_> {
     /// The spans of values of the unedited document. Objects have none.
     pub(crate) fn spans(&self, values: &[Json]) -> Option<Vec<Span>> {
@@ -133,29 +141,24 @@ impl Source<'_> {
 
     /// Converts byte ranges of `text` to the input's unit.
     pub(super) fn locate(&self, ranges: Vec<(usize, usize)>) -> Vec<Span> {
-        let ends = ranges.iter().flat_map(|&(start, end)| [start, end.max(start)]);
-        let mut stops: Vec<u64> =
-            ends.enumerate().map(|(index, offset)| (offset as u64) << 32 | index as u64).collect();
-        stops.sort_unstable();
+        let mut stops = Vec::with_capacity(2 * ranges.len());
+        for (index, &(start, end)) in ranges.iter().enumerate() {
+            stops.push(Stop { byte: start, span: index, is_end: false });
+            stops.push(Stop { byte: end.max(start), span: index, is_end: true });
+        }
         let mut spans = vec![Span::default(); ranges.len()];
         let mut cursor = Cursor::default();
-        for stop in stops {
-            cursor.advance(&self.text, (stop >> 32) as usize);
+        for stop in sorted_by_place(&stops, |stop| stop.byte as u32) {
+            cursor.advance(&self.text, stop.byte);
             let offset = match (self.input, self.encoding) {
                 (Input::HostText { .. }, _) => cursor.unit,
                 (_, Encoding::Utf8) => cursor.byte,
                 _ => 2 * cursor.unit,
             };
-            let span = &mut spans[stop as u32 as usize / 2];
-            if stop % 2 == 0 {
-                *span = Span {
-                    start: offset,
-                    end: offset,
-                    line: cursor.line + 1,
-                    column: cursor.column(&self.text),
-                };
-            } else {
-                span.end = offset;
+            let span = &mut spans[stop.span];
+            span.end = offset;
+            if !stop.is_end {
+                (span.start, span.line, span.column) = (offset, cursor.line + 1, cursor.column(&self.text));
             }
         }
         spans

@@ -15,6 +15,7 @@ use std::borrow::Cow;
 use serde::Serialize;
 
 pub use self::{encoding::decode, locate::Span, narrow::narrow, output::Output};
+pub(crate) use detect::message_list;
 use encoding::Encoding;
 use locate::OffsetMap;
 use syntax::{Parsed, parse};
@@ -23,7 +24,6 @@ use crate::{
     Error, ErrorCode,
     json::{Document, Edits, Json, Key, New, Original, Outline, Shape, flag},
     limits::{MAX_BLOCKS, MAX_BYTES, MAX_MESSAGES},
-    models::Model,
 };
 
 /// A request or a list of messages, in any accepted format.
@@ -34,6 +34,7 @@ pub enum Input<'s> {
     /// UTF-8, or UTF-16 after a byte order mark. Spans are byte offsets.
     Bytes(&'s [u8]),
     /// Text from a host whose strings are UTF-16. Spans are UTF-16 offsets.
+    #[doc(hidden)]
     HostText {
         /// The text, with U+FFFD for each lone surrogate.
         text: &'s str,
@@ -43,6 +44,7 @@ pub enum Input<'s> {
         original: Option<Original<'s>>,
     },
     /// Objects that a host holds. There are no spans.
+    #[doc(hidden)]
     Outline(Outline<'s>),
 }
 
@@ -98,15 +100,13 @@ pub(crate) struct Source<'s> {
     in_place: bool,
     pub document: Document<'s>,
     pub format: Format,
-    pub is_openai: bool,
+
     /// The model that a transcript names.
-    pub model: Option<Model>,
-    /// The request only counts tokens.
-    pub only_counts: bool,
+    pub model: Option<String>,
 }
 
 impl<'s> Source<'s> {
-    pub fn read(mut input: Input<'s>, model: Option<&str>) -> Result<Self, Error> {
+    pub fn read(mut input: Input<'s>) -> Result<Self, Error> {
         let (mut text, encoding) = encoding::text_of(input)?;
         let Parsed { mut document, mut syntax, offsets } = match input {
             Input::Outline(outline) => Parsed { document: outline.document(), syntax: None, offsets: None },
@@ -161,7 +161,7 @@ impl<'s> Source<'s> {
         }
 
         let root = document.root();
-        let list = detect::message_list(root, is_transcript)
+        let list = detect::require_messages(root, is_transcript)
             .map_err(|(at, error)| locate::place(error, &text, offsets.as_ref(), at))?;
         if list.node().size as usize > MAX_MESSAGES && list.items().count() > MAX_MESSAGES {
             return Err(Error::new(
@@ -176,22 +176,11 @@ impl<'s> Source<'s> {
                 format!("The history has more than {MAX_BLOCKS} blocks."),
             ));
         }
-        let is_openai = detect::is_openai(root, list, model);
+
         let plain = if root.is(Shape::Array) { Format::Messages } else { Format::Request };
-        let format = if is_openai { Format::Openai } else { syntax.unwrap_or(plain) };
+        let format = syntax.unwrap_or(plain);
         let in_place = matches!(syntax, None | Some(Format::Jsonc));
-        Ok(Self {
-            input,
-            text,
-            encoding,
-            offsets,
-            in_place,
-            document,
-            format,
-            is_openai,
-            model: named_model,
-            only_counts: false,
-        })
+        Ok(Self { input, text, encoding, offsets, in_place, document, format, model: named_model })
     }
 
     pub fn is_transcript(&self) -> bool {

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use super::{Encoding, Input, Source, encoding};
 use crate::{
     json::{self, Document, Piece, flag},
-    lanes::ascii_prefix,
+    simd::ascii_prefix,
 };
 
 /// An edited history, as a difference from the input so that large inputs are not copied.
@@ -22,7 +22,8 @@ pub enum Output {
     Pieces(Vec<Piece>),
     /// The whole output, for an input in UTF-16.
     Bytes(Vec<u8>),
-    /// How to build the output from the objects of an [`Outline`](crate::Outline).
+    /// How to build the output from a host's objects.
+    #[doc(hidden)]
     Patch(#[cfg_attr(test, ts(type = "unknown"))] Box<RawValue>),
 }
 

@@ -73,8 +73,10 @@ pub(super) fn conversation<'a>(lines: &[Json<'a>]) -> Vec<New> {
 
 /// The model of the last reply, which will probably write the next.
 #[inline(never)]
-pub(super) fn model(lines: &[Json]) -> Option<Model> {
-    lines.iter().rev().find_map(|&line| Model::find(&message(line)?.text(Key::Model)))
+pub(super) fn model(lines: &[Json]) -> Option<String> {
+    lines.iter().rev().find_map(|&line| {
+        Some(message(line)?.text(Key::Model)).filter(|name| Model::find(name).is_some()).map(String::from)
+    })
 }
 
 /// The user lines between two replies. Results that have lines of their own go first, in one message.

@@ -2,12 +2,12 @@
 
 use std::{borrow::Cow, ops::Range, rc::Rc};
 
-use super::{Key, KeySet, Word, outline::Host, string::shows_ink, unquote};
+use super::{ELIDED, Key, KeySet, Word, flag, string::shows_text, unquote};
 
 pub(crate) type NodeId = u32;
 
-/// Stands for any character beyond ASCII in narrowed text.
-pub(crate) const ELIDED: u8 = 0x7f;
+/// Gives the JSON text of the value with a node's number. A string may be cut after the given length.
+pub(crate) type Host<'s> = &'s dyn Fn(u32, u32) -> String;
 
 /// Gives a range of the text that was narrowed.
 pub(crate) type Original<'s> = &'s dyn Fn(usize, usize) -> String;
@@ -22,20 +22,6 @@ pub(crate) enum Shape {
     String,
     Array,
     Object,
-}
-
-pub(crate) mod flag {
-    /// This value, or one inside it, holds half of a surrogate pair.
-    pub const LONE_SURROGATE: u8 = 1;
-    /// The string stayed with the host: `start` is its first UTF-16 unit and `end` its length.
-    pub const HELD: u8 = 2;
-    pub const ESCAPED: u8 = 4;
-    /// Made by an edit: the span is in `Document::fresh`.
-    pub const FRESH: u8 = 8;
-    /// The children no longer match the span.
-    pub const EDITED: u8 = 16;
-    /// A thinking block whose prefix has been changed.
-    pub const STALE: u8 = 32;
 }
 
 /// One value. Nodes are stored parents first, so a subtree is a slice.
@@ -68,16 +54,6 @@ pub(crate) struct Document<'s> {
 impl Document<'_> {
     pub fn root(&self) -> Json<'_> {
         self.at(0)
-    }
-
-    /// The list of messages, whether the root is that or a request.
-    pub fn messages(&self) -> Json<'_> {
-        self.root().get(Key::Messages).unwrap_or(self.root())
-    }
-
-    /// The values that fill a range of nodes.
-    pub fn siblings(&self, nodes: Range<NodeId>) -> Children<'_> {
-        Children { document: self, next: nodes.start, end: nodes.end }
     }
 
     #[inline(always)]
@@ -264,14 +240,14 @@ impl<'a> Json<'a> {
     /// A string of nothing but whitespace.
     pub fn is_blank(self) -> bool {
         // Nearly every text shows a letter at once, and need not be fetched or unescaped.
-        let shows_ink = match self.spelling() {
-            Some(spelling) => shows_ink(spelling),
+        let shows_text = match self.spelling() {
+            Some(spelling) => shows_text(spelling),
             None if self.has_flag(flag::HELD) => {
                 !self.is_empty() && !char::from_u32(self.node().start).is_some_and(char::is_whitespace)
             }
             None => true,
         };
-        !shows_ink && self.string().is_some_and(|text| text.trim().is_empty())
+        !shows_text && self.string().is_some_and(|text| text.trim().is_empty())
     }
 
     /// The value as JSON text.
@@ -342,10 +318,11 @@ impl<'a> Iterator for Children<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Json<'a>> {
-        (self.next < self.end).then(|| {
-            let child = self.document.at(self.next);
-            self.next = child.end();
-            child
-        })
+        if self.next >= self.end {
+            return None;
+        }
+        let child = self.document.at(self.next);
+        self.next = child.end();
+        Some(child)
     }
 }

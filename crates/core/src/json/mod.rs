@@ -5,7 +5,9 @@
 
 mod document;
 mod edit;
-mod key;
+
+mod fault;
+pub(crate) mod flag;
 mod loss;
 mod outline;
 mod patch;
@@ -15,18 +17,16 @@ mod skip;
 mod splice;
 mod stretch;
 mod string;
-mod word;
 
-pub(crate) use word::Word;
-
-pub(crate) use document::{Document, ELIDED, Json, Node, NodeId, Original, Shape, flag};
+pub(crate) use crate::vocabulary::{Key, KeySet, Word};
+pub(crate) use document::{Document, Json, Node, NodeId, Original, Shape};
 pub(crate) use edit::{Edits, New, Slot};
-pub(crate) use key::{Key, KeySet};
+pub(crate) use fault::{Fault, SyntaxError};
 pub(crate) use loss::Carried;
 pub use outline::{Outline, OutlineKeys};
 pub(crate) use patch::patch;
 pub(crate) use path::Paths;
-pub(crate) use scan::{Fault, SyntaxError, is_object};
+pub(crate) use scan::is_object;
 pub use splice::Piece;
 pub(crate) use splice::splice;
-pub(crate) use string::{compact, literal_end, mend, quote, unquote};
+pub(crate) use string::{ELIDED, compact, fingerprint, literal_end, mend, quote, unquote};

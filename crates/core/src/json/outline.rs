@@ -6,10 +6,7 @@ use serde::Serialize;
 use strum::VariantArray;
 use wide::bytemuck::cast;
 
-use super::{Document, Key, KeySet, Node, Shape, Word};
-
-/// Gives the JSON text of the value with a node's number. A string may be cut after the given length.
-pub(crate) type Host<'s> = &'s dyn Fn(u32, u32) -> String;
+use super::{Document, Key, KeySet, Node, Shape, Word, document::Host};
 
 /// A history whose payloads stay with the host. `js/history/outline.ts` makes these.
 #[derive(Clone, Copy)]

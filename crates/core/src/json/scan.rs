@@ -2,21 +2,10 @@
 
 use std::{borrow::Cow, ops::Range, rc::Rc};
 
-use super::{Document, Key, KeySet, Node, Shape, Word, flag, skip::skip, string, unquote};
+use super::{
+    Document, Fault, Key, KeySet, Node, Shape, SyntaxError, Word, flag, skip::skip, string, unquote,
+};
 use crate::limits::{MAX_DEPTH, MAX_VALUES};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Fault {
-    Expected(&'static str),
-    Escape,
-    Control,
-    End,
-    TooDeep,
-    TooManyValues,
-}
-
-/// A byte offset and what is wrong there.
-pub(crate) type SyntaxError = (usize, Fault);
 
 impl<'s> Document<'s> {
     /// Scans one value.

@@ -2,8 +2,8 @@
 
 use wide::u8x16;
 
-use super::{Fault, flag, string::unit};
-use crate::lanes::{equal, lane, masked, within};
+use super::{Fault, flag};
+use crate::simd::{equal, lane, masked, within};
 
 const BLOCK: usize = 64;
 const ODD_BITS: u64 = 0xAAAA_AAAA_AAAA_AAAA;
@@ -26,6 +26,13 @@ pub(super) fn skip(bytes: &[u8], open: usize) -> Result<(usize, u8), (usize, Fau
         }
     }
     skip_blocks(bytes, open)
+}
+
+/// The UTF-16 unit of the `\uXXXX` escape at `at`.
+#[inline]
+pub(super) fn unit(bytes: &[u8], at: usize) -> Option<u32> {
+    let [b'\\', b'u', digits @ ..] = bytes.get(at..)?.first_chunk::<6>()? else { return None };
+    digits.iter().try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)?))
 }
 
 /// Works on bit masks, so the common escapes in source code and logs cost no branch.

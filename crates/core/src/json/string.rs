@@ -1,13 +1,12 @@
 //! JSON string literals to text and back.
 
-use super::{ELIDED, flag, skip::skip};
+use super::{
+    flag,
+    skip::{skip, unit},
+};
 
-/// The UTF-16 unit of the `\uXXXX` escape at `at`.
-#[inline]
-pub(super) fn unit(bytes: &[u8], at: usize) -> Option<u32> {
-    let [b'\\', b'u', digits @ ..] = bytes.get(at..)?.first_chunk::<6>()? else { return None };
-    digits.iter().try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)?))
-}
+/// Stands for any character beyond ASCII in narrowed text.
+pub(crate) const ELIDED: u8 = 0x7f;
 
 /// The character of the escape that `text` starts with, and the escape's length.
 /// Half of a surrogate pair is `None`.
@@ -51,7 +50,7 @@ pub(crate) fn unquote(literal: &str) -> String {
 
 /// Whether the inside of a literal surely holds more than whitespace. A narrowed character may be either.
 #[inline]
-pub(super) fn shows_ink(spelling: &[u8]) -> bool {
+pub(super) fn shows_text(spelling: &[u8]) -> bool {
     let mut rest = spelling;
     loop {
         rest = match rest {
@@ -98,4 +97,9 @@ pub(crate) fn compact(json: &str) -> String {
     }
     output.extend(rest.split_ascii_whitespace());
     output
+}
+
+/// FNV-1a. It is spelled out because repaired ids must not change with a dependency or a platform.
+pub(crate) fn fingerprint(id: &str) -> u32 {
+    id.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
 }

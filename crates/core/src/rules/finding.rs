@@ -61,6 +61,13 @@ impl<'a> Finding<'a> {
         self
     }
 
+    pub fn about_all(&mut self, blocks: &[&Block<'a>]) -> &mut Self {
+        for block in blocks {
+            self.about(block);
+        }
+        self
+    }
+
     pub fn see(&mut self, value: Json<'a>) -> &mut Self {
         self.related.push(value);
         self

@@ -1,0 +1,42 @@
+use rustc_hash::FxHashMap;
+
+use crate::dialect::anthropic::prelude::*;
+use crate::simd::is_identifier;
+
+pub(crate) const RULE: Rule = Rule {
+    name: RuleId::ToolName,
+    cause: "A tool's name is illegal or used twice, often after tools from several MCP servers were \
+        joined. Repair renames nothing, since your code finds tools by name.",
+    help: "Give each tool its own name of 1 to 128 letters, digits, `_` and `-`.",
+    api_errors: &[
+        "Tool names must be unique",
+        "custom.name: String should",
+        "tools…name: String should match pattern",
+    ],
+    source: "Anthropic's guide to defining tools",
+    example: r#"{"model":"claude-opus-5","max_tokens":1024,"tools":[{"name":"get_weather","input_schema":{"type":"object"}},{"name":"get_weather","input_schema":{"type":"object"}}],"messages":[
+        {"role":"user","content":"What is the weather?"}]}"#,
+    needs: &[Key::Tools],
+    check,
+    ..Rule::DEFAULT
+};
+
+fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
+    let mut seen = FxHashMap::default();
+    for tool in history.tools() {
+        let name = tool.text(Key::Name);
+        if is_custom(tool) && (name.len() > 128 || !is_identifier(name.as_bytes())) {
+            findings
+                .add(tool, format!("The tool name {} is not of the form that the API accepts.", code(&name)));
+        } else if let Some(&first) = seen.get(&name) {
+            let finding = findings.add(tool, format!("Two tools are named {}.", code(&name))).see(first);
+            if tool.compact() == first.compact() {
+                finding.fix("Removed the second copy of a tool definition.", move |rewrite| {
+                    rewrite.edits.remove(tool)
+                });
+            }
+        } else if !name.is_empty() {
+            seen.insert(name, tool);
+        }
+    }
+}

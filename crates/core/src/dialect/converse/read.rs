@@ -1,0 +1,98 @@
+//! Recognises and reads a history.
+
+use super::write::Converse;
+use crate::{
+    history::{Block, Builder, Conventions, History, Kind, Message, Results, Role, Setting},
+    input::message_list,
+    json::{Document, Json, Key, Shape},
+    simd::is_identifier,
+};
+
+static CONVENTIONS: Conventions = Conventions {
+    merges_turns: false,
+    results: Results::InUserMessage,
+    errors_are_text: false,
+    is_legal_id,
+    writer: &Converse,
+};
+
+pub(super) fn detect(document: &Document, _model: &str) -> bool {
+    let root = document.root();
+    if [Key::ModelId, Key::ToolConfig, Key::InferenceConfig].into_iter().any(|key| root.get(key).is_some()) {
+        return true;
+    }
+    let messages = message_list(document).items();
+    let blocks = || messages.clone().flat_map(|message| message.list(Key::Content));
+    let may_have_tools = document.keys.has(Key::ToolUse) || document.keys.has(Key::ToolResult);
+    if may_have_tools
+        && blocks().any(|block| block.get(Key::ToolUse).or(block.get(Key::ToolResult)).is_some())
+    {
+        return true;
+    }
+    // With nothing but text, the only sign is that no block has a `type`.
+    let is_untyped = |message: Json| {
+        message.get(Key::Content).is_some_and(|list| list.is(Shape::Array) && list.items().all(is_block))
+    };
+    root.get(Key::Model).or(root.get(Key::MaxTokens)).is_none()
+        && messages.clone().all(is_untyped)
+        && blocks().any(|block| block.get(Key::Text).is_some())
+}
+
+/// Whether this is an object with one member, which is not a `type`.
+pub(super) fn is_block(value: Json) -> bool {
+    value.get(Key::Type).is_none()
+        && value.entries().filter(|(_, member)| !member.is(Shape::Null)).count() == 1
+}
+
+pub(super) fn read<'a>(document: &'a Document<'a>, setting: &Setting) -> History<'a> {
+    let mut builder = Builder::new(document, &CONVENTIONS, &document.root().text(Key::ModelId), setting);
+    for json in builder.list().items() {
+        let content = json.get(Key::Content);
+        let name = json.text(Key::Role);
+        let message = match &*name {
+            "user" => Message::new(json, Role::User, content),
+            "assistant" => Message::new(json, Role::Assistant, content),
+            other => Message { has_foreign_role: true, ..Message::new(json, Role::nearest(other), content) },
+        };
+        let is_reply = message.role == Role::Assistant;
+        builder.add_message(message);
+        builder.add_content(content, |block| read_block(block, is_reply));
+    }
+    let mut history = builder.finish();
+    history.binds_thinking =
+        !history.is_for_other_model() && history.model.is_none_or(|model| model.binds_thinking);
+    history
+}
+
+#[inline]
+pub(super) fn read_block(json: Json<'_>, is_in_reply: bool) -> Block<'_> {
+    if let Some(call) = json.get(Key::ToolUse).filter(|call| call.is(Shape::Object)) {
+        let kind = if call.text(Key::Type) == "server_tool_use" { Kind::ServerCall } else { Kind::Call };
+        let block = Block::new(json, kind, call.get(Key::Input)).with_fields(call);
+        return block.with_id(call.get(Key::ConverseId)).with_name(call.get(Key::Name));
+    }
+    if let Some(result) = json.get(Key::ToolResult).filter(|result| result.is(Shape::Object)) {
+        // Only the result of a tool that Bedrock runs has a `type`.
+        let kind =
+            if is_in_reply && result.get(Key::Type).is_some() { Kind::ServerResult } else { Kind::Result };
+        let mut block = Block::new(json, kind, result.get(Key::Content)).with_fields(result);
+        block.is_error = result.text(Key::Status) == "error";
+        return block.with_id(result.get(Key::ConverseId));
+    }
+    match json.get(Key::Text) {
+        _ if !is_block(json) || json.get(Key::ToolUse).or(json.get(Key::ToolResult)).is_some() => {
+            Block::new(json, Kind::Malformed, None)
+        }
+        Some(text) if text.is(Shape::String) => Block::new(json, Kind::Text, Some(text)),
+        Some(_) => Block::new(json, Kind::Malformed, None),
+        None if json.get(Key::ReasoningContent).is_some() => Block::new(json, Kind::Thinking, None),
+        None => Block::new(json, Kind::Other, None),
+    }
+}
+
+fn is_legal_id(call: &Block) -> bool {
+    let is_legal = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b':' | b'-');
+    (1..=64).contains(&call.id.len())
+        && (is_identifier(call.id.as_bytes()) || call.id.bytes().all(is_legal))
+        && call.id_value().is_some_and(|id| id.is(Shape::String))
+}

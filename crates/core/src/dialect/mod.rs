@@ -1,0 +1,15 @@
+//! The shapes in which a conversation is kept. Each folder detects, reads and writes one, and holds its own rules.
+
+mod address;
+pub(crate) mod anthropic;
+mod converse;
+mod openai;
+pub(crate) mod output;
+mod registry;
+pub(crate) mod reply;
+mod spec;
+
+pub(crate) use address::Address;
+pub use registry::RULES;
+pub(crate) use registry::{SPECS, spec_of};
+pub(crate) use spec::Spec;

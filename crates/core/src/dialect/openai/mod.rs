@@ -1,0 +1,43 @@
+//! OpenAI Chat Completions, in which gateways serve Claude.
+
+mod answer;
+mod chat_shape;
+mod detect;
+mod gateway_only;
+pub(super) mod read;
+mod reply;
+mod write;
+
+use super::{
+    address::Address,
+    spec::{Api, Spec},
+};
+use crate::{
+    Dialect,
+    rules::{pairing::*, shape::*},
+};
+
+pub(super) const SPEC: Spec = Spec {
+    dialect: Dialect::Openai,
+    detect: detect::detect,
+    read: read::read,
+    rules: &[
+        &no_messages::RULE,
+        &lone_surrogate::RULE,
+        &chat_shape::RULE,
+        &duplicate_id::RULE,
+        &id_pattern::RULE,
+        &duplicate_result::RULE,
+        &displaced_result::RULE,
+        &content_before_results::RULE,
+        &wrong_id::RULE,
+        &missing_result::RULE,
+        &orphan_result::RULE,
+        &gateway_only::RULE,
+    ],
+    api: Some(Api { address, read_reply: reply::read, rejects: |_| false, answer: answer::answer }),
+};
+
+fn address(before: &str, last: &str) -> Option<Address> {
+    (last == "completions" && before.ends_with("/chat")).then(Address::default)
+}

@@ -1,0 +1,79 @@
+//! What a dialect tells the view: how it pairs calls with results, and how it writes what a fix asks for.
+
+use super::block::{Block, Role};
+use crate::json::{Edits, Json, Key, New, Shape};
+
+pub(crate) struct Conventions {
+    /// Consecutive replies are one turn, and a system message does not end a turn.
+    pub merges_turns: bool,
+    pub results: Results,
+    /// An error result may hold nothing but text.
+    pub errors_are_text: bool,
+    pub is_legal_id: fn(&Block) -> bool,
+    pub writer: &'static dyn Writer,
+}
+
+/// Where the results of a batch stand.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Results {
+    /// In a user message, where other content may follow them.
+    InUserMessage,
+    /// In messages that hold nothing else.
+    InOwnMessages,
+}
+
+/// Writes values in a dialect. The provided methods suit one whose blocks have a `type`.
+pub(crate) trait Writer: Sync {
+    /// An error result for `call`.
+    fn failure(&self, call: &Block, text: &str) -> New;
+
+    /// Gives a call or result another id.
+    fn rename(&self, edits: &mut Edits, block: &Block, id: &str);
+
+    /// Makes an error result an ordinary one.
+    fn mark_success(&self, edits: &mut Edits, result: &Block) {
+        edits.unset(result.fields(), Key::IsError);
+        edits.unset(result.fields(), Key::Status);
+    }
+
+    /// Whether a block of a result may stand in a user message as well.
+    fn is_portable(&self, block: Json) -> bool;
+
+    fn text_block(&self, text: New) -> New {
+        New::Object(vec![(Key::Type, "text".into()), (Key::Text, text)])
+    }
+
+    /// The content of a message or result that is nothing but this text.
+    fn text_content(&self, text: New) -> New {
+        text
+    }
+
+    fn message(&self, role: Role, content: New) -> New {
+        New::Object(vec![(Key::Role, role.name().into()), (Key::Content, content)])
+    }
+
+    /// The messages that hold these results.
+    fn result_messages(&self, results: Vec<New>) -> Vec<New> {
+        vec![self.message(Role::User, New::Array(results))]
+    }
+
+    /// A user message for tool output that no result can hold.
+    fn output_message(&self, blocks: Vec<New>) -> New {
+        self.message(Role::User, New::Array(blocks))
+    }
+
+    /// Any value as a text block: a string as it is, the rest as JSON.
+    fn as_text(&self, value: Json) -> New {
+        self.text_block(if value.is(Shape::String) { value.into() } else { New::quoting(value) })
+    }
+
+    /// A block, fit to stand in a list of blocks.
+    fn listed(&self, block: &Block) -> New {
+        if block.json.is(Shape::String) { self.as_text(block.json) } else { block.json.into() }
+    }
+}
+
+/// Those of these members that `object` has, to carry over into a new object.
+pub(crate) fn kept_members(object: Json, keys: &[Key]) -> Vec<(Key, New)> {
+    keys.iter().filter_map(|&key| Some((key, object.get(key)?.into()))).collect()
+}

@@ -1,0 +1,13 @@
+//! The bits of a node's `flags`.
+
+/// This value, or one inside it, holds half of a surrogate pair.
+pub const LONE_SURROGATE: u8 = 1;
+/// The string stayed with the host: `start` is its first UTF-16 unit and `end` its length.
+pub const HELD: u8 = 2;
+pub const ESCAPED: u8 = 4;
+/// Made by an edit: the span is in `Document::fresh`.
+pub const FRESH: u8 = 8;
+/// The children no longer match the span.
+pub const EDITED: u8 = 16;
+/// Something before this value has changed since it was written.
+pub const STALE: u8 = 32;

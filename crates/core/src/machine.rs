@@ -1,0 +1,19 @@
+//! The state machines that every host drives. They decide, and have no I/O and no clock.
+//!
+//! Use them to bring toolbatch to another language or runtime. In Rust, [`Toolbox`](crate::Toolbox) drives them for you.
+
+#[cfg(feature = "disk")]
+pub use crate::schedule::disk::Disk;
+pub use crate::{
+    ops::guard,
+    run::{
+        conclusion::{Conclusion, HeldTexts, PlannedCall},
+        conversation::{Exit, Loop, LoopAction, LoopEvent, LoopOptions, Steering, Summary},
+        engine::Engine,
+        opening::{Opening, mend_request},
+        progress::Surroundings,
+        protocol::{Action, CallEvent, CallRecord, Event, Output, RunOptions, Verdict},
+        toolbox::{Description, Handler, ToolSpec, Toolbox},
+    },
+    schedule::path::{Files, Found, NoFiles},
+};

@@ -1,0 +1,188 @@
+//! Decides what happens to a request on its way out.
+//!
+//! Make a [`Guard`] for each request, tell it what happens, and do what it says.
+
+use serde::{Deserialize, Serialize};
+
+use percent_encoding::percent_decode_str;
+
+use super::{
+    check::report,
+    repair::{Policy, repair_subject},
+    subject::Subject,
+};
+use crate::{
+    Dialect, Error, ErrorCode, Input, Options, Repaired, Report, RuleId, Severity,
+    dialect::{Address, SPECS},
+    explain,
+    json::Key,
+};
+
+/// With one of these headers, a changed body would be refused.
+const SIGNATURES: [&str; 6] =
+    ["x-amz-content-sha256", "content-digest", "repr-digest", "digest", "content-md5", "signature"];
+
+/// What to do about errors.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    /// Send the request repaired.
+    #[default]
+    Repair,
+    /// Do not send it.
+    Throw,
+}
+
+/// All of a request but its body.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Head {
+    /// Such as `POST`.
+    pub method: String,
+    /// The whole address.
+    pub url: String,
+    /// Each header's name, and the first word of its value.
+    pub headers: Vec<(String, String)>,
+}
+
+/// What has happened to a request.
+#[derive(Clone, Copy)]
+pub enum Event<'e> {
+    /// It is about to be sent with this body.
+    Outgoing(Input<'e>),
+    /// It was sent repaired, and the API refused it with this text.
+    Refused {
+        /// The body before any repair.
+        body: Input<'e>,
+        /// The response's text.
+        error: &'e str,
+    },
+}
+
+/// What the host must do.
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Action {
+    /// Go on as if there were no guard.
+    Pass,
+    /// Tell the developer that the request is not protected, and go on.
+    Warn {
+        /// Why, and what to do.
+        message: String,
+    },
+    /// Send this instead.
+    Send(Repaired),
+    /// Fail.
+    Refuse {
+        /// Why.
+        error: Error,
+        /// The check of the request.
+        report: Report,
+    },
+}
+
+/// Watches one request.
+pub struct Guard {
+    address: Address,
+    is_signed: bool,
+    mode: Mode,
+    options: Options,
+}
+
+impl Guard {
+    /// `None` for a request that holds no conversation, whose body need not be read.
+    pub fn new(head: &Head, mode: Mode, options: &Options) -> Option<Self> {
+        let (dialect, address) =
+            address_of(&head.url).filter(|_| head.method.eq_ignore_ascii_case("POST"))?;
+        let is_signature = |(name, scheme): &(String, String)| {
+            SIGNATURES.contains(&&*name.to_ascii_lowercase()) || scheme.starts_with("AWS4-")
+        };
+        // The address says whose rules apply, whatever the model is called.
+        let model = address
+            .model
+            .clone()
+            .filter(|model| !model.starts_with("arn:"))
+            .or_else(|| options.model.clone());
+        Some(Self {
+            is_signed: head.headers.iter().any(is_signature) || head.url.contains("X-Amz-Signature="),
+            options: Options { model, dialect: Some(dialect), open: Some(false), ..options.clone() },
+            address,
+            mode,
+        })
+    }
+
+    /// What to do next.
+    pub fn handle(&self, event: Event) -> Action {
+        let action = match event {
+            Event::Outgoing(_) if self.address.is_batch => {
+                Ok(unchecked("it is a Message Batch; pass its requests to `check` or `repair`"))
+            }
+            Event::Outgoing(body) => self.judge(body),
+            Event::Refused { body, error } => self.retry(body, error),
+        };
+        match action {
+            Ok(action) => action,
+            Err(_) if self.address.is_shared => Action::Pass,
+            Err(error) => unchecked(error.message.trim_end_matches('.')),
+        }
+    }
+
+    /// Every request of a conversation is repaired alike, so later thinking is bound to the repaired prefix and must stay.
+    fn judge(&self, body: Input) -> Result<Action, Error> {
+        let subject = self.read(body)?;
+        if self.address.is_shared && subject.source.document.root().get(Key::AnthropicVersion).is_none() {
+            return Ok(Action::Pass);
+        }
+        if !subject.source.keeps_format() {
+            return Ok(unchecked("its body is not a JSON request"));
+        }
+        if self.mode == Mode::Throw || self.is_signed {
+            return Ok(self.object(report(&subject, &subject.history())?));
+        }
+        let repaired = repair_subject(&subject, Policy::outgoing(true))?;
+        Ok(if repaired.changes.is_empty() { Action::Pass } else { Action::Send(repaired) })
+    }
+
+    /// The API has said that the thinking is not bound to the repaired prefix after all.
+    fn retry(&self, body: Input, error: &str) -> Result<Action, Error> {
+        if explain(error, None).is_none_or(|explanation| explanation.rule != RuleId::StaleThinking) {
+            return Ok(Action::Pass);
+        }
+        let repaired = repair_subject(&self.read(body)?, Policy::outgoing(false))?;
+        let drops_thinking = repaired.changes.iter().any(|change| change.rule == RuleId::StaleThinking);
+        Ok(if drops_thinking { Action::Send(repaired) } else { Action::Pass })
+    }
+
+    fn read<'s>(&self, body: Input<'s>) -> Result<Subject<'s>, Error> {
+        let mut subject = Subject::read(body, &self.options)?;
+        subject.setting.only_counts = self.address.only_counts;
+        Ok(subject)
+    }
+
+    fn object(&self, report: Report) -> Action {
+        let Some(first) = report.diagnostics.iter().find(|found| found.severity == Severity::Error) else {
+            return Action::Pass;
+        };
+        let fault = format!("{}: {} {}", first.path, first.message, first.help);
+        if self.mode == Mode::Throw {
+            let error =
+                Error::new(ErrorCode::InvalidRequest, format!("The API would reject this request. {fault}"));
+            return Action::Refuse { error, report };
+        }
+        Action::Warn {
+            message: format!(
+                "guard cannot repair a request that is already signed. Pass it as the client's `middleware`, which runs before signing. {fault}"
+            ),
+        }
+    }
+}
+
+fn address_of(url: &str) -> Option<(Dialect, Address)> {
+    let path = percent_decode_str(url.split(['?', '#']).next()?.trim_end_matches('/')).decode_utf8_lossy();
+    let (before, last) = path.rsplit_once('/')?;
+    SPECS.into_iter().find_map(|spec| Some((spec.dialect, (spec.api.as_ref()?.address)(before, last)?)))
+}
+
+fn unchecked(reason: &str) -> Action {
+    Action::Warn { message: format!("guard did not check a request: {reason}.") }
+}

@@ -1,0 +1,163 @@
+//! A history laid out for drawing.
+
+use super::{check, subject::Subject};
+use crate::{
+    Dialect, Error, Input, Options, Report, Span,
+    history::{Block, History, Kind, Link},
+    input::Source,
+    json::{Json, Key, Shape},
+    wording::clip,
+};
+
+const PREVIEW_LENGTH: usize = 60;
+
+/// A report, with the blocks that it is about.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Inspection {
+    /// The same as [`check`](crate::check) gives.
+    pub report: Report,
+    /// Every block in order. A message without blocks has one row too.
+    pub rows: Vec<Row>,
+    /// The number of calls in each turn that has any.
+    pub widths: Vec<usize>,
+    /// What may keep Claude from calling in parallel.
+    pub deterrents: Deterrents,
+}
+
+/// One block.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Row {
+    /// The index of its message.
+    pub message: usize,
+    /// That message's role.
+    pub role: &'static str,
+    /// The block's type.
+    pub kind: String,
+    /// A call's name, or the start of its text.
+    pub summary: String,
+    /// Where it is in a text.
+    pub span: Span,
+    /// Its part in a pair.
+    pub end: Option<End>,
+}
+
+/// One end of a pair. Numbers index the rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum End {
+    /// A call with this result.
+    Call(usize),
+    /// A result of this call.
+    Result(usize),
+    /// A call without a result.
+    Unanswered,
+    /// A result without a call.
+    Unclaimed,
+}
+
+/// The usual reasons for one call a turn. `None` means that the input does not show.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Deterrents {
+    /// A batch's answer takes several messages.
+    pub split_results: Option<bool>,
+    /// `disable_parallel_tool_use` is on.
+    pub switched_off: Option<bool>,
+    /// The system prompt does not ask for parallel calls.
+    pub weak_prompt: Option<bool>,
+}
+
+/// Checks a history and lays it out.
+pub fn inspect<'s>(input: impl Into<Input<'s>>, options: &Options) -> Result<Inspection, Error> {
+    let subject = Subject::read(input.into(), options)?;
+    let history = subject.history();
+    let (mut rows, mut values) = (Vec::new(), Vec::new());
+    let mut row_of = Vec::with_capacity(history.blocks.len());
+    for (index, message) in history.messages.iter().enumerate() {
+        let row = |kind, summary| Row {
+            message: index,
+            role: message.role.name(),
+            kind,
+            summary,
+            span: Span::default(),
+            end: None,
+        };
+        if message.blocks.is_empty() {
+            rows.push(row("empty".into(), String::new()));
+            values.push(message.json);
+        }
+        for block in history.blocks_of(message) {
+            row_of.push(rows.len());
+            rows.push(row(clip(&block.type_name()), summary(block)));
+            values.push(block.json);
+        }
+    }
+    for block in &history.blocks {
+        rows[row_of[block.index]].end = match (block.kind, history.partner(block)) {
+            (Kind::Call | Kind::ServerCall, Some(result)) => Some(End::Call(row_of[result.index])),
+            (_, Some(call)) => Some(End::Result(row_of[call.index])),
+            (Kind::Call, None) if block.link == Link::None => Some(End::Unanswered),
+            (Kind::Result | Kind::ServerResult, None) if block.link == Link::None => Some(End::Unclaimed),
+            _ => None,
+        };
+    }
+    rows.iter_mut()
+        .zip(subject.source.spans(&values).unwrap_or_default())
+        .for_each(|(row, span)| row.span = span);
+    let widths = history.widths().filter(|&width| width > 0).collect();
+    Ok(Inspection {
+        report: check::report(&subject, &history)?,
+        rows,
+        widths,
+        deterrents: deterrents(&history, subject.spec.dialect),
+    })
+}
+
+/// A history in any format as JSON, with nothing repaired.
+pub fn as_json<'s>(input: impl Into<Input<'s>>) -> Result<String, Error> {
+    Ok(Source::read(input.into())?.document.root().json().into_owned())
+}
+
+fn summary(block: &Block) -> String {
+    let whole = match block.kind {
+        Kind::Call | Kind::ServerCall => {
+            let input = block
+                .content()
+                .map(|input| input.json().chars().take(4 * PREVIEW_LENGTH).collect::<String>());
+            format!("{} {}", block.name(), input.unwrap_or_default())
+        }
+        _ => block
+            .content()
+            .or(block.json.get(Key::Thinking))
+            .and_then(first_text)
+            .map(|text| text.head(PREVIEW_LENGTH / 3))
+            .unwrap_or_default(),
+    };
+    clip(&whole.split_whitespace().collect::<Vec<_>>().join(" "))
+}
+
+fn first_text(content: Json<'_>) -> Option<Json<'_>> {
+    if content.is(Shape::String) {
+        Some(content)
+    } else {
+        content.items().find_map(|item| item.get(Key::Text))
+    }
+}
+
+fn deterrents(history: &History, dialect: Dialect) -> Deterrents {
+    let request = history.request.filter(|_| dialect == Dialect::Anthropic);
+    let invites = |system: Json| {
+        let prompt = system.json().to_lowercase();
+        ["parallel", "together", "at once", "simultaneous", "same reply", "concurrent"]
+            .iter()
+            .any(|word| prompt.contains(word))
+    };
+    Deterrents {
+        split_results: Some(
+            dialect != Dialect::Openai
+                && history.turns.iter().any(|turn| !turn.results.is_empty() && turn.messages.len() > 1),
+        ),
+        switched_off: request.map(|request| {
+            request.get(Key::ToolChoice).is_some_and(|choice| choice.is_true(Key::DisableParallelToolUse))
+        }),
+        weak_prompt: request.map(|request| !request.get(Key::System).is_some_and(invites)),
+    }
+}

@@ -1,0 +1,11 @@
+//! What can be done with a history.
+
+pub(crate) mod check;
+pub(crate) mod explain;
+pub mod guard;
+pub mod inspect;
+pub(crate) mod repair;
+pub(crate) mod stats;
+pub(crate) mod subject;
+mod thinking;
+pub(crate) mod trim;

@@ -1,0 +1,195 @@
+//! Applies the rules' fixes, one rule at a time, until none has more to do.
+
+use std::borrow::Cow;
+
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use super::{check::report, subject::Subject, thinking::ThinkingCost};
+use crate::{
+    Error, Format, Input, Options, Output, Report, Rule, RuleId, Severity, Stats,
+    history::{History, Rewrite},
+    json::{Document, NodeId, Paths, Shape},
+};
+
+/// A fix can expose another fault, but never this many in a row. The bound keeps a wrong rule from looping.
+const MOST_PASSES: usize = 200;
+
+/// A repaired history.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Repaired {
+    /// The history, in the input's form.
+    pub output: Output,
+    /// What was done.
+    pub changes: Vec<Change>,
+    /// The check of `output`.
+    pub report: Report,
+    /// Whether the input was in a format that comes out as plain JSON.
+    pub converted: bool,
+}
+
+/// One thing that repair did.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Change {
+    /// The rule whose fault it fixes.
+    pub rule: RuleId,
+    /// Where that fault is in the input.
+    pub path: String,
+    /// The ids of the calls involved.
+    pub ids: Vec<String>,
+    /// What was done.
+    pub message: &'static str,
+    /// All that it took out of the history. Of an object that is kept in part, this has the other members.
+    #[cfg_attr(test, ts(type = "unknown[]"))]
+    pub removed: Vec<Box<RawValue>>,
+}
+
+/// Which fixes to make.
+#[derive(Clone, Copy)]
+pub(crate) struct Policy<'r> {
+    /// The least severe fault to fix.
+    pub down_to: Severity,
+    /// Leaves later thinking in place even where an edit may invalidate it.
+    pub keeps_thinking: bool,
+    /// The rules to apply; all when empty.
+    pub only: &'r [RuleId],
+}
+
+impl Policy<'_> {
+    pub const FULL: Self = Self { down_to: Severity::Warning, keeps_thinking: false, only: &[] };
+
+    pub fn outgoing(keeps_thinking: bool) -> Self {
+        Self { down_to: Severity::Error, keeps_thinking, only: &[] }
+    }
+}
+
+/// Fixes errors and warnings without losing user text or tool output.
+pub fn repair<'s>(input: impl Into<Input<'s>>, options: &Options) -> Result<Repaired, Error> {
+    repair_with(input.into(), options, Policy::FULL)
+}
+
+/// Fixes only the errors of a request that is about to be sent, so that an acceptable one stays as it is.
+///
+/// When every request of a conversation is repaired this way, later thinking is bound to the
+/// repaired prefix and must be kept. Pass `keep_thinking: false` once the API has said otherwise.
+pub fn repair_outgoing<'s>(
+    input: impl Into<Input<'s>>,
+    options: &Options,
+    keep_thinking: bool,
+) -> Result<Repaired, Error> {
+    repair_with(input.into(), options, Policy::outgoing(keep_thinking))
+}
+
+pub(crate) fn repair_with(input: Input, options: &Options, policy: Policy) -> Result<Repaired, Error> {
+    repair_subject(&Subject::read(input, options)?, policy)
+}
+
+pub(crate) fn repair_subject(subject: &Subject, policy: Policy) -> Result<Repaired, Error> {
+    let source = &subject.source;
+    let Settled { document, changes, clean } = settle(subject, Cow::Borrowed(&source.document), policy)?;
+    let converted = !source.keeps_format();
+    let format = subject.format(match document.root().shape() {
+        _ if !converted => source.format,
+        Shape::Array => Format::Messages,
+        _ => Format::Request,
+    });
+    let check_output = |output: Input| {
+        let output = subject.read_output(output)?;
+        report(&output, &output.history())
+    };
+    let report = if let Some(stats) = clean {
+        Report { ok: true, format, dialect: subject.spec.dialect, diagnostics: Vec::new(), stats }
+    } else if (converted || !changes.is_empty())
+        && let Some(report) = source.reread(&document, check_output)
+    {
+        // What is left needs positions in the output, so only then is the output read again.
+        report?
+    } else {
+        Report { format, ..report(subject, &subject.view(&document))? }
+    };
+    Ok(Repaired { output: source.output(&document), changes, report, converted })
+}
+
+pub(crate) struct Settled<'d, 's> {
+    pub document: Cow<'d, Document<'s>>,
+    pub changes: Vec<Change>,
+    /// The stats, if no rule finds anything.
+    clean: Option<Stats>,
+}
+
+pub(crate) fn settle<'d, 's>(
+    subject: &Subject,
+    mut document: Cow<'d, Document<'s>>,
+    policy: Policy,
+) -> Result<Settled<'d, 's>, Error> {
+    let paths = Paths::new(&subject.source.document);
+    let mut changes = Vec::new();
+    for _ in 0..MOST_PASSES {
+        let history = subject.view(&document);
+        match fix_first_rule(subject.spec.rules, &document, &history, policy, &paths, &mut changes)? {
+            Pass::Edited(edited) => document = Cow::Owned(edited),
+            Pass::Done { is_clean } => {
+                let clean = is_clean.then(|| Stats::of_turns(&history));
+                return Ok(Settled { document, changes, clean });
+            }
+        }
+    }
+    Ok(Settled { document, changes, clean: None })
+}
+
+enum Pass<'s> {
+    Edited(Document<'s>),
+    Done { is_clean: bool },
+}
+
+fn fix_first_rule<'s, 'a>(
+    rules: &[&Rule],
+    document: &Document<'s>,
+    history: &'a History<'a>,
+    policy: Policy,
+    paths: &Paths,
+    changes: &mut Vec<Change>,
+) -> Result<Pass<'s>, Error> {
+    let cost = ThinkingCost::new(history);
+    let mut is_clean = true;
+    for rule in rules.iter().filter(|rule| policy.only.is_empty() || policy.only.contains(&rule.name)) {
+        let findings = rule.run(history)?;
+        is_clean &= findings.is_empty();
+        let mut due = findings
+            .iter()
+            .filter(|finding| {
+                finding.severity <= policy.down_to && (policy.keeps_thinking || !cost.spares(rule, finding))
+            })
+            .filter_map(|finding| Some((finding, finding.fix.as_ref()?)))
+            .peekable();
+        if due.peek().is_none() {
+            continue;
+        }
+        let mut rewrite = Rewrite::new(history);
+        let mut applied = Vec::new();
+        for (finding, fix) in due {
+            (fix.apply)(&mut rewrite);
+            // A fix that clashes with another waits for the next pass, which may no longer need it.
+            if rewrite.commit() {
+                applied.push((finding, fix));
+            }
+        }
+        let invalidates = !policy.keeps_thinking && cost.is_at_stake(rule);
+        let stale_from = if invalidates { rewrite.first_change() } else { NodeId::MAX };
+        let (edited, losses) = rewrite.finish(document, stale_from);
+        for ((finding, fix), lost) in applied.into_iter().zip(losses) {
+            changes.push(Change {
+                rule: rule.name,
+                path: paths.of(finding.at.node().origin),
+                ids: finding.ids.clone(),
+                message: fix.description,
+                removed: lost.into_iter().filter_map(|json| RawValue::from_string(json).ok()).collect(),
+            });
+        }
+        return Ok(Pass::Edited(edited));
+    }
+    Ok(Pass::Done { is_clean })
+}

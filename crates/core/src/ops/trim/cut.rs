@@ -1,0 +1,135 @@
+//! The places where a history can be cut.
+
+use std::ops::Range;
+
+use super::words::{without_repeats, words_in};
+use crate::{
+    history::{Block, History, Kind, Link, Rewrite, Role},
+    json::{Document, Key, New, NodeId},
+};
+
+/// Keeps the messages before `opening`, those of `prompt`, the `asides`, and the messages from `from` on.
+#[derive(Clone)]
+pub(super) struct Cut {
+    opening: usize,
+    /// The last turn before the cut in which the user spoke alone.
+    prompt: Option<usize>,
+    /// What the user has said beside results since, as a part of the list that `cuts` gives.
+    asides: Range<usize>,
+    from: usize,
+}
+
+/// Every place to cut, from the one that keeps most, and all that the user said beside results.
+pub(super) fn cuts<'h, 'a>(history: &'h History<'a>) -> (Vec<Cut>, Vec<&'h Block<'a>>) {
+    let (mut cuts, mut asides) = (Vec::new(), Vec::new());
+    let Some(first_user) = history.turns.iter().position(|turn| turn.role == Role::User) else {
+        return (cuts, asides);
+    };
+    let opening =
+        history.turns.get(first_user + 1).map_or(history.messages.len(), |reply| reply.messages.start);
+
+    let reach = reach(history);
+    let (mut tied_until, mut prompt, mut since_prompt) = (0, None, 0);
+    for (index, turn) in history.turns.iter().enumerate().skip(first_user + 1) {
+        let words = words_in(history, turn);
+        if turn.results.is_empty() && !words.is_empty() {
+            (prompt, since_prompt) = (Some(index), asides.len());
+        } else if turn.role == Role::Assistant && index > first_user + 1 && tied_until < index {
+            cuts.push(Cut { opening, prompt, asides: since_prompt..asides.len(), from: turn.messages.start });
+        } else {
+            asides.extend(words);
+        }
+        tied_until = tied_until.max(reach[index]);
+    }
+
+    // Where even the last cut keeps too much, all but the user's latest words may go.
+    let Some(last) = cuts.last().cloned() else { return (cuts, asides) };
+    if let Some(latest) = asides[last.asides.clone()].last() {
+        let start = asides.partition_point(|block| block.turn < latest.turn);
+        cuts.push(Cut { asides: start..last.asides.end, ..last.clone() });
+    }
+    if prompt == Some(history.turns.len() - 1) && (last.prompt.is_some() || !last.asides.is_empty()) {
+        cuts.push(Cut { prompt: None, asides: 0..0, ..last });
+    }
+    (cuts, asides)
+}
+
+/// For each turn, the last one that its calls are tied to.
+fn reach(history: &History) -> Vec<usize> {
+    let mut reach = vec![0; history.turns.len()];
+    // A server call without a result is still at work if the user has said nothing since.
+    let last_said = history.last_said();
+    for block in &history.blocks {
+        let is_at_work =
+            block.kind == Kind::ServerCall && block.link == Link::None && block.index > last_said;
+        let other = if is_at_work {
+            history.turns.len()
+        } else {
+            history.partner(block).map_or(block.turn, |partner| partner.turn)
+        };
+        reach[block.turn.min(other)] = reach[block.turn.min(other)].max(block.turn.max(other));
+    }
+    reach
+}
+
+impl Cut {
+    fn prompt_messages(&self, history: &History) -> Range<usize> {
+        self.prompt.map_or(0..0, |turn| history.turns[turn].messages.clone())
+    }
+
+    /// The number of messages that it keeps for their place alone.
+    pub fn least_kept(&self, history: &History) -> usize {
+        self.opening
+            + self.prompt_messages(history).filter(|&index| index < self.from).count()
+            + usize::from(!self.asides.is_empty())
+            + history.messages.len()
+            - self.from
+    }
+
+    pub fn apply<'s>(
+        &self,
+        document: &Document<'s>,
+        history: &History,
+        asides: &[&Block],
+    ) -> (Document<'s>, usize) {
+        let asides = without_repeats(&asides[self.asides.clone()]);
+        let holder = asides.last().map(|block| block.message);
+        let kept = self.prompt_messages(history);
+        // Later calls may depend on tools that a system message added.
+        let changes_tools = |index: usize| {
+            history.blocks_of(&history.messages[index]).iter().any(|block| block.kind == Kind::ToolChange)
+        };
+        // The last compaction is the only record of all that came before it.
+        let summary =
+            history.last_compaction().filter(|block| (self.opening..self.from).contains(&block.message));
+        let stays = |index: usize| {
+            kept.contains(&index)
+                || holder == Some(index)
+                || changes_tools(index)
+                || summary.is_some_and(|block| block.message == index)
+        };
+        let dropped: Vec<_> = (self.opening..self.from).filter(|&index| !stays(index)).collect();
+        let mut rewrite = Rewrite::new(history);
+        if let Some(summary) = summary {
+            history
+                .blocks_of(&history.messages[summary.message])
+                .iter()
+                .filter(|block| block.index != summary.index)
+                .for_each(|block| _ = rewrite.take(block));
+        }
+        if let Some(holder) = holder.map(|index| &history.messages[index]) {
+            let own = history.blocks_of(holder).iter().map(|block| block.index);
+            if !own.eq(asides.iter().map(|block| block.index)) {
+                rewrite.edits.set(
+                    holder.json,
+                    Key::Content,
+                    New::Array(asides.iter().map(|block| history.writer().listed(block)).collect()),
+                );
+            }
+        }
+        dropped.iter().for_each(|&index| rewrite.edits.remove(history.messages[index].json));
+        rewrite.commit();
+        let stale_from = if history.binds_thinking { rewrite.first_change() } else { NodeId::MAX };
+        (rewrite.finish(document, stale_from).0, dropped.len())
+    }
+}

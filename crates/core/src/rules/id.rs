@@ -1,0 +1,116 @@
+//! The rules' names.
+
+use std::{fmt, ops::Deref};
+
+use serde::{Serialize, Serializer};
+
+/// Names a rule. It reads as, and compares with, its name in kebab case, such as `"missing-result"`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::EnumCount, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(type = "string"))]
+#[expect(missing_docs, reason = "each rule documents itself")]
+#[non_exhaustive]
+pub enum RuleId {
+    // Any dialect
+    NoMessages,
+    LoneSurrogate,
+    WrongRole,
+    CallInput,
+    CallName,
+    DuplicateId,
+    IdPattern,
+    ReusedId,
+    DuplicateResult,
+    DisplacedResult,
+    WrongId,
+    MissingResult,
+    OrphanResult,
+    ContentBeforeResults,
+    SplitResults,
+    ErrorResult,
+    EmptyText,
+    EmptyMessage,
+    SplitTurn,
+    StaleThinking,
+
+    // Anthropic Messages
+    MessageShape,
+    ForeignRole,
+    BlockShape,
+    ResultContent,
+    ImageShape,
+    ExtraField,
+    BeforeFallback,
+    ServerCallAnswered,
+    ServerCallPending,
+    ServerResultOrphan,
+    ServerResultAfterCall,
+    SplitReply,
+    MixedSearchResults,
+    ImageType,
+    ToolsetName,
+    BrowserState,
+    ToolsetResult,
+    ProgrammaticCall,
+    AsyncResult,
+    SystemUnsupported,
+    SystemPosition,
+    SystemContent,
+    ThinkingSignature,
+
+    EndsOnThinking,
+    Prefill,
+    RetiredContent,
+    EmptyCompaction,
+    CachePlacement,
+    CacheCount,
+    CacheOrder,
+    ThreadFields,
+    ToolList,
+    ToolSchema,
+    ToolName,
+    ToolsetDefinition,
+    UndefinedTool,
+    ParallelFlag,
+    StrictTool,
+    ToolChoice,
+    ForcedChoice,
+    ThinkingDropped,
+    TextAfterResults,
+
+    // OpenAI Chat Completions
+    ChatShape,
+    GatewayOnly,
+
+    // Bedrock Converse
+    ConverseShape,
+    JsonContent,
+    ToolConfig,
+    ContentBesideResults,
+}
+
+impl Deref for RuleId {
+    type Target = str;
+
+    fn deref(&self) -> &'static str {
+        self.into()
+    }
+}
+
+impl PartialEq<&str> for RuleId {
+    fn eq(&self, name: &&str) -> bool {
+        **self == **name
+    }
+}
+
+impl fmt::Display for RuleId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self)
+    }
+}
+
+impl Serialize for RuleId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self)
+    }
+}

@@ -1,0 +1,43 @@
+use super::unpaired::{mismatched, unanswered};
+use crate::rules::prelude::*;
+
+pub(crate) const RULE: Rule = Rule {
+    name: RuleId::MissingResult,
+    family: Family::Pairing,
+    cause: "A call has no result. Usually the process stopped or was cancelled in the middle of a batch, \
+        only the first call was handled, or trimming removed the result.",
+    help: "Answer every call right after its reply, with an error result for those that failed or did not run.",
+    api_errors: &[
+        "ids were found without `tool_result` blocks",
+        "tool use concurrency issues",
+        "must have a corresponding `tool_result` block",
+        "Expected toolResult blocks at",
+        "must be followed by tool messages",
+        "Did not find…tool_result",
+    ],
+    source: "Anthropic's guide to troubleshooting tool use",
+    example: r#"[
+        {"role":"user","content":"What is the weather?"},
+        {"role":"assistant","content":[{"type":"tool_use","id":"toolu_a","name":"get_weather","input":{"city":"Oslo"}},{"type":"tool_use","id":"toolu_b","name":"get_weather","input":{"city":"Lima"}}]},
+        {"role":"user","content":[{"type":"tool_result","tool_use_id":"toolu_a","content":"4 °C"}]}]"#,
+    check,
+    ..Rule::DEFAULT
+};
+
+fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
+    for (index, turn) in history.turns.iter().enumerate() {
+        if unanswered(history, turn).next().is_none() || !mismatched(history, index).is_empty() {
+            continue;
+        }
+        for call in unanswered(history, turn) {
+            let finding =
+                findings.add(call.json, format!("The call {} has no result.", call.label())).about(call);
+            finding
+                .related
+                .extend(history.turns.get(index + 1).map(|next| history.messages[next.messages.start].json));
+            finding.fix("Added an error result that says the outcome is unknown.", move |rewrite| {
+                rewrite.answer_as_unknown(call)
+            });
+        }
+    }
+}

@@ -1,0 +1,65 @@
+use crate::rules::prelude::*;
+
+pub(crate) const RULE: Rule = Rule {
+    name: RuleId::EmptyText,
+    family: Family::Shape,
+    cause: "A text block is empty, or a message holds nothing but whitespace. Streams often open a text \
+        block that stays empty.",
+    help: "Drop empty text blocks before sending.",
+    api_errors: &[
+        "text content blocks must be non-empty",
+        "text content blocks must contain non-whitespace text",
+        "cache_control cannot be set for empty text blocks",
+        "text field in the ContentBlock object at…is blank",
+    ],
+    source: "Published probes of the API, and recorded traffic",
+    example: r#"[
+        {"role":"user","content":"What is the weather?"},
+        {"role":"assistant","content":[{"type":"text","text":""},{"type":"tool_use","id":"toolu_a","name":"get_weather","input":{"city":"Oslo"}}]},
+        {"role":"user","content":[{"type":"tool_result","tool_use_id":"toolu_a","content":"4 °C"}]}]"#,
+    check,
+    ..Rule::DEFAULT
+};
+
+fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
+    let is_blank = |block: &Block| block.kind == Kind::Text && block.text().is_some_and(Json::is_blank);
+    // A message may have many blank blocks, and is looked through once.
+    let (mut last_message, mut is_all_blank) = (None, false);
+    for block in history.of_kind(Kind::Text).filter(|block| is_blank(block)) {
+        let message = &history.messages[block.message];
+        if last_message.replace(block.message) != Some(block.message) {
+            is_all_blank = history.blocks_of(message).iter().all(is_blank);
+        }
+        let is_empty = block.text().is_some_and(Json::is_empty);
+        let is_empty_message = is_empty && block.json.is(Shape::String);
+        let is_accepted_space = !is_empty && !is_all_blank;
+        if is_empty_message || is_accepted_space {
+            continue;
+        }
+        let finding = findings.add(
+            block.json,
+            if is_empty { "This text block is empty." } else { "This message holds nothing but whitespace." },
+        );
+        let is_thinking =
+            |index| message.blocks.contains(&index) && history.blocks[index].kind == Kind::Thinking;
+        if is_thinking(block.index.wrapping_sub(1)) && is_thinking(block.index + 1) {
+            finding
+                .severity(Severity::Warning)
+                .message
+                .push_str(" It separates signed thinking blocks, where removing it is reported to fail too.");
+        } else {
+            finding.fix("Removed a text block without text.", move |rewrite| rewrite.discard(block));
+        }
+    }
+    let is_empty_text = |block: &Json| {
+        block.get(Key::Text).is_some_and(Json::is_empty) && matches!(&*block.text(Key::Type), "text" | "")
+    };
+    let system = history.document.root().list(Key::System).map(|block| (block, Severity::Error));
+    let nested = history.nested_blocks().map(|block| (block, Severity::Warning));
+    for (block, severity) in system.chain(nested).filter(|(block, _)| is_empty_text(block)) {
+        findings
+            .add(block, "This text block is empty.")
+            .severity(severity)
+            .fix("Removed a text block without text.", move |rewrite| rewrite.edits.remove(block));
+    }
+}

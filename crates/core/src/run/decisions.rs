@@ -1,0 +1,94 @@
+//! Approval: asking, one call at a time if need be, and what each answer leads to.
+
+use super::{
+    engine::Engine,
+    protocol::{Action, Verdict},
+    toolbox::Description,
+};
+use crate::schedule::call::{CallId, Decision, Readiness};
+
+const NOBODY_TO_ASK: &str = "It needs approval, and there is nobody to ask.";
+
+impl Engine {
+    pub(super) fn ask(&mut self, call: CallId) {
+        let Some(progress) = self.batches.get_mut(&call.batch) else { return };
+        let place = call.index as usize;
+        progress.calls[place].is_asking = true;
+        if let Some(line) = progress.approval_line {
+            let line = self.approval_lines.entry(line).or_default();
+            line.push_back(call);
+            if line.len() > 1 {
+                return;
+            }
+        }
+        progress.actions.push_back(Action::Ask { place });
+    }
+
+    /// A call needs no decision any more, so the next in line is asked.
+    pub(super) fn stop_asking(&mut self, call: CallId) {
+        let Some(progress) = self.batches.get_mut(&call.batch) else { return };
+        let was_asking = std::mem::take(&mut progress.calls[call.index as usize].is_asking);
+        let Some(line_id) = progress.approval_line.filter(|_| was_asking) else { return };
+        let Some(line) = self.approval_lines.get_mut(&line_id) else { return };
+        let was_first = line.front() == Some(&call);
+        line.retain(|&other| other != call);
+        let Some(&next) = line.front() else {
+            self.approval_lines.remove(&line_id);
+            return;
+        };
+        if was_first && let Some(progress) = self.batches.get_mut(&next.batch) {
+            progress.actions.push_back(Action::Ask { place: next.index as usize });
+            self.wake(next.batch);
+        }
+    }
+
+    pub(super) fn decide(&mut self, call: CallId, Verdict { approved, reason, input }: Verdict) {
+        let place = call.index as usize;
+        let Some(progress) = self.batches.get_mut(&call.batch) else { return };
+        let Some(tracked) = progress.calls.get_mut(place).filter(|tracked| tracked.is_asking) else { return };
+        let edit = input.map(|input| input.get().to_owned()).filter(|input| input != tracked.input());
+        match approved {
+            Some(true) if edit.is_some() => {
+                tracked.edited_input = edit;
+                progress.ask_for_description(place, &*self.files);
+                self.revise(call);
+            }
+            Some(true) => self.scheduler.decide(call, Decision::Approve),
+            Some(false) => self.scheduler.decide(call, Decision::Deny(reason)),
+            None if progress.options.is_guest => {
+                self.scheduler.decide(call, Decision::Deny(NOBODY_TO_ASK.into()))
+            }
+            None => {
+                tracked.is_deferred = true;
+                self.scheduler.decide(call, Decision::Defer);
+            }
+        }
+        self.stop_asking(call);
+    }
+
+    pub(super) fn describe(&mut self, call: CallId, description: &Description) {
+        let place = call.index as usize;
+        let Some(progress) =
+            self.batches.get_mut(&call.batch).filter(|progress| place < progress.calls.len())
+        else {
+            return;
+        };
+        progress.describe(place, Some(description), &*self.files);
+        if place >= progress.handed_over {
+            self.hand_over(call.batch);
+        } else if progress.calls[place].edited_input.is_some() {
+            self.revise(call);
+        }
+    }
+
+    /// Schedules an edited call anew, once it is described. Its editor has approved it.
+    fn revise(&mut self, call: CallId) {
+        let tracked =
+            self.batches.get_mut(&call.batch).map(|progress| &mut progress.calls[call.index as usize]);
+        let Some(mut revised) = tracked.and_then(|tracked| tracked.described.take()) else { return };
+        if revised.readiness == Readiness::NeedsApproval {
+            revised.readiness = Readiness::Runnable;
+        }
+        self.scheduler.revise(call, revised);
+    }
+}

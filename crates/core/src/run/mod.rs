@@ -1,0 +1,19 @@
+//! From a reply to its answer, and from one turn to the next: the state machines that hosts drive.
+
+mod arrival;
+pub(crate) mod assemble;
+mod builtin;
+pub(crate) mod conclusion;
+pub(crate) mod conversation;
+mod decisions;
+pub(crate) mod engine;
+pub(crate) mod opening;
+pub(crate) mod paused;
+pub(crate) mod progress;
+pub(crate) mod protocol;
+mod shorten;
+pub(crate) mod stream;
+mod thread;
+pub(crate) mod toolbox;
+mod turn;
+pub(crate) mod usage;

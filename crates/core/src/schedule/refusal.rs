@@ -1,0 +1,107 @@
+//! What Claude is told about a call that has no output of its own.
+
+use std::{fmt, sync::Arc};
+
+use super::call::Status;
+use crate::{Toolset, json::quote, wording::clip};
+
+/// Why a call has no output. `Display` gives the result's text.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Refusal {
+    /// No tool has this name.
+    UnknownTool(Arc<str>),
+    /// The input is invalid, for this reason.
+    Invalid(String),
+    /// The streamed input was this text.
+    NotJson(String),
+    /// Approval was denied, perhaps with a reason.
+    Denied(String),
+    /// An earlier call of this tool ended with this status.
+    After(Arc<str>, Status),
+    /// An earlier action of this toolset did not succeed.
+    ToolsetHalted(String),
+    /// The reply had this stop reason, or was cut off.
+    Stopped(Option<String>),
+    /// A call of this tool held what this one needs for this many milliseconds.
+    Blocked(Arc<str>, f64),
+    /// A call of this tool holds what this one needs, and waits for this one in turn.
+    Deadlocked(Arc<str>),
+    /// The batch was cancelled before the call started.
+    NeverStarted,
+    /// The batch was cancelled while the call ran.
+    Interrupted,
+    /// The call ran for this many milliseconds.
+    TimedOut(f64),
+}
+
+impl Refusal {
+    /// The call's status.
+    pub fn status(&self) -> Status {
+        match self {
+            Self::UnknownTool(_) => Status::Error,
+            Self::Invalid(_) | Self::NotJson(_) => Status::Invalid,
+            Self::Denied(_) => Status::Denied,
+            Self::After(..)
+            | Self::ToolsetHalted(_)
+            | Self::Stopped(_)
+            | Self::Blocked(..)
+            | Self::Deadlocked(_) => Status::Skipped,
+            Self::NeverStarted | Self::Interrupted => Status::Cancelled,
+            Self::TimedOut(_) => Status::Timeout,
+        }
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const UNKNOWN: &str = "Its outcome is unknown: it may have taken effect.";
+        match self {
+            Self::UnknownTool(name) => write!(out, "Error: Tool '{}' not found", clip(name)),
+            Self::Invalid(reason) => write!(out, "Not executed: the input is invalid. {reason}"),
+            Self::NotJson(raw) => write!(out, "{{\"INVALID_JSON\": {}}}", quote(raw)),
+            Self::Denied(reason) if reason.is_empty() => {
+                out.write_str("Not executed: permission for this call was denied.")
+            }
+            Self::Denied(reason) => {
+                write!(out, "Not executed: permission for this call was denied. Reason: {reason}")
+            }
+            Self::After(name, status) => {
+                let ending = match status {
+                    Status::Timeout => "timed out",
+                    Status::Invalid => "had invalid input",
+                    Status::Denied => "was denied",
+                    Status::Skipped | Status::Cancelled => "did not run",
+                    Status::Ok | Status::Error => "failed",
+                };
+                write!(out, "Not executed: the preceding {} call {ending}.", clip(name))
+            }
+            Self::ToolsetHalted(name) => {
+                out.write_str(Toolset::named(name).unwrap_or(Toolset::Browser).skip_text())
+            }
+            Self::Stopped(None) => {
+                out.write_str("Not executed: the reply was cut off before it was complete.")
+            }
+            Self::Stopped(Some(reason)) => write!(
+                out,
+                "Not executed: the reply stopped with {}, not tool_use, so this call may be incomplete.",
+                clip(reason)
+            ),
+            Self::Blocked(name, ms) => write!(
+                out,
+                "Not executed: after {} ms, an earlier {} call still held what this call needs.",
+                *ms as u64,
+                clip(name)
+            ),
+            Self::Deadlocked(name) => write!(
+                out,
+                "Not executed: another {} call holds what this call needs, and is itself waiting for this one.",
+                clip(name)
+            ),
+            Self::NeverStarted => {
+                out.write_str("Not executed: the batch was cancelled before this call started.")
+            }
+            Self::Interrupted => write!(out, "The call was interrupted while it was running. {UNKNOWN}"),
+            Self::TimedOut(ms) => write!(out, "The call timed out after {} ms. {UNKNOWN}", *ms as u64),
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! Tools, gathered.
+
+use std::sync::Arc;
+
+use futures_util::{Stream, StreamExt};
+use serde_json::{Value, value::RawValue};
+
+use super::{batch::Running, options::RunOptions, tool::Tool};
+use crate::{
+    Error,
+    batch::Paused,
+    machine::{self, CallRecord, Conclusion, PlannedCall, Surroundings},
+};
+
+/// What a batch came to.
+#[derive(Clone, Debug)]
+pub struct Ran {
+    /// To append after the reply, in its dialect. Empty when there is nothing to answer, or the batch is paused.
+    pub messages: Vec<Value>,
+    /// How each call ended.
+    pub calls: Vec<CallRecord>,
+    /// The state to store, if calls await a decision.
+    pub paused: Option<Paused>,
+    /// For a stream: the reply, or as much of it as can be sent back.
+    pub reply: Option<Value>,
+    /// Why a stream ended early.
+    pub error: Option<Error>,
+}
+
+/// Runs Claude's calls. Those that conflict keep Claude's order, and all others overlap.
+///
+/// Its futures run on any executor, and dropping one cancels its batch. A batch or loop that a tool awaits
+/// inherits that call's claims.
+///
+/// ```
+/// use serde::Deserialize;
+/// use serde_json::json;
+/// use toolbatch::{RunOptions, Tool, Toolbox};
+///
+/// #[derive(Deserialize)]
+/// struct Place {
+///     city: String,
+/// }
+///
+/// let weather = Tool::new("get_weather", async |place: Place| Ok(format!("Mild in {}", place.city)));
+/// let tools = Toolbox::new([weather.read_only()])?;
+/// let reply = json!([{"type": "tool_use", "id": "a", "name": "get_weather", "input": {"city": "Oslo"}}]);
+///
+/// let ran = pollster::block_on(tools.run(&reply, &RunOptions::default()))?;
+/// assert_eq!(ran.messages[0]["content"][0]["content"], "Mild in Oslo");
+/// # Ok::<(), toolbatch::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Toolbox {
+    machine: Arc<machine::Toolbox>,
+    tools: Arc<[Tool]>,
+}
+
+impl Toolbox {
+    /// Fails if two tools share a name.
+    pub fn new(tools: impl IntoIterator<Item = Tool>) -> Result<Self, Error> {
+        let tools: Arc<[Tool]> = tools.into_iter().collect();
+        Ok(Self {
+            machine: machine::Toolbox::new(tools.iter().map(|tool| tool.spec.clone()).collect())?,
+            tools,
+        })
+    }
+
+    /// For a request's `tools`.
+    pub fn definitions(&self) -> Vec<Value> {
+        self.tools.iter().map(|tool| tool.definition.clone()).collect()
+    }
+
+    /// Who would wait for whom, and why. Runs nothing.
+    pub fn plan(&self, reply: &Value, options: &RunOptions) -> Result<Vec<PlannedCall>, Error> {
+        let mut options = options.clone();
+        options.settings.only_plans = true;
+        let conclusion = self.open(&options, Surroundings::default())?.with_reply(reply).drain();
+        Ok(conclusion.transpose()?.unwrap_or_default().plan)
+    }
+
+    /// Runs the calls of a reply in any dialect, and gives a valid answer whatever the tools do.
+    pub async fn run(&self, reply: &Value, options: &RunOptions) -> Result<Ran, Error> {
+        Ran::of(self.open(options, Surroundings::default())?.with_reply(reply).await?)
+    }
+
+    /// The same for the bytes of an SSE body. Read-only calls start while it streams.
+    pub async fn run_stream(
+        &self,
+        body: impl Stream<Item = impl AsRef<[u8]>> + Send,
+        options: &RunOptions,
+    ) -> Result<Ran, Error> {
+        let chunks = body.map(|chunk| chunk.as_ref().to_vec()).boxed();
+        Ran::of(self.open(options, Surroundings::default())?.with_stream(chunks).await?)
+    }
+
+    pub(super) fn open(
+        &self,
+        options: &RunOptions,
+        surroundings: Surroundings,
+    ) -> Result<Running<'_>, Error> {
+        Running::open(&self.machine, &self.tools, options, surroundings)
+    }
+}
+
+impl Ran {
+    fn of(conclusion: Conclusion) -> Result<Self, Error> {
+        match conclusion.error {
+            Some(error) if conclusion.is_failure => Err(error),
+            error => Ok(Self {
+                messages: conclusion.messages.iter().map(|message| parsed(message)).collect(),
+                reply: conclusion.reply.as_deref().map(parsed),
+                calls: conclusion.calls,
+                paused: conclusion.paused,
+                error,
+            }),
+        }
+    }
+}
+
+pub(super) fn parsed(json: &RawValue) -> Value {
+    serde_json::from_str(json.get()).unwrap_or_default()
+}

@@ -1,0 +1,252 @@
+//! The object keys that core reads. The value of any other key is a payload.
+
+use strum::{EnumString, FromRepr, IntoStaticStr, VariantArray};
+use wide::u8x16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, FromRepr, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case", const_into_str)]
+#[repr(u8)]
+pub(crate) enum Key {
+    /// An array item or the root.
+    #[strum(serialize = "\0item")]
+    Item,
+    /// The name of a member that is not listed here. Its value is the next sibling.
+    #[strum(serialize = "\0name")]
+    OtherName,
+    #[strum(serialize = "\0value")]
+    OtherValue,
+
+    Type,
+    Role,
+    Content,
+    Id,
+    ToolUseId,
+    Name,
+    Input,
+    Text,
+    Thinking,
+    Signature,
+    Active,
+    #[strum(serialize = "allOf")]
+    AllOf,
+    AllowedCallers,
+    Annotations,
+    AnthropicVersion,
+    #[strum(serialize = "anyOf")]
+    AnyOf,
+    Args,
+    Arguments,
+    BlockBinding,
+    CacheControl,
+    Caller,
+    Citations,
+    ClearAt,
+    Compaction,
+    Configs,
+    Container,
+    ContextManagement,
+    Context,
+    Data,
+    DeferLoading,
+    Definition,
+    Description,
+    Diagnostics,
+    DisableParallelToolUse,
+    DownloadId,
+    Enabled,
+    FallbackCreditToken,
+    FileId,
+    Function,
+    ImageUrl,
+    IncompleteContent,
+    Index,
+    InputExamples,
+    InputSchema,
+    InputTransformations,
+    IsError,
+    #[strum(serialize = "isSidechain")]
+    IsSidechain,
+    MaxTokens,
+    MediaType,
+    Message,
+    Messages,
+    #[strum(serialize = "mimeType")]
+    MimeType,
+    Model,
+    #[strum(serialize = "oneOf")]
+    OneOf,
+    OutputConfig,
+    Parameters,
+    #[strum(serialize = "parentUuid")]
+    ParentUuid,
+    PartialJson,
+    Parts,
+    PrefixMismatchBehavior,
+    Refusal,
+    Resumption,
+    Source,
+    StateChanges,
+    Status,
+    StopDetails,
+    StopReason,
+    StopSequence,
+    Stream,
+    Strict,
+    System,
+    TabId,
+    Tabs,
+    Thread,
+    Timestamp,
+    Title,
+    Token,
+    Tool,
+    ToolCallId,
+    ToolCalls,
+    ToolChanges,
+    ToolChoice,
+    ToolId,
+    ToolName,
+
+    Tools,
+    ToolsetName,
+    Transformations,
+    Ttl,
+    Url,
+    Usage,
+    Uuid,
+
+    // Replies, and what a loop carries from one to the next.
+    Details,
+    Error,
+    ErrorCode,
+
+    // OpenAI Chat Completions
+    Choices,
+    Custom,
+    FinishReason,
+    MaxCompletionTokens,
+    ResponseFormat,
+
+    // Bedrock Converse
+    #[strum(serialize = "inferenceConfig")]
+    InferenceConfig,
+    Json,
+    #[strum(serialize = "modelId")]
+    ModelId,
+    Output,
+    #[strum(serialize = "reasoningContent")]
+    ReasoningContent,
+    #[strum(serialize = "stopReason")]
+    ConverseStopReason,
+    #[strum(serialize = "toolConfig")]
+    ToolConfig,
+    #[strum(serialize = "toolResult")]
+    ToolResult,
+    #[strum(serialize = "toolUse")]
+    ToolUse,
+    #[strum(serialize = "toolUseId")]
+    ConverseId,
+}
+
+impl Key {
+    /// The keys with a smaller code than this make up nearly every message.
+    const COMMON: usize = Self::Signature as usize + 1;
+
+    pub const fn name(self) -> &'static str {
+        self.into_str()
+    }
+
+    /// The common key that `text` starts with, and its length with the quotes and the colon.
+    #[inline(always)]
+    pub fn common_at(text: &[u8]) -> Option<(Self, usize)> {
+        let head = text.first_chunk::<16>()?;
+        let (spelling, length, key) = &SPELLINGS[slot_of(head[1], head[2])];
+        let same = u8x16::from_array(*head).simd_eq(u8x16::from_array(*spelling)).to_bitmask();
+        (same.trailing_ones() >= u32::from(*length)).then_some((*key, usize::from(*length)))
+    }
+
+    /// Whether the outline stops at this key's value.
+    #[inline(always)]
+    pub fn is_payload(self) -> bool {
+        use Key::*;
+        static PAYLOADS: KeySet = KeySet::of(&[
+            OtherValue,
+            Input,
+            Json,
+            Args,
+            Arguments,
+            InputExamples,
+            Usage,
+            ContextManagement,
+            Diagnostics,
+            IncompleteContent,
+            InputTransformations,
+            AllOf,
+            AnyOf,
+            OneOf,
+        ]);
+        PAYLOADS.has(self)
+    }
+
+    /// Whether this key says what kind of object holds it.
+    #[inline(always)]
+    pub fn is_tag(self) -> bool {
+        matches!(self, Self::Type | Self::Role)
+    }
+
+    /// Whether a string under this key is read so often that a host should send it along.
+    pub fn is_label(self) -> bool {
+        use Key::*;
+        matches!(
+            self,
+            Type | Role | Id | ToolUseId | ToolCallId | ConverseId | ToolsetName | MediaType | Status
+        )
+    }
+}
+
+/// Lets a rule ask in one step whether an object, or a whole document, has a key.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct KeySet([bool; Key::VARIANTS.len()]);
+
+impl KeySet {
+    pub const fn of(keys: &[Key]) -> Self {
+        let mut set = Self([false; _]);
+        let mut index = 0;
+        while index < keys.len() {
+            set.insert(keys[index]);
+            index += 1;
+        }
+        set
+    }
+
+    #[inline(always)]
+    pub const fn insert(&mut self, key: Key) {
+        self.0[key as usize] = true;
+    }
+
+    #[inline(always)]
+    pub const fn has(&self, key: Key) -> bool {
+        self.0[key as usize]
+    }
+}
+
+/// The common keys as they stand in compact JSON, each in the slot of its first two letters.
+static SPELLINGS: [([u8; 16], u8, Key); 32] = {
+    let mut slots = [([0; 16], u8::MAX, Key::Item); 32];
+    let mut index = Key::Type as usize;
+    while index < Key::COMMON {
+        let key = Key::VARIANTS[index];
+        let name = key.name().as_bytes();
+        let (spelling, length, owner) = &mut slots[slot_of(name[0], name[1])];
+        assert!(matches!(owner, Key::Item), "two common keys share a slot");
+        spelling.split_at_mut(1).1.split_at_mut(name.len()).0.copy_from_slice(name);
+        (spelling[0], spelling[name.len() + 1], spelling[name.len() + 2]) = (b'"', b'"', b':');
+        (*length, *owner) = (name.len() as u8 + 3, key);
+        index += 1;
+    }
+    slots
+};
+
+const fn slot_of(first: u8, second: u8) -> usize {
+    (first as usize * 2 + second as usize) % 32
+}

@@ -1,0 +1,140 @@
+import type { Paused, Status, Strategy } from "../core-types.js";
+import type {
+  ChatAnswer,
+  ChatReply,
+  ConverseAnswer,
+  ConverseReply,
+  Reply,
+  ReplyMessage,
+  ReplyStream,
+  ResultsMessage,
+  ToolResult,
+} from "./messages.js";
+
+// oxlint-disable-next-line no-explicit-any -- a JSON Schema has no static type, and `unknown` would need a cast for each field
+export type Untyped = any;
+
+export type InputOf<Schema> = Schema extends { "~standard": { types?: { output: infer Output } | undefined } }
+  ? Output
+  : Untyped;
+
+/** Each tool's schema, by its name. */
+export type AnySchemas = Record<string, unknown>;
+
+/** `true` runs the call, and `input` replaces Claude's. `"defer"` pauses the batch. Anything else denies it, and Claude sees the reason. */
+export type Approval = boolean | "defer" | { approved: boolean; reason?: string; input?: unknown };
+
+/** With typed schemas, `name` tells the type of `input`. A toolset's action has any other name. */
+export type PendingCall<Schemas = AnySchemas> = {
+  [Name in keyof Schemas & string]: {
+    id: string;
+    name: Name;
+    input: InputOf<Schemas[Name]>;
+    /** The id of the call that this one runs inside. */
+    parent?: string;
+  };
+}[keyof Schemas & string];
+
+export interface CallRecord {
+  id: string;
+  name: string;
+  /** `pending` occurs only in a paused batch, and in events before `settle`. */
+  status: Status | "pending";
+  /** Milliseconds since 1970. Absent if the tool never started. */
+  startedAt: number | undefined;
+  endedAt: number | undefined;
+  /** What the tool threw. */
+  error?: unknown;
+  /** It started eagerly, and a fallback then withdrew it. */
+  withdrawn?: boolean;
+}
+
+export interface CallEvent extends CallRecord {
+  type: "wait" | "start" | "progress" | "settle";
+  input: unknown;
+  /** The id of the call that this one runs inside. */
+  parent?: string;
+  /** On `wait`: what in another batch it waits for. */
+  reason?: string;
+  /** On `progress`: what the tool reported. */
+  progress?: unknown;
+  /** On `settle`: its result, in the reply's dialect. */
+  result?: ToolResult;
+}
+
+/** The sums of each count in the replies' `usage`. */
+export interface Usage {
+  input_tokens: number;
+  output_tokens: number;
+  cache_creation_input_tokens?: number;
+  cache_read_input_tokens?: number;
+  [count: string]: unknown;
+}
+
+export interface RunOptions<Schemas = AnySchemas> {
+  /** The default is `auto`. */
+  strategy?: Strategy;
+  /** `true` skips every later call after any failure, and `false` skips none. */
+  stopOnError?: boolean;
+  /** The most calls of this batch at once. The default is 16. */
+  concurrency?: number;
+  /** Bounds every wait for another batch. By default, only a wait for a call that has timed out or been cancelled ends, after 30,000. */
+  maxWaitMs?: number;
+  /** Shortens the longest texts until the batch's outputs fit. */
+  maxOutputBytes?: number;
+  /** Batches of different scopes never wait for each other. A server gives each user their own. */
+  scope?: string | number;
+  /** Calls that may write start while the reply streams, too. */
+  eager?: boolean;
+  signal?: AbortSignal | null | undefined;
+  approve?(call: PendingCall<Schemas>, context: { signal: AbortSignal }): Approval | PromiseLike<Approval>;
+  /** Asks for one decision at a time, sub-agents' included. */
+  serialApproval?: boolean;
+  onEvent?: (event: CallEvent) => unknown;
+  /** Gets the reply's text as it comes. */
+  onText?: (delta: string) => unknown;
+  /** Gets each event of a streamed reply. */
+  onStreamEvent?: (event: { type: string; [field: string]: Untyped }) => unknown;
+  /** The `paused` of an earlier run of the same reply. */
+  resume?: Paused | string | undefined;
+}
+
+type StreamedMessage = ReplyMessage & { role: "assistant"; content: Untyped[] };
+
+/** The type of the message that one of the SDK's streams holds. */
+type MessageOf<Stream> =
+  Stream extends AsyncIterable<infer Event>
+    ? [Extract<Event, { message: unknown }>] extends [never]
+      ? StreamedMessage
+      : Extract<Event, { message: unknown }>["message"]
+    : StreamedMessage;
+
+export interface RunResult<Answer = ResultsMessage, Streamed = StreamedMessage> {
+  /** What to append after the reply, in its dialect. Empty when there is nothing to answer, or the batch is paused. */
+  messages: Answer[];
+  /** The same, in a dialect that answers with one message. */
+  message: Answer extends ChatAnswer ? undefined : Answer | undefined;
+  calls: CallRecord[];
+  paused: Paused | undefined;
+  /** For a stream, the message that it held. */
+  reply?: Streamed | undefined;
+  /** Why a stream ended early. Calls that had not started are answered as not run. */
+  error?: unknown;
+  /** Of the loops that ran inside its calls, if any did. */
+  usage?: Usage;
+}
+
+export interface Run<Schemas = AnySchemas> {
+  <R extends Reply | ChatReply | ConverseReply | ReplyStream>(
+    reply: R,
+    options?: RunOptions<Schemas>,
+  ): Promise<
+    0 extends 1 & R
+      ? RunResult
+      : [R] extends [ChatReply]
+        ? RunResult<ChatAnswer>
+        : [R] extends [Reply | ReplyStream]
+          ? RunResult<ResultsMessage, MessageOf<R>>
+          : RunResult<ConverseAnswer>
+  >;
+}

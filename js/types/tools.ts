@@ -1,0 +1,112 @@
+import type { PlannedCall } from "../core-types.js";
+import type { Loop } from "./loop.js";
+import type { AnyReply, ToolDefinition } from "./messages.js";
+import type { AnySchemas, InputOf, Run, RunOptions, Untyped } from "./run.js";
+
+/** The part of https://standardschema.dev that toolbatch uses. */
+export interface StandardSchema<Output = unknown> {
+  readonly "~standard": {
+    readonly validate: (value: unknown) => StandardResult<Output> | Promise<StandardResult<Output>>;
+    readonly types?: { readonly output: Output } | undefined;
+    readonly jsonSchema?: { readonly input: (options: { target: "draft-2020-12" }) => Record<string, unknown> };
+  };
+}
+
+export type StandardResult<Output> =
+  | { readonly value: Output; readonly issues?: undefined }
+  | {
+      readonly issues: readonly {
+        readonly message: string;
+        readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[] | undefined;
+      }[];
+    };
+
+/** The input fields that name resources, or a function that gives the resources. */
+export type Resources<Input> = readonly FieldOf<Input>[] | ((input: Input) => readonly string[]);
+
+type FieldOf<Input> = Input extends unknown ? keyof Input & string : never;
+
+/** Works out what one call touches. Without `writes` it only reads, and `undefined` means that it cannot tell. */
+export interface AccessFunction<Input = Untyped> {
+  (
+    input: Input,
+    context: { cwd: string | undefined; session: boolean },
+  ): { reads?: readonly string[]; writes?: readonly string[] } | undefined;
+  /** The tool keeps a session: its calls go one at a time, and their folder is not known. */
+  session?: boolean;
+}
+
+export interface ToolContext {
+  /** The call's id. */
+  id: string;
+  /** Aborted on a timeout or cancellation. */
+  signal: AbortSignal;
+  /** Runs a batch inside this call, with its claims, its slot and its signal. */
+  run: Run;
+  /** The same for a loop, whose usage adds to this one's. */
+  loop: Loop;
+  /** Sends a `progress` event. */
+  progress: (value: unknown) => void;
+}
+
+export interface Tool<Schema = unknown> {
+  description?: string;
+  /** JSON Schema, or a Standard Schema such as zod's. Input is validated before the tool runs. */
+  input_schema?: Schema;
+  /** What Claude is shown, for a Standard Schema that cannot write JSON Schema itself. */
+  json_schema?: object;
+  /** More fields for the definition, such as `strict`, `cache_control`, or the `type` of a tool that Anthropic defines. */
+  definition?: object;
+  run: (input: InputOf<Schema>, context: ToolContext) => unknown;
+  /** It changes nothing. Without `reads`, it may read anything. */
+  readOnly?: boolean | ((input: InputOf<Schema>) => boolean);
+  reads?: Resources<InputOf<NoInfer<Schema>>>;
+  writes?: Resources<InputOf<NoInfer<Schema>>>;
+  /** In place of `reads` and `writes`, such as `shell("command")`. */
+  access?: AccessFunction<InputOf<NoInfer<Schema>>>;
+  /** It is a sub-agent, and acts only through `context.loop` or `context.run`. Such calls overlap. */
+  delegates?: boolean;
+  /** What its relative paths are relative to. The default is the toolbox's `cwd`. */
+  cwd?: string;
+  /** The MCP client that runs it. Such a tool has no default `cwd`. */
+  server?: object;
+  /** MCP's hints. `readOnlyHint` counts as `readOnly`. */
+  annotations?: { readOnlyHint?: boolean | undefined };
+  /** Whether a call needs a decision from `approve`. */
+  approval?: boolean | ((input: InputOf<Schema>) => boolean);
+  timeoutMs?: number;
+  /** The most calls of this tool at once, over all batches of the toolbox. */
+  concurrency?: number;
+}
+
+export type ToolsetRun = (action: string, input: Untyped, context: ToolContext) => unknown;
+
+export interface Toolset {
+  run: ToolsetRun;
+  /** More fields for the definition, such as `configs`. */
+  definition?: object;
+  approval?: boolean | ((action: string, input: Untyped) => boolean);
+  timeoutMs?: number;
+}
+
+/** Each run option given here is the default for every batch. */
+export interface ToolboxOptions<Schemas = AnySchemas> extends Omit<RunOptions<Schemas>, "signal" | "resume"> {
+  /** What relative paths are relative to. In Node the default is the process's folder. */
+  cwd?: string;
+  /** The limit for tools without their own. The default is none. */
+  timeoutMs?: number;
+  toolsets?: { computer?: ToolsetRun | Toolset | undefined; browser?: ToolsetRun | Toolset | undefined };
+}
+
+export interface Toolbox<Schemas = Untyped> {
+  /** For the request's `tools`. */
+  readonly definitions: ToolDefinition[];
+  /** The options that the toolbox was made with. */
+  readonly options: Readonly<ToolboxOptions>;
+  /** Who waits for whom, and why. Runs nothing. */
+  plan(reply: AnyReply, options?: Pick<RunOptions, "strategy" | "eager">): PlannedCall[];
+  /** Runs the reply's calls, and resolves with a valid answer whatever the tools do. */
+  run: Run<Schemas>;
+  /** Sends the request and answers its calls until Claude is done. A thrown error has the history as `messages`. */
+  loop: Loop<Schemas>;
+}
