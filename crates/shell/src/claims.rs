@@ -1,0 +1,130 @@
+//! The paths that a command may touch, gathered as it is walked.
+
+use crate::{
+    Effects, Unknown,
+    scope::{Scope, climbs},
+    word::{Rest, Word},
+};
+
+const EVERYTHING: &str = "/";
+/// Past this, a list stands for everything.
+const MOST_PATHS: usize = 64;
+
+#[derive(Default)]
+pub struct Claims {
+    reads: Vec<String>,
+    writes: Vec<String>,
+    /// Folders that only have to exist.
+    entered: Vec<String>,
+    /// How often a write was claimed, repeats included.
+    pub write_count: usize,
+    /// How often links may have moved. The scheduler follows them as they stood before the command.
+    pub move_count: usize,
+}
+
+impl Claims {
+    fn paths(&self, scope: &Scope, word: &Word) -> Vec<String> {
+        match scope.paths(word) {
+            Some(paths) if self.move_count == 0 => paths,
+            _ => vec![EVERYTHING.to_owned()],
+        }
+    }
+
+    /// Also stands for processes and remote state, since calls that change those run alone.
+    pub fn read_everything(&mut self) {
+        add(&mut self.reads, EVERYTHING);
+    }
+
+    pub fn read(&mut self, scope: &Scope, word: &Word) {
+        if is_stream(word) || word.is("/dev/stdin") {
+            return;
+        }
+        for path in self.paths(scope, word) {
+            add(&mut self.reads, if is_special(&path) { EVERYTHING } else { &path });
+        }
+    }
+
+    pub fn enter(&mut self, scope: &Scope, word: &Word) {
+        for path in self.paths(scope, word) {
+            add(&mut self.entered, &path);
+        }
+    }
+
+    pub fn write_everything(&mut self) {
+        self.write_count += 1;
+        add(&mut self.writes, EVERYTHING);
+    }
+
+    /// For a path that is opened and written to, and so may be a stream.
+    pub fn output(&mut self, scope: &Scope, word: &Word) -> Result<(), Unknown> {
+        if is_stream(word) { Ok(()) } else { self.write(scope, word) }
+    }
+
+    pub fn write(&mut self, scope: &Scope, word: &Word) -> Result<(), Unknown> {
+        // An unknown path may be a device or, for bash, a network address.
+        let known_start = scope.paths(&Word { rest: Rest::Nothing, ..word.clone() }).unwrap_or_default();
+        if word.may_hide_flags() || known_start.iter().any(|path| is_special(path)) {
+            return Err(Unknown::Target);
+        }
+        self.write_count += 1;
+        for path in self.paths(scope, word) {
+            add(&mut self.writes, &path);
+        }
+        Ok(())
+    }
+
+    /// Writes a path and any missing folder above it, which another call may need.
+    pub fn write_with_parents(&mut self, scope: &Scope, word: &Word) -> Result<(), Unknown> {
+        self.write(scope, word)?;
+        for path in self.paths(scope, word) {
+            if climbs(&path) {
+                self.write_everything();
+            }
+            let existing = match scope.folders.as_deref() {
+                Some([folder]) if covers(folder, &path) => folder.len(),
+                _ => 1,
+            };
+            let below = path.bytes().skip(existing + 1).position(|byte| byte == b'/');
+            if let Some(length) = below {
+                add(&mut self.writes, &path[..existing + 1 + length]);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Effects {
+        for folder in &self.entered {
+            // Whatever makes or removes the folder already conflicts with a path inside it.
+            let is_inside = |path: &String| covers(folder, path) && !climbs(path);
+            if folder == EVERYTHING || !self.reads.iter().chain(&self.writes).any(is_inside) {
+                add(&mut self.reads, if is_special(folder) { EVERYTHING } else { folder });
+            }
+        }
+        Effects { reads: self.reads, writes: self.writes }
+    }
+}
+
+/// A path inside one that is listed is kept, because it may be a link that leads elsewhere.
+fn add(paths: &mut Vec<String>, path: &str) {
+    if paths.iter().any(|listed| listed == path || listed == EVERYTHING) {
+        return;
+    }
+    if path == EVERYTHING || paths.len() == MOST_PATHS {
+        *paths = vec![EVERYTHING.to_owned()];
+    } else {
+        paths.push(path.to_owned());
+    }
+}
+
+fn covers(folder: &str, path: &str) -> bool {
+    path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+fn is_stream(word: &Word) -> bool {
+    matches!(word.text(), Some("/dev/null" | "/dev/stdout" | "/dev/stderr"))
+}
+
+/// Paths that are not plain files, or lead elsewhere for each process.
+fn is_special(path: &str) -> bool {
+    ["/dev", "/proc", "/sys"].iter().any(|folder| covers(folder, path))
+}

@@ -1,0 +1,44 @@
+//! Works out what a bash command reads and writes, without running it.
+//!
+//! Claiming too much costs a wait; claiming too little loses an edit. So whatever is not known to be
+//! safe, be it a program, a flag or a construct, is [`Unknown`]. This orders calls, and is no sandbox.
+
+mod claims;
+mod parse;
+pub mod programs;
+mod scope;
+mod screen;
+mod session;
+mod unknown;
+mod variables;
+mod walk;
+mod word;
+
+pub use unknown::Unknown;
+
+/// A path covers all that is under it, so `/` is everything. Each is absolute or starts with `~`,
+/// and keeps its `..`, whose meaning depends on links.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Effects {
+    pub reads: Vec<String>,
+    /// Empty if the command changes nothing, on this machine or elsewhere.
+    pub writes: Vec<String>,
+}
+
+/// What `command` may touch in a new bash process that starts in `folder`.
+///
+/// Without a folder, the command is taken to run in a shell that outlives it. Relative paths may then
+/// lead anywhere, and changing that shell is [`Unknown::ChangesSession`] or [`Unknown::Redefines`].
+///
+/// ```
+/// let effects = toolbatch_shell::effects("cd src && sort names > ../sorted", Some("/app")).unwrap();
+/// assert_eq!(effects.reads, ["/app/src/names"]);
+/// assert_eq!(effects.writes, ["/app/src/../sorted"]);
+/// ```
+pub fn effects(command: &str, folder: Option<&str>) -> Result<Effects, Unknown> {
+    let found = walk::effects(command, folder);
+    if found.is_err() && folder.is_none() && session::may_redefine(command) {
+        return Err(Unknown::Redefines);
+    }
+    found
+}

@@ -1,0 +1,107 @@
+//! One use of a program, and the rules that many programs share.
+
+use super::{Program, lists};
+use crate::{
+    Unknown,
+    claims::Claims,
+    scope::Scope,
+    word::{Rest, Word},
+};
+
+pub struct Call<'a> {
+    pub program: &'static Program,
+    pub flags: Vec<(&'static str, Option<Word>)>,
+    pub operands: Vec<Word>,
+    pub scope: &'a Scope,
+    pub claims: &'a mut Claims,
+    pub depth: usize,
+}
+
+impl Call<'_> {
+    pub fn has(&self, names: &str) -> bool {
+        self.flags.iter().any(|(flag, _)| lists(names, flag))
+    }
+
+    pub fn values(&self, names: &'static str) -> impl Iterator<Item = &Word> {
+        self.flags.iter().filter(move |(flag, _)| lists(names, flag)).filter_map(|(_, value)| value.as_ref())
+    }
+
+    pub fn refusal(&self) -> Unknown {
+        Unknown::Argument(self.program.name)
+    }
+
+    pub fn require(&self, holds: bool) -> Result<(), Unknown> {
+        if holds { Ok(()) } else { Err(self.refusal()) }
+    }
+
+    /// Every value of these flags must be known, and pass.
+    pub fn require_values(&self, names: &'static str, passes: fn(&str) -> bool) -> Result<(), Unknown> {
+        self.require(self.values(names).all(|value| value.text().is_some_and(passes)))
+    }
+
+    /// Removes the first operand, such as a pattern or a script.
+    pub fn take_first(&mut self) -> Option<Word> {
+        if self.operands.is_empty() {
+            return None;
+        }
+        let first = self.operands.remove(0);
+        if !first.is_single() {
+            self.claims.read_everything();
+        }
+        Some(first)
+    }
+
+    pub fn run(&mut self, command: &[Word]) -> Result<(), Unknown> {
+        super::claim(command, self.scope, self.claims, self.depth + 1)
+    }
+
+    /// Runs a command to which names are added, anywhere, at run time.
+    pub fn run_with_any_arguments(&mut self, command: &[Word]) -> Result<(), Unknown> {
+        let program = super::named(command)?;
+        if !program.is_harmless {
+            return Err(Unknown::Expansion(program.name));
+        }
+        self.run(&[command, &[Word::unknown(Rest::Words)]].concat())
+    }
+}
+
+pub fn touches_nothing(_: &mut Call) -> Result<(), Unknown> {
+    Ok(())
+}
+
+pub fn reads_everything(call: &mut Call) -> Result<(), Unknown> {
+    call.claims.read_everything();
+    Ok(())
+}
+
+/// For a program that changes something when it is given an operand.
+pub fn reads_everything_if_bare(call: &mut Call) -> Result<(), Unknown> {
+    call.require(call.operands.is_empty())?;
+    reads_everything(call)
+}
+
+pub fn reads_operands(call: &mut Call) -> Result<(), Unknown> {
+    for operand in &call.operands {
+        call.claims.read(call.scope, operand);
+    }
+    Ok(())
+}
+
+pub fn reads_operands_or_folder(call: &mut Call) -> Result<(), Unknown> {
+    if call.operands.is_empty() {
+        call.operands.push(Word::known("."));
+    }
+    reads_operands(call)
+}
+
+/// For a program that writes its second operand.
+pub fn reads_one_operand(call: &mut Call) -> Result<(), Unknown> {
+    call.require(call.operands.len() <= 1 && call.operands.iter().all(Word::is_single))?;
+    reads_operands(call)
+}
+
+pub fn writes_operands(call: &mut Call) -> Result<(), Unknown> {
+    // It may do nothing, but must not pass for a command that reads.
+    call.require(!call.operands.is_empty())?;
+    call.operands.iter().try_for_each(|operand| call.claims.write(call.scope, operand))
+}

@@ -1,0 +1,125 @@
+//! Programs that list, make, move and remove files.
+
+use super::{
+    Call, Flags,
+    Kind::*,
+    Program, Syntax,
+    call::{reads_everything, reads_operands, reads_operands_or_folder, writes_operands},
+    lists,
+};
+use crate::{Unknown, word::Word};
+
+pub const PROGRAMS: &[Program] = &[
+    Program::new(
+        "ls",
+        reads_operands_or_folder,
+        &[
+            (Switch, "-1 -a -A -C -d -g -h -i -l -m -n -o -r -R -s -S -t --all --full-time --human-readable"),
+            (Roaming, "-F -G -L -p --color --color=always --color=auto --group-directories-first"),
+            (Switch, "--color=never"),
+            (Value, "--sort --time-style"),
+        ],
+    )
+    .harmless(),
+    Program::new(
+        "du",
+        reads_operands_or_folder,
+        &[(Switch, "-a -c -h -k -m -s"), (Roaming, "-L"), (Value, "-d --exclude --max-depth")],
+    )
+    .harmless(),
+    // It looks at what each link leads to.
+    Program::new(
+        "tree",
+        reads_everything,
+        &[(Switch, "-a -C -d -f -F -h -i --dirsfirst --gitignore --noreport --prune"), (Value, "-I -L -P")],
+    )
+    .syntax(Syntax::FlagsAnywhere),
+    // BSD's `-f` takes a format, which passes for one more file.
+    Program::new("stat", reads_operands, &[(Switch, "-f -L"), (Value, "-c --format --printf")]).harmless(),
+    Program::new("file", reads_operands, &[(Switch, "-b -i -L --brief --mime --mime-type")]),
+    Program::new("readlink", reads_everything, &[(Switch, "-e -f -n")]).harmless(),
+    Program::new("realpath", reads_everything, &[(Switch, "-e -m"), (Value, "--relative-to")]).harmless(),
+    Program::new("test", test, TESTS).syntax(Syntax::Own),
+    Program::new("[", bracket, TESTS).syntax(Syntax::Own),
+    Program::new("touch", writes_operands, &[(Switch, "-a -c -m"), (Input, "-r")]),
+    Program::new("mkdir", mkdir, &[(Switch, "-p -v --parents"), (Value, "-m")]),
+    Program::new("rmdir", writes_operands, &[]),
+    Program::new("rm", writes_operands, &[(Switch, "-d -f -r -R -v --force --recursive")]),
+    Program::new("chmod", chmod, &[(Switch, "-R -v")]),
+    Program::new("cp", copy, &[(Switch, "-a -f -n -p -r -R -v")]),
+    Program::new("mv", rename, &[(Switch, "-f -n -v")]),
+];
+
+/// `-v` is missing because it evaluates subscripts.
+const TESTS: &[Flags] = &[(Input, "-d -e -f -h -L -r -s -w -x"), (Value, "-n -z")];
+
+fn bracket(call: &mut Call) -> Result<(), Unknown> {
+    let last = call.operands.pop();
+    call.require(last.is_some_and(|word| word.is("]")))?;
+    test(call)
+}
+
+/// With so few words, their number decides which one is the operator.
+fn test(call: &mut Call) -> Result<(), Unknown> {
+    if !call.operands.iter().all(Word::is_single) {
+        return Err(Unknown::Expansion(call.program.name));
+    }
+    let words = match call.operands.as_slice() {
+        [not, rest @ ..] if not.is("!") => rest,
+        words => words,
+    };
+    match words {
+        [] | [_] => Ok(()),
+        [operator, operand] => {
+            let (_, kind) = operator.text().and_then(|name| call.program.flag(name)).ok_or(call.refusal())?;
+            if kind == Input {
+                call.claims.read(call.scope, operand);
+            }
+            Ok(())
+        }
+        [_, operator, _] => {
+            call.require(operator.text().is_some_and(|name| lists("= == != -eq -ge -gt -le -lt -ne", name)))
+        }
+        _ => Err(call.refusal()),
+    }
+}
+
+fn mkdir(call: &mut Call) -> Result<(), Unknown> {
+    writes_operands(call)?;
+    if !call.has("-p --parents") {
+        return Ok(());
+    }
+    call.operands.iter().try_for_each(|folder| call.claims.write_with_parents(call.scope, folder))
+}
+
+fn chmod(call: &mut Call) -> Result<(), Unknown> {
+    let mode = call.take_first();
+    call.require(mode.is_some_and(|mode| mode.is_single()))?;
+    writes_operands(call)
+}
+
+fn copy(call: &mut Call) -> Result<(), Unknown> {
+    call.require(call.operands.len() >= 2)?;
+    let target = call.operands.pop().unwrap_or_default();
+    call.claims.write(call.scope, &target)?;
+    for source in &call.operands {
+        call.claims.read(call.scope, source);
+        // If the target is a folder, the file of that name in it may be a link, which is written through.
+        let mut inside = target.clone();
+        inside.push("/");
+        inside.push(source.start.rsplit('/').next().unwrap_or_default());
+        inside.blur(source.rest);
+        call.claims.write(call.scope, &inside)?;
+    }
+    // So may any file further down.
+    if call.has("-a -r -R") {
+        call.claims.write_everything();
+    }
+    Ok(())
+}
+
+fn rename(call: &mut Call) -> Result<(), Unknown> {
+    writes_operands(call)?;
+    call.claims.move_count += 1;
+    Ok(())
+}

@@ -1,0 +1,53 @@
+//! Spots commands after which a lasting shell may no longer mean `ls` by `ls`.
+//!
+//! This is asked about text that may not parse, so it takes quoted text for code too.
+//! A false alarm only costs waits.
+
+use crate::{
+    programs::lists,
+    variables::{check_shell_variable, is_name},
+};
+
+const REDEFINING: &str = ". alias bind builtin coproc declare enable eval exec export fc function getopts hash \
+    let local mapfile readarray readonly setopt shopt source trap typeset unalias unset";
+/// These set the variables that they name.
+const ASSIGNING: &str = "for printf read select";
+const LEADING: &str = "! -p command do elif else if then time until while {";
+
+pub fn may_redefine(command: &str) -> bool {
+    let text = command.replace("\\\n", "").replace(['\\', '\'', '"'], "");
+    let mut parts = text.split_inclusive([';', '&', '|', '\n', '(', ')']).peekable();
+    let mut follows_parenthesis = false;
+    while let Some(part) = parts.next() {
+        let words: Vec<&str> = part
+            .split([' ', '\t', ';', '&', '|', '\n', '(', ')'])
+            .filter(|word| !word.is_empty())
+            .skip_while(|word| lists(LEADING, word))
+            .collect();
+        let opens_nothing = part.ends_with('(') && parts.peek().is_some_and(|next| next.trim_ascii() == ")");
+        let defines_function = opens_nothing && words.len() == 1;
+        if defines_function || may_run_builtin(&words, follows_parenthesis) {
+            return true;
+        }
+        follows_parenthesis = part.ends_with(')');
+    }
+    false
+}
+
+fn may_run_builtin(words: &[&str], follows_parenthesis: bool) -> bool {
+    let Some((first, rest)) = words.split_first() else { return false };
+    let is_reserved = |name: &str| is_name(name) && check_shell_variable(name).is_err();
+    let redefines = |word: &&str| {
+        let assigned = word.split_once('=').map(|(name, _)| name.trim_end_matches('+'));
+        assigned.is_some_and(is_reserved) || lists(REDEFINING, word.split(['<', '>']).next().unwrap_or(word))
+    };
+    // After an assignment, a redirection or a substitution, any word may be the command.
+    if first.contains(['=', '<', '>']) || first.bytes().all(|byte| byte.is_ascii_digit()) || follows_parenthesis {
+        return words.iter().any(redefines);
+    }
+    let is_computed = first.contains(['$', '`']) && !first.contains('/');
+    let assigns = lists(ASSIGNING, first) && rest.iter().any(|word| is_reserved(word));
+    // `set -k` turns arguments into variables.
+    let sets_keyword = *first == "set" && rest.iter().any(|word| word.contains('k'));
+    is_computed || assigns || sets_keyword || redefines(first)
+}

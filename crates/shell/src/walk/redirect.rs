@@ -1,0 +1,59 @@
+//! Redirections and process substitutions.
+
+use brush_parser::ast::{
+    self, IoFileRedirectKind as Kind, IoFileRedirectTarget as Target, IoRedirect, ProcessSubstitutionKind,
+};
+
+use super::Walker;
+use crate::{Unknown, scope::Scope};
+
+/// The shell may have been handed other descriptors, which can lead anywhere.
+const EXTRA_DESCRIPTOR: Unknown = Unknown::Construct("an extra file descriptor");
+
+impl Walker {
+    pub(super) fn redirect(&mut self, redirect: &IoRedirect, scope: &Scope) -> Result<(), Unknown> {
+        match redirect {
+            IoRedirect::File(None | Some(0), Kind::Read, Target::Filename(file)) => {
+                let file = self.expand(file, scope)?;
+                self.claims.read(scope, &file);
+                Ok(())
+            }
+            IoRedirect::File(None | Some(0), Kind::Read, Target::ProcessSubstitution(kind, command)) => {
+                self.process_substitution(kind, command, scope)
+            }
+            IoRedirect::File(
+                None | Some(1 | 2),
+                Kind::Write | Kind::Append | Kind::Clobber,
+                Target::Filename(file),
+            )
+            | IoRedirect::OutputAndError(file, _) => {
+                let file = self.expand(file, scope)?;
+                self.claims.output(scope, &file)
+            }
+            IoRedirect::File(None | Some(1 | 2), Kind::DuplicateOutput, target) => match target {
+                Target::Fd(1) => Ok(()),
+                Target::Duplicate(word) if matches!(word.value.as_str(), "1" | "2") => Ok(()),
+                _ => Err(EXTRA_DESCRIPTOR),
+            },
+            IoRedirect::HereString(None, text) => self.expand(text, scope).map(drop),
+            // The screen has checked that its text runs nothing.
+            IoRedirect::HereDocument(None, _) => Ok(()),
+            _ => Err(Unknown::Construct("an unusual redirection")),
+        }
+    }
+
+    /// Bash does not wait for these, so one that writes may do so after the call has ended.
+    pub(super) fn process_substitution(
+        &mut self,
+        kind: &ProcessSubstitutionKind,
+        command: &ast::SubshellCommand,
+        scope: &Scope,
+    ) -> Result<(), Unknown> {
+        let writes = self.claims.write_count;
+        self.in_subshell(|walker| walker.list(&command.list, scope.clone()))?;
+        if matches!(kind, ProcessSubstitutionKind::Write) || self.claims.write_count > writes {
+            return Err(Unknown::Construct("a process substitution that writes"));
+        }
+        Ok(())
+    }
+}
