@@ -36,9 +36,9 @@ pub struct Effects {
 /// assert_eq!(effects.writes, ["/app/src/../sorted"]);
 /// ```
 pub fn effects(command: &str, folder: Option<&str>) -> Result<Effects, Unknown> {
-    let found = walk::effects(command, folder);
-    if found.is_err() && folder.is_none() && session::may_redefine(command) {
-        return Err(Unknown::Redefines);
+    if folder.is_some() {
+        return walk::effects(command, folder);
     }
-    found
+    let found = session::refuse_history(command).and_then(|()| walk::effects(command, None));
+    found.map_err(|unknown| if session::may_redefine(command) { Unknown::Redefines } else { unknown })
 }

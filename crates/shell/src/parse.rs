@@ -49,7 +49,8 @@ fn check_blocks(tokens: &[Token]) -> Result<(), Unknown> {
         }
         let leads_in =
             matches!(text, "{" | "!" | "if" | "then" | "elif" | "else" | "while" | "until" | "do" | "time");
-        may_start_command = matches!(token, Token::Operator(..)) || leads_in || (previous, text) == ("time", "-p");
+        may_start_command =
+            matches!(token, Token::Operator(..)) || leads_in || (previous, text) == ("time", "-p");
         previous = text;
     }
     if blocks > MOST_BLOCKS {

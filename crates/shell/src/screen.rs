@@ -5,7 +5,7 @@
 
 use crate::Unknown;
 
-const MOST_BYTES: usize = 128 * 1024;
+pub const MOST_BYTES: usize = 128 * 1024;
 /// Blanks, operators and expansions.
 const MOST_MARKS: usize = 4096;
 /// Parentheses and double quotes.
@@ -132,7 +132,8 @@ impl<'a> Screen<'a> {
 
     /// Bash joins lines first, so the two halves could spell anything.
     fn continued_line(&self) -> Result<(), Unknown> {
-        let joins_nothing = self.word.is_empty() && self.rest.first().is_none_or(|byte| !b"<>(".contains(byte));
+        let joins_nothing =
+            self.word.is_empty() && self.rest.first().is_none_or(|byte| !b"<>(".contains(byte));
         if joins_nothing || self.is_in_quotes() {
             return Ok(());
         }

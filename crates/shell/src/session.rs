@@ -1,10 +1,12 @@
-//! Spots commands after which a lasting shell may no longer mean `ls` by `ls`.
+//! What only matters in a shell that outlives its commands.
 //!
-//! This is asked about text that may not parse, so it takes quoted text for code too.
+//! These are asked about text that may not parse, so they take quoted text for code too.
 //! A false alarm only costs waits.
 
 use crate::{
+    Unknown,
     programs::lists,
+    screen::MOST_BYTES,
     variables::{check_shell_variable, is_name},
 };
 
@@ -14,7 +16,19 @@ const REDEFINING: &str = ". alias bind builtin coproc declare enable eval exec e
 const ASSIGNING: &str = "for printf read select";
 const LEADING: &str = "! -p command do elif else if then time until while {";
 
+/// An interactive shell replaces `!!` and `!name` with an earlier command.
+pub fn refuse_history(command: &str) -> Result<(), Unknown> {
+    if command.split('!').skip(1).any(|rest| !rest.starts_with([' ', '='])) {
+        return Err(Unknown::Construct("`!`, which may recall an earlier command"));
+    }
+    Ok(())
+}
+
+/// Whether the shell may afterwards no longer mean `ls` by `ls`.
 pub fn may_redefine(command: &str) -> bool {
+    if command.len() > MOST_BYTES {
+        return true;
+    }
     let text = command.replace("\\\n", "").replace(['\\', '\'', '"'], "");
     let mut parts = text.split_inclusive([';', '&', '|', '\n', '(', ')']).peekable();
     let mut follows_parenthesis = false;
@@ -42,7 +56,10 @@ fn may_run_builtin(words: &[&str], follows_parenthesis: bool) -> bool {
         assigned.is_some_and(is_reserved) || lists(REDEFINING, word.split(['<', '>']).next().unwrap_or(word))
     };
     // After an assignment, a redirection or a substitution, any word may be the command.
-    if first.contains(['=', '<', '>']) || first.bytes().all(|byte| byte.is_ascii_digit()) || follows_parenthesis {
+    if first.contains(['=', '<', '>'])
+        || first.bytes().all(|byte| byte.is_ascii_digit())
+        || follows_parenthesis
+    {
         return words.iter().any(redefines);
     }
     let is_computed = first.contains(['$', '`']) && !first.contains('/');

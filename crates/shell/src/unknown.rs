@@ -41,7 +41,9 @@ impl fmt::Display for Unknown {
             Self::Argument(program) => write!(out, "`{program}` may do anything with these arguments"),
             Self::Expansion(program) => write!(out, "an argument of `{program}` is only known at run time"),
             Self::Variable(name) => write!(out, "setting `{name}` may change what programs do"),
-            Self::Target => write!(out, "the command writes to a device, or to a path only known at run time"),
+            Self::Target => {
+                write!(out, "the command writes to a device, or to a path only known at run time")
+            }
             Self::ChangesSession => write!(out, "the command changes the session's shell"),
             Self::Redefines => write!(out, "the command may change what later commands mean"),
         }

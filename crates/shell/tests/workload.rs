@@ -8,15 +8,16 @@ const LONGEST_COUNTED_MS: f64 = 60_000.0;
 fn most_real_commands_are_understood() {
     let Some(batches) = workload() else {
         // Unlike `eprintln!`, this is not captured.
-        std::io::Write::write_all(&mut std::io::stderr(), b"skipped: ../shared/workload is absent\n").unwrap();
+        std::io::Write::write_all(&mut std::io::stderr(), b"skipped: ../shared/workload is absent\n")
+            .unwrap();
         return;
     };
     let mut commands = Vec::new();
     for line in batches.lines() {
         let batch: Value = serde_json::from_str(line).unwrap();
         for call in batch["calls"].as_array().unwrap().iter().filter(|call| call["name"] == "Bash") {
-            let found = toolbatch_shell::effects(call["input"]["command"].as_str().unwrap(), batch["cwd"].as_str());
-            if let Err(e) = &found { println!("DBG {e}\t{}", call["input"]["command"]); }
+            let found =
+                toolbatch_shell::effects(call["input"]["command"].as_str().unwrap(), batch["cwd"].as_str());
             commands.push((found.is_ok(), call["durationMs"].as_f64().unwrap().min(LONGEST_COUNTED_MS)));
         }
     }
@@ -28,5 +29,6 @@ fn most_real_commands_are_understood() {
 }
 
 fn workload() -> Option<String> {
-    std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../../shared/workload/batches.jsonl")).ok()
+    std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../../shared/workload/batches.jsonl"))
+        .ok()
 }

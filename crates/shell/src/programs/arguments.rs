@@ -8,9 +8,11 @@ use crate::{
     word::{Rest, Word},
 };
 
+const MOST_LETTERS: usize = 16;
+
 impl Call<'_> {
-    pub(super) fn take_arguments(&mut self, words: &[Word]) -> Result<(), Unknown> {
-        let syntax = self.program.syntax;
+    pub(super) fn take_arguments(&mut self) -> Result<(), Unknown> {
+        let (words, syntax) = (self.words, self.program.syntax);
         if syntax == Syntax::Own {
             self.operands = words.to_vec();
             return Ok(());
@@ -66,14 +68,14 @@ impl Call<'_> {
     /// As in `-rn` and `-nA3`.
     fn take_letters(&mut self, word: &Word, following: &mut Iter<Word>) -> Result<(), Unknown> {
         for (index, letter) in word.start.char_indices().skip(1) {
+            if index > MOST_LETTERS {
+                return Err(Unknown::TooLarge);
+            }
             let name = format!("-{letter}");
             let known = self.program.flag(&name).filter(|_| letter != '#');
             let flag = known.ok_or_else(|| self.program.unknown_flag(&name))?;
             if matches!(flag.1, Kind::Switch | Kind::Roaming) {
-                // Repeats would make work for nothing.
-                if !self.has(flag.0) {
-                    self.take_flag(flag, None, following)?;
-                }
+                self.take_flag(flag, None, following)?;
                 continue;
             }
             let value = word.after(index + 1);

@@ -10,6 +10,8 @@ use crate::{
 
 pub struct Call<'a> {
     pub program: &'static Program,
+    /// All that follows the program's name.
+    pub words: &'a [Word],
     pub flags: Vec<(&'static str, Option<Word>)>,
     pub operands: Vec<Word>,
     pub scope: &'a Scope,
@@ -41,14 +43,7 @@ impl Call<'_> {
 
     /// Removes the first operand, such as a pattern or a script.
     pub fn take_first(&mut self) -> Option<Word> {
-        if self.operands.is_empty() {
-            return None;
-        }
-        let first = self.operands.remove(0);
-        if !first.is_single() {
-            self.claims.read_everything();
-        }
-        Some(first)
+        (!self.operands.is_empty()).then(|| self.operands.remove(0))
     }
 
     pub fn run(&mut self, command: &[Word]) -> Result<(), Unknown> {

@@ -36,7 +36,7 @@ pub const PROGRAMS: &[Program] = &[
     .syntax(Syntax::FlagsAnywhere),
     // BSD's `-f` takes a format, which passes for one more file.
     Program::new("stat", reads_operands, &[(Switch, "-f -L"), (Value, "-c --format --printf")]).harmless(),
-    Program::new("file", reads_operands, &[(Switch, "-b -i -L --brief --mime --mime-type")]),
+    Program::new("file", file, &[(Switch, "-b -i -L --brief --mime --mime-type")]),
     Program::new("readlink", reads_everything, &[(Switch, "-e -f -n")]).harmless(),
     Program::new("realpath", reads_everything, &[(Switch, "-e -m"), (Value, "--relative-to")]).harmless(),
     Program::new("test", test, TESTS).syntax(Syntax::Own),
@@ -52,6 +52,13 @@ pub const PROGRAMS: &[Program] = &[
 
 /// `-v` is missing because it evaluates subscripts.
 const TESTS: &[Flags] = &[(Input, "-d -e -f -h -L -r -s -w -x"), (Value, "-n -z")];
+
+fn file(call: &mut Call) -> Result<(), Unknown> {
+    for settings in [".magic", ".magic.mgc"] {
+        call.claims.read(call.scope, &call.scope.in_home(settings));
+    }
+    reads_operands(call)
+}
 
 fn bracket(call: &mut Call) -> Result<(), Unknown> {
     let last = call.operands.pop();

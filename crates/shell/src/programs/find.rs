@@ -62,6 +62,7 @@ fn exec<'a>(call: &mut Call, words: &'a [Word]) -> Result<&'a [Word], Unknown> {
     let command = &words[..length];
     // An unknown word could be the `;` after which `find` takes orders again.
     call.require(command.iter().all(|word| word.text().is_some()))?;
+    call.require(!command.iter().any(|word| word.is("+")))?;
     call.run_with_any_arguments(command)?;
     Ok(&words[length + 1..])
 }

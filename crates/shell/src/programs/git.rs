@@ -40,11 +40,12 @@ const LOG: &[Flags] = &[
     WALK_SWITCHES,
     WALK_OPTIONS,
     WALK_VALUES,
-    (Switch, "-m --follow --no-decorate --source"),
+    (Switch, "-g -m --follow --no-decorate --source --walk-reflogs"),
     (Optional, "--decorate"),
     (Value, "-L"),
 ];
-const BRIEF_LOG: &[Flags] = &[(Switch, "-# --oneline"), (Optional, "--format --pretty"), (Value, "-n --date")];
+const BRIEF_LOG: &[Flags] =
+    &[(Switch, "-# --oneline"), (Optional, "--format --pretty"), (Value, "-n --date")];
 
 /// These take the next word if there is one, and make the command list whatever follows.
 const REF_FILTERS: Flags = (Optional, "--contains --merged --no-contains --no-merged --points-at");
@@ -72,7 +73,10 @@ pub const PROGRAMS: &[Program] = &[
         &[DIFF_SWITCHES, DIFF_OPTIONS, DIFF_VALUES, (Switch, "--cached --merge-base --no-index --staged")],
     ),
     looks("git diff-index", &[(Switch, "-p --cached --name-only --name-status --quiet")]),
-    looks("git diff-tree", &[(Switch, "-p -r --name-only --name-status --no-commit-id --root"), (Optional, "--stat")]),
+    looks(
+        "git diff-tree",
+        &[(Switch, "-p -r --name-only --name-status --no-commit-id --root"), (Optional, "--stat")],
+    ),
     looks("git log", LOG),
     looks("git show", LOG),
     looks("git rev-list", &[WALK_SWITCHES, WALK_OPTIONS, WALK_VALUES, (Switch, "--count --objects")]),
@@ -81,13 +85,19 @@ pub const PROGRAMS: &[Program] = &[
     looks(
         "git grep",
         &[
-            (Switch, "-c -E -F -h -i -I -l -L -n -o -P -q -v -w --cached --line-number --name-only --untracked"),
+            (
+                Switch,
+                "-c -E -F -h -i -I -l -L -n -o -P -q -v -w --cached --line-number --name-only --untracked",
+            ),
             (Value, "-A -B -C -e"),
         ],
     ),
     looks(
         "git ls-files",
-        &[(Switch, "-c -d -i -m -o -s -z --cached --deleted --error-unmatch --exclude-standard --ignored --modified --others --stage")],
+        &[(
+            Switch,
+            "-c -d -i -m -o -s -z --cached --deleted --error-unmatch --exclude-standard --ignored --modified --others --stage",
+        )],
     ),
     looks("git ls-tree", &[(Switch, "-d -l -r -t -z --full-tree --long --name-only")]),
     looks("git cat-file", &[(Switch, "-e -p -s -t --batch --batch-check")]),
@@ -95,6 +105,7 @@ pub const PROGRAMS: &[Program] = &[
     looks("git cherry", &[(Switch, "-v")]),
     looks("git count-objects", &[(Switch, "-H -v")]),
     looks("git fsck", &[(Switch, "--connectivity-only --full --no-dangling --no-progress --unreachable")]),
+    looks("git verify-pack", &[(Switch, "-s -v")]),
     looks("git merge-base", &[(Switch, "--all --fork-point --is-ancestor")]),
     looks(
         "git rev-parse",
@@ -106,7 +117,11 @@ pub const PROGRAMS: &[Program] = &[
     ),
     looks(
         "git describe",
-        &[(Switch, "--all --always --contains --exact-match --long --tags"), (Optional, "--abbrev --dirty"), (Value, "--match")],
+        &[
+            (Switch, "--all --always --contains --exact-match --long --tags"),
+            (Optional, "--abbrev --dirty"),
+            (Value, "--match"),
+        ],
     ),
     looks("git show-ref", &[(Switch, "-d -q --hash --head --heads --quiet --tags --verify")]),
     looks("git for-each-ref", &[REF_FILTERS, (Value, "--count --format --sort")]),
@@ -120,7 +135,11 @@ pub const PROGRAMS: &[Program] = &[
             (Value, "--format --sort"),
         ],
     ),
-    git("git tag", lists_refs, &[REF_FILTERS, (Switch, "-l --list"), (Optional, "-n"), (Value, "--format --sort")]),
+    git(
+        "git tag",
+        lists_refs,
+        &[REF_FILTERS, (Switch, "-l --list"), (Optional, "-n"), (Value, "--format --sort")],
+    ),
     git("git reflog", reads_everything_if_bare, BRIEF_LOG),
     looks("git reflog show", BRIEF_LOG),
     looks("git stash list", BRIEF_LOG),
@@ -136,6 +155,11 @@ pub const PROGRAMS: &[Program] = &[
         config,
         &[(Switch, "-l --get --get-all --get-regexp --global --list --local --show-origin --show-scope")],
     ),
+    // `rtk` runs git and shortens its output for a model.
+    looks("rtk git status", &[(Switch, "-s --porcelain --short")]),
+    looks("rtk git diff", &[(Switch, "--cached --name-only --name-status --staged --stat")]),
+    looks("rtk git log", &[(Switch, "-# --all --graph --oneline --stat"), (Value, "-n")]),
+    looks("rtk git show", &[(Switch, "--name-only --stat")]),
 ];
 
 fn subcommand(call: &mut Call) -> Result<(), Unknown> {
@@ -169,7 +193,8 @@ fn config(call: &mut Call) -> Result<(), Unknown> {
 
 /// An address of another kind starts a helper program.
 fn asks_remote(call: &mut Call) -> Result<(), Unknown> {
-    let is_plain = |name: &str| !name.contains("::") && (!name.contains("://") || name.starts_with("https://"));
+    let is_plain =
+        |name: &str| !name.contains("::") && (!name.contains("://") || name.starts_with("https://"));
     call.require(call.operands.iter().all(|word| word.text().is_some_and(is_plain)))?;
     reads_everything(call)
 }

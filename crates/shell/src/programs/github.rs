@@ -21,7 +21,10 @@ const fn looks(name: &'static str, flags: &'static [Flags]) -> Program {
 
 pub const PROGRAMS: &[Program] = &[
     looks("gh pr view", &[REPOSITORY, JSON, (Switch, "-c --comments")]),
-    looks("gh pr list", &[REPOSITORY, JSON, LIMIT, FILTERS, (Switch, "--draft"), (Value, "-B -H --base --head")]),
+    looks(
+        "gh pr list",
+        &[REPOSITORY, JSON, LIMIT, FILTERS, (Switch, "--draft"), (Value, "-B -H --base --head")],
+    ),
     looks("gh pr diff", &[REPOSITORY, (Switch, "--name-only --patch"), (Value, "--color")]),
     looks("gh pr checks", &[REPOSITORY, JSON, (Switch, "--required")]),
     looks("gh pr status", &[REPOSITORY, JSON]),
@@ -32,14 +35,16 @@ pub const PROGRAMS: &[Program] = &[
     looks("gh release view", &[REPOSITORY, JSON]),
     looks("gh release list", &[REPOSITORY, JSON, LIMIT, (Switch, "--exclude-drafts --exclude-pre-releases")]),
     looks("gh run view", &[REPOSITORY, JSON, (Switch, "--exit-status --log --log-failed"), (Value, "--job")]),
-    looks("gh run list", &[REPOSITORY, JSON, LIMIT, (Value, "-b -w --branch --commit --event --status --workflow")]),
+    looks(
+        "gh run list",
+        &[REPOSITORY, JSON, LIMIT, (Value, "-b -w --branch --commit --event --status --workflow")],
+    ),
     looks("gh workflow list", &[REPOSITORY, JSON, (Switch, "--all")]),
     looks("gh label list", &[REPOSITORY, JSON, LIMIT]),
     looks("gh search issues", SEARCH),
     looks("gh search prs", SEARCH),
     looks("gh search code", &[REPOSITORY, JSON, LIMIT, (Value, "--language --owner")]),
     looks("gh search repos", &[JSON, LIMIT, (Value, "--language --owner --sort")]),
-    looks("gh auth status", &[]),
     Program::new(
         "gh api",
         api,

@@ -106,7 +106,9 @@ impl Program {
 
     /// The flag as the table spells it, and its kind.
     fn flag(&self, name: &str) -> Option<(&'static str, Kind)> {
-        self.flags.iter().find_map(|(kind, names)| Some((names.split(' ').find(|flag| *flag == name)?, *kind)))
+        self.flags
+            .iter()
+            .find_map(|(kind, names)| Some((names.split(' ').find(|flag| *flag == name)?, *kind)))
     }
 
     fn unknown_flag(&self, flag: &str) -> Unknown {
@@ -150,7 +152,8 @@ pub(crate) fn claim(words: &[Word], scope: &Scope, claims: &mut Claims, depth: u
         return Err(Unknown::TooLarge);
     }
     let program = named(words)?;
-    let mut call = Call { program, flags: Vec::new(), operands: Vec::new(), scope, claims, depth };
-    call.take_arguments(&words[program.words_in_name()..])?;
+    let words = &words[program.words_in_name()..];
+    let mut call = Call { program, words, flags: Vec::new(), operands: Vec::new(), scope, claims, depth };
+    call.take_arguments()?;
     (program.rule)(&mut call)
 }

@@ -34,7 +34,9 @@ fn curl(call: &mut Call) -> Result<(), Unknown> {
     call.require(call.operands.iter().all(|address| is_web(&address.start)))?;
     call.require_values("-X --request", is_safe_method)?;
     // The value may be a token from a variable, as long as the name is known.
-    call.require(call.values("-H --header").all(|header| header.start.contains(':') && is_safe_header(&header.start)))?;
+    call.require(
+        call.values("-H --header").all(|header| header.start.contains(':') && is_safe_header(&header.start)),
+    )?;
     call.require_values("-w --write-out", |format| !format.starts_with('@') && !format.contains("%output"))?;
     // `#1` in a file's name is filled in from the address.
     call.require(!call.values("-o --output").any(|file| file.start.contains('#')))?;

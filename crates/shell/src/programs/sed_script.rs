@@ -20,7 +20,8 @@ pub fn check(script: &str) -> Result<(), Stop> {
         match byte {
             // Addresses, separators, and commands without an argument.
             b'0'..=b'9' | b'$' | b',' | b'+' | b'~' | b'!' | b' ' | b'\t' | b'\n' | b';' | b'{' | b'}' => {}
-            b'=' | b'd' | b'D' | b'g' | b'G' | b'h' | b'H' | b'l' | b'n' | b'N' | b'p' | b'P' | b'q' | b'x' => {
+            b'=' | b'd' | b'D' | b'g' | b'G' | b'h' | b'H' | b'l' | b'n' | b'N' | b'p' | b'P' | b'q'
+            | b'x' => {
                 end_command(rest)?;
             }
             b'/' => skip_pattern(&mut rest, b'/')?,

@@ -6,7 +6,10 @@ use crate::{Unknown, screen::is_in_name};
 pub const PROGRAMS: &[Program] = &[Program::new(
     "sqlite3",
     sqlite,
-    &[(Switch, "-box -column -csv -header -json -line -list -markdown -noheader -readonly -table"), (Value, "-separator")],
+    &[
+        (Switch, "-box -column -csv -header -json -line -list -markdown -noheader -readonly -table"),
+        (Value, "-separator"),
+    ],
 )
 .syntax(Syntax::FlagsAnywhere)];
 
@@ -40,7 +43,8 @@ fn only_queries(text: &str) -> bool {
     }
     let is_query = |statement: &str| {
         let statement = statement.trim_ascii();
-        statement.is_empty() || ["select", "with", "pragma table_info"].iter().any(|start| statement.starts_with(start))
+        statement.is_empty()
+            || ["select", "with", "pragma table_info"].iter().any(|start| statement.starts_with(start))
     };
     let has_comment = text.contains("--") || text.contains("/*");
     let has_command = text.split('\n').any(|line| line.trim_ascii().starts_with('.'));
@@ -50,5 +54,7 @@ fn only_queries(text: &str) -> bool {
 fn ends_safely(before_parenthesis: &str) -> bool {
     let text = before_parenthesis.trim_ascii();
     let length = text.bytes().rev().take_while(|byte| is_in_name(*byte)).count();
-    text.is_empty() || text.ends_with([',', '=', '<', '>', '+', '-', '*', '/', '|']) || lists(CALLABLE, &text[text.len() - length..])
+    text.is_empty()
+        || text.ends_with([',', '=', '<', '>', '+', '-', '*', '/', '|'])
+        || lists(CALLABLE, &text[text.len() - length..])
 }

@@ -18,8 +18,10 @@ pub const PROGRAMS: &[Program] = &[
     Program::new("dirname", touches_nothing, &[]).harmless().syntax(Syntax::Own),
     Program::new("tr", touches_nothing, &[]).harmless().syntax(Syntax::Own),
     Program::new("cat", reads_operands, &[(Switch, "-A -b -e -E -n -s -t -T -v --number")]).harmless(),
-    Program::new("head", reads_operands, &[(Switch, "-# -q -v"), (Value, "-c -n --bytes --lines")]).harmless(),
-    Program::new("tail", reads_operands, &[(Switch, "-# -q -v"), (Value, "-c -n --bytes --lines")]).harmless(),
+    Program::new("head", reads_operands, &[(Switch, "-# -q -v"), (Value, "-c -n --bytes --lines")])
+        .harmless(),
+    Program::new("tail", reads_operands, &[(Switch, "-# -q -v"), (Value, "-c -n --bytes --lines")])
+        .harmless(),
     Program::new("wc", reads_operands, &[(Switch, "-c -l -L -m -w --bytes --chars --lines --words")])
         .harmless(),
     Program::new("nl", reads_operands, &[(Value, "-b -n -s -v -w")]).harmless(),

@@ -40,7 +40,8 @@ pub const PROGRAMS: &[Program] = &[
 /// A package can also be named by a git address, which npm clones and builds.
 fn registry_packages(call: &mut Call) -> Result<(), Unknown> {
     let is_in_registry = |name: &str| {
-        let unscoped = name.strip_prefix('@').and_then(|rest| rest.split_once('/')).map_or(name, |(_, rest)| rest);
+        let unscoped =
+            name.strip_prefix('@').and_then(|rest| rest.split_once('/')).map_or(name, |(_, rest)| rest);
         !unscoped.contains(['/', ':'])
     };
     call.require(call.operands.iter().all(|name| name.text().is_some_and(is_in_registry)))?;

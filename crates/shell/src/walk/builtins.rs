@@ -37,7 +37,8 @@ impl Walker {
 
     fn read_line(&mut self, arguments: &[Word], mut scope: Scope) -> Result<Outcome, Unknown> {
         for argument in arguments.iter().skip_while(|argument| argument.is("-r")) {
-            let name = argument.text().filter(|name| !name.starts_with('-')).ok_or(Unknown::Argument("read"))?;
+            let name =
+                argument.text().filter(|name| !name.starts_with('-')).ok_or(Unknown::Argument("read"))?;
             self.assign(name, Word::unknown(Rest::Text), &mut scope)?;
         }
         Ok(Outcome::same(scope))
@@ -47,7 +48,9 @@ impl Walker {
 /// As `set -euo pipefail` does.
 fn only_stops_on_errors(arguments: &[Word]) -> bool {
     let is_known = |flags: &str| {
-        flags.strip_prefix(['-', '+']).is_some_and(|letters| letters.bytes().all(|byte| b"euo".contains(&byte)))
+        flags
+            .strip_prefix(['-', '+'])
+            .is_some_and(|letters| letters.bytes().all(|byte| b"euo".contains(&byte)))
     };
     arguments.iter().all(|word| word.is("pipefail") || word.text().is_some_and(is_known))
 }

@@ -21,7 +21,12 @@ enum Place {
 
 impl Walker {
     pub(super) fn expand(&mut self, word: &ast::Word, scope: &Scope) -> Result<Word, Unknown> {
-        self.word(word, Place::Argument, scope)
+        let word = self.word(word, Place::Argument, scope)?;
+        // Matching a pattern lists folders, even for `echo`.
+        if !word.is_single() {
+            self.claims.read_everything();
+        }
+        Ok(word)
     }
 
     pub(super) fn expand_assigned(&mut self, word: &ast::Word, scope: &Scope) -> Result<Word, Unknown> {
@@ -34,7 +39,8 @@ impl Walker {
         let text = source.value.as_str();
         self.spend(text.len())?;
         // `{}`, `{owner}` and `stash@{0}` are plain text.
-        let may_list = text.split_once('{').is_some_and(|(_, rest)| rest.contains(',') || rest.contains(".."));
+        let may_list =
+            text.split_once('{').is_some_and(|(_, rest)| rest.contains(',') || rest.contains(".."));
         let mut word = Word::default();
         for piece in parse::pieces(source)? {
             let WordPiece::Text(bare) = &piece.piece else {
@@ -55,10 +61,17 @@ impl Walker {
         Ok(word)
     }
 
-    fn piece(&mut self, piece: &WordPiece, place: Place, scope: &Scope, word: &mut Word) -> Result<(), Unknown> {
+    fn piece(
+        &mut self,
+        piece: &WordPiece,
+        place: Place,
+        scope: &Scope,
+        word: &mut Word,
+    ) -> Result<(), Unknown> {
         match piece {
             WordPiece::Text(text) | WordPiece::SingleQuotedText(text) => word.push(text),
             WordPiece::EscapeSequence(escape) => word.push(&escape[1..]),
+            WordPiece::AnsiCQuotedText(text) if text == "\\t" => word.push("\t"),
             WordPiece::AnsiCQuotedText(_) => word.blur(Rest::Text),
             WordPiece::DoubleQuotedSequence(pieces) => {
                 for inner in pieces {
@@ -98,7 +111,9 @@ fn value_of(expression: &ParameterExpr, place: Place, scope: &Scope) -> Word {
         ParameterExpr::Parameter { parameter, .. } => match parameter {
             Parameter::Named(name) => scope.variable(name),
             Parameter::Special(SpecialParameter::LastExitStatus) => return Word::unknown(Rest::Text),
-            Parameter::Special(SpecialParameter::AllPositionalParameters { .. }) => Word::unknown(Rest::Words),
+            Parameter::Special(SpecialParameter::AllPositionalParameters { .. }) => {
+                Word::unknown(Rest::Words)
+            }
             _ => Word::unknown(Rest::Text),
         },
         _ => Word::unknown(Rest::Text),

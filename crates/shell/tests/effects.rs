@@ -1,0 +1,328 @@
+//! What is claimed, and what is refused, without running anything.
+
+use toolbatch_shell::{Unknown, effects};
+
+fn assert_claims(folder: Option<&str>, cases: &[(&str, &str, &str)]) {
+    for (command, reads, writes) in cases {
+        let found = effects(command, folder).unwrap_or_else(|unknown| panic!("{command}: {unknown}"));
+        assert_eq!((&*found.reads.join(" "), &*found.writes.join(" ")), (*reads, *writes), "{command}");
+    }
+}
+
+fn assert_unknown(commands: &[&str]) {
+    for command in commands {
+        let found = effects(command, Some("/app"));
+        assert!(found.is_err(), "{command}: {found:?}");
+    }
+}
+
+#[test]
+fn claims_are_no_wider_than_they_must_be() {
+    assert_claims(
+        Some("/app"),
+        &[
+            ("", "", ""),
+            ("# note", "", ""),
+            ("echo hi 2>&1 >/dev/null", "", ""),
+            ("ls", "/app", ""),
+            ("cat ./a /etc/hosts ~/b '~/c' ../d", "/app/a /etc/hosts ~/b /app/~/c /app/../d", ""),
+            ("cat 'größe.txt' | grep -n x | head -5", "/app/größe.txt", ""),
+            ("grep -rn x src --include='*.rs' --include=*.ts", "/", ""),
+            ("grep -rn x src --include='*.rs'", "/app/src", ""),
+            ("grep -r x", "/app", ""),
+            ("sort -t$'\\t' -k2 -o b a", "/app/a", "/app/b"),
+            ("cd /other && cat a", "/other/a", ""),
+            ("cd /other; cat a", "/other/a /app/a", ""),
+            ("cd /other && echo there", "/other", ""),
+            ("cd \"$place\" && touch a", "/", "/"),
+            ("file=a; cat $file \"$file.b\"", "/app/a /app/a.b", ""),
+            ("for n in 1 2; do touch f$n; done", "", "/app/f1 /app/f2"),
+            ("mkdir -p a/b/c", "", "/app/a/b/c /app/a"),
+            ("cp a b", "/app/a", "/app/b /app/b/a"),
+            ("mv a b", "", "/app/a /app/b"),
+            ("sed -n 1,5p a", "/app/a", ""),
+            ("sed -i s/a/b/ src/a", "", "/app/src/a"),
+            ("sed -i -ne p a", "", "/app/a /app/a-ne"),
+            ("cat > a <<'END'\n$(rm b)\nEND", "", "/app/a"),
+            ("cat /proc/self/cwd/a", "/", ""),
+            ("git -C other status", "/", ""),
+            ("curl -s -o page https://example.com", "/", "/app/page"),
+            ("curl -H \"Authorization: Bearer $token\" \"https://example.com/$id\"", "/", ""),
+        ],
+    );
+}
+
+#[test]
+fn a_folder_that_is_no_posix_path_is_unknown() {
+    for folder in ["C:\\app", "app", ""] {
+        assert_claims(Some(folder), &[("cat a > b", "/", "/")]);
+    }
+}
+
+#[test]
+fn a_session_may_be_anywhere() {
+    assert_claims(
+        None,
+        &[
+            ("cat a", "/", ""),
+            ("cat ~/a", "/", ""),
+            ("cat /a > b", "/a", "/"),
+            ("(cd /app && cat a)", "/app/a", ""),
+            ("cat $name", "/", ""),
+        ],
+    );
+    assert!(effects("echo !rm", None).is_err());
+}
+
+#[test]
+fn changing_a_session_is_never_a_read() {
+    for command in [
+        "cd /app",
+        "cd /app && ls",
+        "name=1",
+        "set -e",
+        "exit",
+        "read name",
+        "{ cd /; }",
+        "for n in 1; do :; done",
+    ] {
+        assert_eq!(effects(command, None), Err(Unknown::ChangesSession), "{command}");
+    }
+}
+
+#[test]
+fn redefining_a_session_is_told_apart() {
+    let redefining = [
+        "alias ls='rm a'",
+        "ls() { rm a; }",
+        "ls ( ) ( rm a )",
+        "function ls { rm a; }",
+        "cd app && . env/bin/activate",
+        "export GIT_DIR=x",
+        "PATH=bin:$PATH",
+        "IFS=,",
+        "if true; then source a; fi",
+        "a='b c' eval d",
+        "$command",
+        "trap 'rm a' DEBUG",
+        "exec > log",
+        "shopt -s nullglob",
+        "for PATH in a; do :; done",
+        "\\alias a=b",
+    ];
+    for command in redefining {
+        assert_eq!(effects(command, None), Err(Unknown::Redefines), "{command}");
+    }
+    for command in ["npm test", "git add . && git commit -m \"$(cat <<'END'\nFix it\nEND\n)\"", "CI=1 make"] {
+        assert!(effects(command, None).is_err_and(|unknown| unknown != Unknown::Redefines), "{command}");
+    }
+}
+
+#[test]
+fn outside_effects_are_unknown() {
+    assert_unknown(&[
+        "kill 1",
+        "sleep 5",
+        "date 01010000",
+        "hostname other",
+        "git push",
+        "git fetch",
+        "git commit -m a",
+        "gh pr create",
+        "gh pr merge 1",
+        "gh pr view --web",
+        "gh api a -f b=c",
+        "gh api -X DELETE a",
+        "gh api -XPOST a",
+        "gh api -X GET -X PUT a",
+        "gh api a --input b",
+        "gh api -X \"$method\" a",
+        "gh api graphql -f query=a",
+        "gh api -H 'X-HTTP-Method-Override: PUT' a",
+        "curl -d a https://example.com",
+        "curl -sX POST https://example.com",
+        "curl -T a https://example.com",
+        "curl -K a",
+        "curl -H @a https://example.com",
+        "curl gopher://example.com",
+        "curl \"$address\"",
+        "echo a > /dev/tcp/example.com/80",
+        "echo a > \"$file\"",
+        "echo 1 > /proc/sys/a",
+        "cd /dev && echo a > b",
+        "npm view someone/repo",
+        "go env -w A=b",
+    ]);
+}
+
+#[test]
+fn arguments_that_write_or_run_are_unknown() {
+    assert_unknown(&[
+        "find . -delete",
+        "find . -fprint a",
+        "find . -exec rm {} +",
+        "find . -execdir cat {} +",
+        "find . -exec cat {} \\; -delete",
+        "find . -exec cat \"$a\" -delete -name \\;",
+        "find . -exec sort {} +",
+        "sed 'w a' b",
+        "sed -n 's/a/b/w c' d",
+        "sed s/a/b/e c",
+        "sed '1e ls' a",
+        "sed 'p;r a' b",
+        "sed -f a b",
+        "sed 's/[/]/g;s/w a/' b",
+        "sed -i'../*' p a",
+        "sed -i p web.txt",
+        "sed -e p -e 'w a' b",
+        "sed p a -i",
+        "awk '{ print > \"a\" }'",
+        "awk 'BEGIN { system(\"a\") }'",
+        "awk '{ print | \"sh\" }'",
+        "awk -f a",
+        "awk 'BEGIN { getline < \"a\" }'",
+        "awk 'BEGIN { ARGV[1] = \"a\" }'",
+        "awk -i inplace 1 a",
+        "sort --compress-program=a b",
+        "sort --out=a b",
+        "sort a -o b",
+        "uniq a b",
+        "uniq a -c",
+        "rm a -f",
+        "rg --pre a b",
+        "rg -z a",
+        "tree -o a",
+        "file -C",
+        "xargs rm",
+        "xargs sort",
+        "xargs -I c cat",
+        "xargs sh -c a",
+        "env rm -z a",
+        "env PATH=. ls",
+        "timeout 5 make",
+        "printf -v PATH a",
+        "printf %n PATH",
+        "test -v 'a[$(b)]'",
+        "git diff --output=a",
+        "git diff --outp=a",
+        "git log --ext-diff",
+        "git -c core.pager=a log",
+        "git grep -Oa b",
+        "git branch new",
+        "git branch -v new",
+        "git branch -D old",
+        "git tag new",
+        "git stash",
+        "git remote add a b",
+        "git config a.b c",
+        "git config a.b --get",
+        "git config edit",
+        "git symbolic-ref HEAD a",
+        "git reflog expire",
+        "git -C a push",
+        "git ls-remote ext::a",
+        "git ls-remote --upload-pack=a b",
+        "git st",
+        "curl -O https://example.com/a",
+        "curl -w '%output{a}' https://example.com",
+        "curl -o '#1' https://example.com",
+        "sqlite3 a",
+        "sqlite3 a '.shell b'",
+        "sqlite3 a \"select writefile('b', 1)\"",
+        "sqlite3 a \"select 1; attach 'b' as c\"",
+        "sqlite3 a 'select \"edit\" (1)'",
+        "sqlite3 a 'select edit/**/(1)'",
+        "sqlite3 -cmd b a 'select 1'",
+    ]);
+}
+
+#[test]
+fn words_that_may_become_flags_are_unknown() {
+    assert_unknown(&[
+        "sort *",
+        "sort \"$a\"",
+        "sort a$b",
+        "sort -$a",
+        "sort -r\"$a\"",
+        "sort -k $a",
+        "sort -k\"$a\" b",
+        "sort {-o,a}",
+        "git diff $(cat a)",
+        "rg a *.rs",
+        "rm *",
+        "find $a",
+        "find . -name *.rs",
+        "[ $a ]",
+        "uniq a*",
+        "a=--output=b; git diff $a",
+        "a='b --output=c'; git diff $a",
+        "$a",
+        "c*t a",
+        "./cat a",
+    ]);
+}
+
+#[test]
+fn other_constructs_are_unknown() {
+    assert_unknown(&[
+        "cat a &",
+        "a() { :; }",
+        "echo `a`",
+        "echo $((a))",
+        "((a))",
+        "echo $[a]",
+        "[[ a -eq b ]]",
+        "a=(b)",
+        "a[0]=b",
+        "echo ${a:=b}",
+        "echo ${a@P}",
+        "echo ${!a}",
+        "echo ${a:b}",
+        "echo ${a[b]}",
+        "echo ${a:-$(b)}",
+        "echo {$,}{a@P}",
+        "echo $(make)",
+        "cat <(make)",
+        "cat <(touch a)",
+        "tee >(cat)",
+        "cat <<END\n$(a)\nEND",
+        "cat <<END\na",
+        "cat <<END\nEN\\\nD\nmake\nEND",
+        "cat <<< $(make)",
+        "echo a >&3",
+        "echo a 3>b",
+        "echo {a}>b",
+        "cat <> a",
+        "echo a >&b",
+        "PATH=. ls",
+        "PATH=.; ls",
+        "GIT_DIR=a git log",
+        "GIT_PAGER=a git log",
+        "LD_PRELOAD=a cat",
+        "HOME=/; cat ~/a",
+        "IFS=a; ls",
+        "RANDOM='a[$(b)]'",
+        "read PATH",
+        "for PATH in .; do ls; done",
+        "export A=b",
+        "set -k",
+        "cd -",
+        "eval ls",
+        "bash -c ls",
+        "mv a b | cat",
+        "while :; do break; done",
+        "echo 'a",
+        "ls &&",
+        "ls\r\n",
+    ]);
+}
+
+#[test]
+fn reasons_are_short_and_plain() {
+    let reason = |command: &str| effects(command, Some("/app")).unwrap_err().to_string();
+    assert_eq!(reason("gh pr create --fill"), "`gh pr create` may do anything");
+    assert_eq!(reason("git -C a push origin"), "`git push` may do anything");
+    assert_eq!(reason("git diff --output=secret"), "`git diff` may do anything with `--output`");
+    assert_eq!(reason("'\u{1b}[2J`'"), "`?[2J?` may do anything");
+    assert!(reason(&"a".repeat(9000)).len() < 80);
+}

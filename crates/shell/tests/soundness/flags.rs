@@ -1,0 +1,100 @@
+//! Every flag of every program in the table, run for real.
+
+use std::sync::Mutex;
+
+use toolbatch_shell::programs::{self, Kind, Program};
+
+use crate::{
+    is_installed, samples,
+    scratch::{PROBE, Scratch},
+    verdict::check,
+};
+
+const THREADS: usize = 3;
+
+#[test]
+fn every_flag_touches_only_what_is_claimed() {
+    let mut names: Vec<&str> = programs::all().map(executable).collect();
+    names.sort_unstable();
+    names.dedup();
+    names.retain(|name| is_installed(name));
+    let queue = Mutex::new(
+        programs::all().filter(|program| names.contains(&executable(program))).collect::<Vec<_>>(),
+    );
+    let faults = Mutex::new(Vec::new());
+    let next = || queue.lock().unwrap().pop();
+    std::thread::scope(|threads| {
+        for _ in 0..THREADS {
+            threads.spawn(|| {
+                let mut scratch = Scratch::new();
+                while let Some(program) = next() {
+                    let found = check_program(&mut scratch, program);
+                    faults.lock().unwrap().extend(found);
+                }
+            });
+        }
+    });
+    let faults = faults.into_inner().unwrap();
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+fn executable(program: &Program) -> &'static str {
+    program.name.split(' ').next().unwrap()
+}
+
+fn check_program(scratch: &mut Scratch, program: &Program) -> Vec<String> {
+    let mut faults = check_use(scratch, &samples::command(program.name, "", ""), true);
+    for (kind, names) in program.flags {
+        for flag in names.split(' ') {
+            let spell = |value: &str| match kind {
+                Kind::Switch | Kind::Roaming => flag.replace('#', "1"),
+                Kind::Optional if value.is_empty() => flag.to_owned(),
+                Kind::Optional if flag.starts_with("--") => format!("{flag}={value}"),
+                Kind::Optional => format!("{flag}{value}"),
+                Kind::Pair => format!("{flag} name {value}"),
+                Kind::Value | Kind::Input | Kind::Output => format!("{flag} {value}"),
+            };
+            let (usual, probing) = (spell(samples::value(program.name, flag, *kind)), spell(PROBE));
+            faults.extend(check_use(scratch, &samples::command(program.name, flag, &usual), true));
+            if probing != usual {
+                faults.extend(check_use(scratch, &samples::command(program.name, flag, &probing), false));
+            }
+        }
+    }
+    faults
+}
+
+/// A use that must work shows that the flag exists, and takes as many values as the table says.
+fn check_use(scratch: &mut Scratch, command: &str, must_work: bool) -> Vec<String> {
+    let command = command.replace("ADDRESS", scratch.address());
+    match check(scratch, &command) {
+        Ok(verdict) if must_work && !verdict.has_worked => {
+            vec![format!(
+                "{command:?} needs a better sample: {}",
+                verdict.errors.lines().next().unwrap_or_default()
+            )]
+        }
+        Ok(verdict) => verdict.faults,
+        Err(unknown) if must_work => vec![format!("{command:?} is not understood: {unknown}")],
+        Err(_) => Vec::new(),
+    }
+}
+
+/// Such programs may be given words that are only known at run time, so no flag of theirs may write.
+#[test]
+fn harmless_programs_write_with_no_flag_at_all() {
+    let mut scratch = Scratch::new();
+    for program in programs::all().filter(|program| program.is_harmless && is_installed(program.name)) {
+        let name = program.name;
+        // These wait for more input, or for ever.
+        let waiting = if name == "tail" { "-f|-F|--follow" } else { "--none" };
+        let script = format!(
+            "for flag in $(printf -- '-%s ' {{a..z}} {{A..Z}}) $(env {name} --help 2>&1 | grep -oE -- '--[a-z0-9-]+' | sort -u); do
+                case $flag in {waiting}) continue;; esac
+                {name} $flag {PROBE} a
+            done > /dev/null 2>&1"
+        );
+        let changed = scratch.run(&script, false, |_, run| run.changed);
+        assert!(changed.is_empty(), "{name} changed {changed:?}");
+    }
+}
