@@ -37,7 +37,9 @@ impl Walker {
 
     fn word(&mut self, source: &ast::Word, place: Place, scope: &Scope) -> Result<Word, Unknown> {
         let text = source.value.as_str();
-        self.spend(text.len())?;
+        // As a path, it is joined to each folder.
+        let folders: usize = scope.folders.as_deref().unwrap_or_default().iter().map(String::len).sum();
+        self.spend(text.len() + folders)?;
         // `{}`, `{owner}` and `stash@{0}` are plain text.
         let may_list =
             text.split_once('{').is_some_and(|(_, rest)| rest.contains(',') || rest.contains(".."));

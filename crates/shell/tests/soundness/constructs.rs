@@ -8,6 +8,7 @@ const SCRIPTS: &[&str] = &[
     "cat a missing &> new; cat b |& tee other",
     "> new",
     "cd sub && cat a > new",
+    "cd sub && cat b",
     "cd missing; cat a > new",
     "cd missing || cat a > new",
     "! cd sub || touch new",

@@ -45,7 +45,7 @@ fn unclaimed_reads(scratch: &Scratch, run: &Run, claimed: &[PathBuf]) -> Vec<Str
     let mut faults = Vec::new();
     for access in &run.accesses {
         let path = if access.follows_link { follow(&access.path) } else { follow_folder(&access.path) };
-        let is_on_the_way = claimed.iter().chain([&folder]).any(|place| follow(place).starts_with(&path));
+        let is_on_the_way = claimed.iter().chain([&folder]).any(|place| place.starts_with(&path));
         let is_temporary =
             path.file_name().is_some_and(|name| name.len() == 9 && name.to_string_lossy().starts_with("sed"));
         let is_excused = (is_on_the_way && !access.is_listing) || is_temporary;
