@@ -6,8 +6,10 @@ import { at, npx } from "./shell.mjs";
 export function buildTypes() {
   for (const folder of ["dist/types", "dist/types-cjs"]) rmSync(at(folder), { recursive: true, force: true });
   npx(["tsc"]);
-  // Only what the two entry points lead to is public.
-  const reached = new Set(["index.d.ts", "embed/index.d.ts"].map((entry) => at(`dist/types/${entry}`)));
+  // Only what the entry points lead to is public.
+  const reached = new Set(
+    ["index.d.ts", "embed/index.d.ts", "shell/node.d.ts"].map((entry) => at(`dist/types/${entry}`)),
+  );
   for (const file of reached) {
     for (const [, path] of readFileSync(file, "utf8").matchAll(/from "(\..*)\.js"/g))
       reached.add(join(file, "..", `${path}.d.ts`));

@@ -2,11 +2,11 @@
 
 #![no_main]
 
-use toolbatch::{Budget, Endpoint, Format, Options, check, inspect::inspect, repair, trim};
+use toolbatch::{Budget, Endpoint, Options, check, inspect::inspect, repair, trim};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let endpoint = input.len().is_multiple_of(4).then_some(Endpoint::Strict);
-    let options = Options { endpoint, open: Some(false), model: None };
+    let options = Options { endpoint, open: Some(false), ..Options::default() };
     let Ok(report) = check(input, &options) else { return };
     assert_eq!(inspect(input, &options).unwrap().report, report);
     if let Ok(trimmed) = trim(input, Budget { max_messages: Some(3), ..Budget::default() }, &options) {
@@ -29,7 +29,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         }
     };
     // Without its last `tool` message, a list no longer shows that it is OpenAI's.
-    if (report.format == Format::Openai) == (again.report.format == Format::Openai) {
+    if report.dialect == again.report.dialect {
         assert!(again.changes.is_empty(), "{:?}", again.changes);
         assert!(again.report.diagnostics.iter().all(|diagnostic| !diagnostic.fixable));
     }

@@ -30,4 +30,4 @@ export function eventsOf({ content, stop_reason, stop_details, container, ...res
 }
 
 export const sseOf = (events) =>
-  events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join("");
+  events.map((event) => `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`).join("");

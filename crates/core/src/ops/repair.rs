@@ -130,7 +130,7 @@ pub(crate) fn settle<'d, 's>(
     for _ in 0..MOST_PASSES {
         let history = subject.view(&document);
         match fix_first_rule(subject.spec.rules, &document, &history, policy, &paths, &mut changes)? {
-            Pass::Edited(edited) => document = Cow::Owned(edited),
+            Pass::Edited(edited) => document = Cow::Owned(*edited),
             Pass::Done { is_clean } => {
                 let clean = is_clean.then(|| Stats::of_turns(&history));
                 return Ok(Settled { document, changes, clean });
@@ -141,7 +141,7 @@ pub(crate) fn settle<'d, 's>(
 }
 
 enum Pass<'s> {
-    Edited(Document<'s>),
+    Edited(Box<Document<'s>>),
     Done { is_clean: bool },
 }
 
@@ -189,7 +189,7 @@ fn fix_first_rule<'s, 'a>(
                 removed: lost.into_iter().filter_map(|json| RawValue::from_string(json).ok()).collect(),
             });
         }
-        return Ok(Pass::Edited(edited));
+        return Ok(Pass::Edited(Box::new(edited)));
     }
     Ok(Pass::Done { is_clean })
 }

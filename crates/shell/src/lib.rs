@@ -1,0 +1,63 @@
+//! Works out what a bash command reads and writes, without running it.
+//!
+//! Claiming too much costs a wait; claiming too little loses an edit. So whatever is not known to be
+//! safe, be it a program, a flag or a construct, is [`Unknown`]. This orders calls, and is no sandbox.
+
+mod claims;
+mod parse;
+pub mod programs;
+mod scope;
+mod screen;
+mod session;
+mod unknown;
+mod variables;
+mod walk;
+mod word;
+
+pub use unknown::Unknown;
+
+/// A path covers all that is under it, so `/` is everything. Each is absolute or starts with `~`,
+/// and keeps its `..`, whose meaning depends on links.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Effects {
+    pub reads: Vec<String>,
+    /// Empty if the command changes nothing, on this machine or elsewhere.
+    pub writes: Vec<String>,
+}
+
+/// One tool's shell, with what its earlier commands may have done to it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Shell {
+    /// A command may have given a program's name another meaning, so no later one can be understood.
+    pub is_redefined: bool,
+}
+
+impl Shell {
+    /// As [`effects`], for commands that are given in the order in which they run.
+    pub fn effects(&mut self, command: &str, folder: Option<&str>) -> Result<Effects, Unknown> {
+        if self.is_redefined && folder.is_none() {
+            return Err(Unknown::Redefines);
+        }
+        let found = effects(command, folder);
+        self.is_redefined |= found == Err(Unknown::Redefines);
+        found
+    }
+}
+
+/// What `command` may touch in a new bash process that starts in `folder`.
+///
+/// Without a folder, the command is taken to run in a shell that outlives it. Relative paths may then
+/// lead anywhere, and changing that shell is [`Unknown::ChangesSession`] or [`Unknown::Redefines`].
+///
+/// ```
+/// let effects = toolbatch_shell::effects("cd src && sort names > ../sorted", Some("/app")).unwrap();
+/// assert_eq!(effects.reads, ["/app/src/names"]);
+/// assert_eq!(effects.writes, ["/app/src/../sorted"]);
+/// ```
+pub fn effects(command: &str, folder: Option<&str>) -> Result<Effects, Unknown> {
+    if folder.is_some() {
+        return walk::effects(command, folder);
+    }
+    let found = session::refuse_history(command).and_then(|()| walk::effects(command, None));
+    found.map_err(|unknown| if session::may_redefine(command) { Unknown::Redefines } else { unknown })
+}
