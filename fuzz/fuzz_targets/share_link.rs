@@ -1,4 +1,5 @@
-//! Any text as a link, or as what a link holds: nothing panics, and opened work survives another link.
+//! Any text as a link, or as what a link holds: nothing panics, and opened work survives another link,
+//! with its credentials or without.
 
 #![no_main]
 
@@ -6,17 +7,21 @@
 #[path = "../../crates/playground/src/model"]
 mod model {
     pub mod conversation;
+    pub mod credentials;
     pub mod json;
+    pub mod live;
+    pub mod redactor;
     pub mod session;
     pub mod stored;
     pub mod timeline;
 }
 
-use model::{conversation::Conversation, stored::Work};
+use model::{conversation::Conversation, redactor::Redactor, stored::Work};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     if let Ok(work) = Work::from_link(text).or_else(|_| Work::from_text(text)) {
         _ = toolbatch::check(&Conversation::new(&work.session).history, &toolbatch::Options::default());
+        assert!(Work::from_link(&Redactor::default().redact(work.clone()).to_link().unwrap()).is_ok());
         assert_eq!(Work::from_link(&work.to_link().unwrap()), Ok(work));
     }
 });

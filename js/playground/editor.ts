@@ -14,7 +14,8 @@ type Marks = [
 ];
 
 export interface Listener {
-  typed(text: string): void;
+  /** `isAnotherHistory` is for a paste over the whole text. Gives the piece of work that the text is part of. */
+  typed(text: string, isAnotherHistory: boolean): number | undefined;
   replaced(text: string): void;
   movedCursor(offset: number): void;
 }
@@ -53,8 +54,9 @@ const theme = EditorView.theme({
 
 export class Editor {
   private readonly view: EditorView;
-  /** Undefined until a text is shown. */
-  private isSmall: boolean | undefined;
+  private isSmall = true;
+  /** The piece of work on show. Ctrl+Z must not bring another's text into it. */
+  private document: number | undefined;
   private timer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(
@@ -68,12 +70,13 @@ export class Editor {
     return this.view.dom.isConnected;
   }
 
-  showText(text: string): void {
+  showText(text: string, document: number): void {
     const { state } = this.view;
-    const wasSmall = this.isSmall;
+    const [wasSmall, isSameWork] = [this.isSmall, document === this.document];
     this.isSmall = text.length < LARGE;
-    if (wasSmall !== undefined && text.length === state.doc.length && text === state.sliceDoc()) return this.cancel();
-    if (wasSmall && this.isSmall) {
+    this.document = document;
+    if (isSameWork && text.length === state.doc.length && text === state.sliceDoc()) return this.cancel();
+    if (isSameWork && wasSmall && this.isSmall) {
       // As an edit, so that Ctrl+Z takes it back.
       const changes = { from: 0, to: state.doc.length, insert: text };
       this.view.dispatch({ changes, selection: { anchor: 0 }, annotations: isolateHistory.of("full") });
@@ -91,7 +94,7 @@ export class Editor {
       // The page opens a dropped file as a whole.
       EditorView.domEventHandlers({
         drop: (event) => Boolean(event.dataTransfer?.files.length),
-        paste: (event) => this.takeLargePaste(event),
+        paste: (event) => this.onPaste(event),
       }),
       keymap.of([...defaultKeymap, ...historyKeymap]),
       placeholder("Paste a history or an error here."),
@@ -132,7 +135,7 @@ export class Editor {
   flush(): void {
     if (this.timer === undefined) return;
     this.cancel();
-    this.listener.typed(this.view.state.sliceDoc());
+    this.listener.typed(this.view.state.sliceDoc(), false);
   }
 
   destroy(): void {
@@ -146,7 +149,8 @@ export class Editor {
   }
 
   /** A large paste is opened like a file, which starts the editor afresh without colours and wrapping. */
-  private takeLargePaste(event: ClipboardEvent): boolean {
+  private onPaste(event: ClipboardEvent): boolean {
+    this.flush();
     const pasted = event.clipboardData?.getData("text/plain") ?? "";
     if (pasted.length < LARGE) return false;
     const { state } = this.view;
@@ -155,8 +159,12 @@ export class Editor {
     return true;
   }
 
-  private onUpdate({ docChanged, selectionSet, state, transactions }: ViewUpdate): void {
-    if (docChanged) {
+  private onUpdate({ docChanged, selectionSet, startState, state, transactions }: ViewUpdate): void {
+    const { from, to } = startState.selection.main;
+    const isPaste = transactions.some((transaction) => transaction.isUserEvent("input.paste"));
+    if (isPaste && to - from === startState.doc.length) {
+      this.document = this.listener.typed(state.sliceDoc(), true);
+    } else if (docChanged) {
       this.cancel();
       this.timer = setTimeout(() => this.flush(), state.doc.length < LARGE ? 120 : 450);
     } else if (selectionSet && transactions.some((transaction) => transaction.annotation(Transaction.userEvent))) {

@@ -18,12 +18,12 @@ export function load(): Promise<unknown> {
 
 export const FIRST_EXAMPLE = "two-cities";
 
-/** A button that removes itself would drop the keyboard's place, so its card takes the focus. */
+/** A button that removes or disables itself would drop the keyboard's place, so its card takes the focus. */
 function keepFocusNear(clicked: Element): void {
-  const home = clicked.closest<HTMLElement>(".card, .bar");
+  const home = clicked.closest<HTMLElement>(".saved, .menu > div, .card, .bar");
   requestAnimationFrame(() => {
-    if (!clicked.isConnected && home?.isConnected && document.activeElement === document.body)
-      Object.assign(home, { tabIndex: -1 }).focus({ preventScroll: true });
+    const isLost = clicked.matches(":disabled") || (!clicked.isConnected && document.activeElement === document.body);
+    if (isLost && home?.isConnected) Object.assign(home, { tabIndex: -1 }).focus({ preventScroll: true });
   });
 }
 
@@ -43,7 +43,12 @@ export abstract class Host {
       void this.openFile(file);
     });
     root.addEventListener("click", (event) => keepFocusNear(event.target as Element), { capture: true });
-    root.addEventListener("focusout", () => queueMicrotask(() => this.flush()));
+    root.addEventListener("focusout", () =>
+      queueMicrotask(() => {
+        this.flush();
+        this.playground?.left_field();
+      }),
+    );
   }
 
   /** Throws a sentence if `text` cannot be read. */
@@ -68,16 +73,18 @@ export abstract class Host {
   }
 
   // An embed keeps nothing and has no such buttons; the page reports to nobody.
-  changedSession(_text: string): void {}
+  save(_document: number, _isEdit: boolean, _title: string, _session: string): void {}
+  reopen(_id: string): void {}
+  deleteSaved(_id: string): void {}
   changedPasted(_text: string | undefined): void {}
   report(_json: string): void {}
-  copyEmbed(_link: string, _asFrame: boolean): void {}
+  copyEmbed(_link: string, _isRedacted: boolean, _asFrame: boolean): void {}
   toggleTheme(): void {}
   docsUrl(): string | undefined {
     return undefined;
   }
 
-  abstract share(link: string): void;
+  abstract share(link: string, isRedacted: boolean): void;
 
   focus(label: string): void {
     this.root.querySelector<HTMLElement>(`[aria-label="${label}"]`)?.focus();
@@ -114,6 +121,7 @@ export abstract class Host {
   private async openFile(file: File | undefined): Promise<void> {
     if (!file || !this.playground?.has_room_for(file.size)) return;
     const bytes = await file.arrayBuffer().catch(() => this.playground?.notify("The file cannot be read."));
+    this.flush();
     if (bytes) this.playground?.open_file(new Uint8Array(bytes));
   }
 
@@ -123,7 +131,7 @@ export abstract class Host {
     const module = await import("./editor.js").catch(() => this.playground?.notify("The editor could not be loaded."));
     if (!module || this.editorParent !== parent) return;
     const editor = new module.Editor(parent, {
-      typed: (text) => this.playground?.typed(new TextEncoder().encode(text)),
+      typed: (text, isAnotherHistory) => this.playground?.typed(new TextEncoder().encode(text), isAnotherHistory),
       replaced: (text) => this.playground?.open_file(new TextEncoder().encode(text)),
       movedCursor: (offset) => this.playground?.moved_cursor(offset),
     });
@@ -131,9 +139,9 @@ export abstract class Host {
     for (const step of this.backlog.splice(0)) step(editor);
   }
 
-  showText(text: string): void {
+  showText(text: string, document: number): void {
     this.backlog = [];
-    this.withEditor((editor) => editor.showText(text));
+    this.withEditor((editor) => editor.showText(text, document));
   }
 
   showMarks(marks: string): void {

@@ -1,94 +1,199 @@
 // The full playground.
 
 import { FIRST_EXAMPLE, Host, load, Origin } from "./host.js";
-import * as storage from "./storage.js";
+import { closeMenus, watchMenus } from "./menus.js";
+import { isWriting } from "./storage/database.js";
+import { deleteEntry, lastEntry, listEntries, readEntry, setLast, type Entry } from "./storage/entries.js";
+import { Slot } from "./storage/slot.js";
+import { migrate } from "./storage/version-1.js";
 
+const THEME = "toolbatch.theme";
+/** Marks an address that Share wrote for saved work, which holds more than its link does. */
 const OWN_LINK = "toolbatch.own";
-const here = (path: string): string => new URL(path, location.href).href;
+const REDACTED = " Credentials in it were replaced with REDACTED.";
+const INCOMPLETE = "Part of this work was not saved: the page closed too soon, or the browser had no room.";
+
+/** The page's own query and user name are left out, since a host may keep a credential there. */
+const here = (path: string): string => new URL(path, location.origin + location.pathname).href;
 const attribute = (url: string): string => url.replaceAll("&", "&amp;").replaceAll('"', "&quot;");
 
+/** A browser may deny storage. The playground works without, and says so at the first edit. */
+function ifAllowed<T>(use: () => T): T | undefined {
+  try {
+    return use();
+  } catch {
+    return undefined;
+  }
+}
+
+function linkInAddress(): [Origin, string] | undefined {
+  const link = location.hash.slice(1);
+  if (!link) return undefined;
+  return link.startsWith("example=") ? [Origin.Example, link.slice("example=".length)] : [Origin.Link, link];
+}
+
 class Page extends Host {
-  private session = "";
+  /** By the number that the views give each piece of work. */
+  private readonly slots = new Map<number, Slot>();
+  private slot = new Slot();
+  private document = 0;
+  /** The piece of work that the link in the address stands for. */
+  private linked: number | undefined;
   private pasted: string | undefined;
-  private isUntouched = true;
   private isUnsaved = false;
-  private writes = 0;
 
   async start(): Promise<void> {
-    const [saved, theme] = await Promise.all([
-      storage.savedWork().catch(() => undefined),
-      storage.savedTheme().catch(() => null),
-      load(),
-    ]);
+    const theme = ifAllowed(() => localStorage.getItem(THEME));
     if (theme) this.root.dataset["theme"] = theme;
-    try {
-      this.mount(false, saved ? Origin.Saved : Origin.Example, saved ?? FIRST_EXAMPLE);
-    } catch (reason) {
-      this.mount(false, Origin.Example, FIRST_EXAMPLE);
-      this.playground?.notify(String(reason));
-    }
-    // What this tab saved holds more than the link that it made.
-    this.followLink(saved && history.state === OWN_LINK ? "" : undefined);
+    await load();
+    // What cannot be moved now stays where it is, for the next visit.
+    await migrate().catch(() => {});
+    const { hash } = location;
+    const problem = await this.mountFirst();
+    if (problem) this.playground?.notify(problem);
+    if (location.hash !== hash) this.followLink();
+
+    watchMenus(this.root, () => this.listRecent());
+    addEventListener("storage", () => this.root.querySelector(".menu[open]") && this.listRecent());
     addEventListener("hashchange", () => this.followLink());
-    // A large text takes a moment to store.
-    addEventListener("beforeunload", (event) => this.writes > 0 && event.preventDefault());
     addEventListener("pagehide", () => this.flush());
+    addEventListener("beforeunload", (event) => {
+      this.flush();
+      if (isWriting() || this.isUnsaved) event.preventDefault();
+    });
   }
 
-  private followLink(link: string = location.hash.slice(1)): void {
-    this.isUntouched = true;
-    if (link)
-      this.playground?.open(link.startsWith("example=") ? Origin.Example : Origin.Link, link.replace(/^example=/, ""));
-    // The views report what has been opened before the next task.
-    setTimeout(() => (this.isUntouched = false));
+  /** Shows the link in the address, or else the last work, or else an example. Gives what went wrong. */
+  private async mountFirst(): Promise<string | undefined> {
+    const [link, entry] = [linkInAddress(), ifAllowed(lastEntry)];
+    let problem: string | undefined;
+    if (link && !(entry && history.state === OWN_LINK)) {
+      try {
+        this.mount(false, ...link);
+        this.linked = 0;
+        return undefined;
+      } catch (reason) {
+        problem = String(reason);
+      }
+    }
+    try {
+      if (entry) {
+        const { slot, origin, text, isWhole } = await this.read(entry);
+        this.mount(false, origin, text);
+        this.slot = slot;
+        ifAllowed(() => setLast(slot.id, [sessionStorage]));
+        return isWhole ? problem : INCOMPLETE;
+      }
+    } catch (reason) {
+      problem = String(reason);
+    }
+    this.mount(false, Origin.Example, FIRST_EXAMPLE);
+    return problem;
   }
 
-  override changedSession(text: string): void {
-    this.session = text;
-    this.saveSoon();
+  private async read(entry: Entry): Promise<{ slot: Slot; origin: Origin; text: string; isWhole: boolean }> {
+    const { slot, work } = await Slot.open(entry);
+    const isWhole = entry.large.every((part) => work[part] !== undefined);
+    if (work.session === undefined) return { slot, origin: Origin.Supplied, text: work.pasted ?? "", isWhole };
+    const text = work.pasted === undefined ? work.session : `${work.session}\n${work.pasted}`;
+    return { slot, origin: Origin.Saved, text, isWhole };
+  }
+
+  private followLink(): void {
+    const link = linkInAddress();
+    if (!link) return;
+    this.flush();
+    this.linked = this.playground?.open(...link);
+    if (this.linked !== undefined) this.turnTo(this.linked);
+  }
+
+  /** Work that has never been saved gets an empty slot, so a reload leads back to the last work that has. */
+  private turnTo(document: number, slot: Slot = this.slots.get(document) ?? new Slot()): void {
+    this.slots.set(this.document, this.slot);
+    this.slot.leave();
+    this.document = document;
+    this.slot = slot;
+    if (document !== this.linked) this.dropLink();
+    if (!slot.id) return;
+    ifAllowed(() => setLast(slot.id));
+    void slot.claim();
+  }
+
+  /** A link in the address would bring back another state on reload. */
+  private dropLink(): void {
+    this.linked = undefined;
+    if (location.hash) history.replaceState(null, "", location.pathname + location.search);
   }
 
   override changedPasted(text: string | undefined): void {
     this.pasted = text;
-    this.saveSoon();
   }
 
-  /** Only looking at a link does not replace what was saved. */
-  private saveSoon(): void {
-    this.isUnsaved ||= !this.isUntouched;
-    queueMicrotask(() => this.save());
+  override save(document: number, isEdit: boolean, title: string, session: string): void {
+    if (document !== this.document) this.turnTo(document);
+    if (isEdit) this.dropLink();
+    this.slot.save({ title, session, pasted: this.pasted }, isEdit).then(
+      () => isEdit && (this.isUnsaved = false),
+      () => {
+        if (!this.isUnsaved) this.playground?.notify("This browser does not let the playground save your work.");
+        this.isUnsaved = true;
+      },
+    );
   }
 
-  private save(): void {
-    if (!this.isUnsaved) return;
-    this.isUnsaved = false;
-    // From here on, a link in the address would bring back an older state on reload.
-    if (location.hash) history.replaceState(null, "", location.pathname + location.search);
-    this.writes++;
-    storage
-      .saveWork(this.session, this.pasted)
-      .catch(() => this.playground?.notify("This browser does not let the playground save your work."))
-      .finally(() => this.writes--);
+  private listRecent(): void {
+    const recent = (ifAllowed(listEntries) ?? []).map(({ id, title, savedAt }) => ({
+      id,
+      title,
+      saved: new Date(savedAt).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }),
+      isOpen: id === this.slot.id,
+    }));
+    this.playground?.show_recent(JSON.stringify(recent));
   }
 
-  override share(link: string): void {
-    this.isUnsaved = true;
-    this.save();
-    history.replaceState(OWN_LINK, "", `#${link}`);
-    void this.copy(location.href, "Link copied. It holds what you see here, but never your API key.");
+  override async reopen(id: string): Promise<void> {
+    closeMenus(this.root);
+    const entry = readEntry(id);
+    if (id === this.slot.id && !this.slot.isBehind(entry)) return;
+    const saved = entry && (await this.read(entry).catch(() => undefined));
+    if (!saved) return this.playground?.notify("That work can no longer be read.");
+    const document = this.playground?.open(saved.origin, saved.text);
+    if (document !== undefined) this.turnTo(document, saved.slot);
+    else saved.slot.leave();
+    if (!saved.isWhole) this.playground?.notify(INCOMPLETE);
   }
 
-  override copyEmbed(link: string, asFrame: boolean): void {
+  override async deleteSaved(id: string): Promise<void> {
+    try {
+      await deleteEntry(id);
+      if (id === this.slot.id) this.playground?.discard();
+    } catch {
+      this.playground?.notify("This browser did not let the playground delete that work.");
+    }
+    this.listRecent();
+    this.root.querySelector<HTMLElement>(".menu[open] summary")?.focus();
+  }
+
+  override share(link: string, isRedacted: boolean): void {
+    this.linked = this.document;
+    history.replaceState(this.slot.id ? OWN_LINK : null, "", `#${link}`);
+    void this.copy(here(`#${link}`), `Link copied. It holds what you see here.${isRedacted ? REDACTED : ""}`);
+  }
+
+  override copyEmbed(link: string, isRedacted: boolean, asFrame: boolean): void {
+    closeMenus(this.root);
     const code = asFrame
       ? `<iframe src="${attribute(here(`frame.html#state=${link}`))}" title="toolbatch" width="100%" height="820"></iframe>`
       : `<script type="module" src="${attribute(here("embed.js"))}"></script>\n<toolbatch-playground state="${link}"></toolbatch-playground>`;
-    void this.copy(code, "Embed code copied.");
+    void this.copy(code, `Embed code copied.${isRedacted ? REDACTED : ""}`);
   }
 
   override toggleTheme(): void {
     const { dataset } = this.root;
     const isDark = dataset["theme"] ? dataset["theme"] === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-    storage.saveTheme((dataset["theme"] = isDark ? "light" : "dark")).catch(() => {});
+    const theme = isDark ? "light" : "dark";
+    dataset["theme"] = theme;
+    ifAllowed(() => localStorage.setItem(THEME, theme));
   }
 
   override docsUrl(): string | undefined {

@@ -1,26 +1,13 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { after, test } from "node:test";
-import { inflateRawSync } from "node:zlib";
+import { test } from "node:test";
 import { check } from "toolbatch";
 import { history } from "../../bench/workloads.mjs";
-import { serve } from "../../scripts/serve.mjs";
-import { startApi } from "../support/api-server.mjs";
-import { assertAccessible, useBrowser } from "../support/browser.mjs";
-import { assistant, call, question, result, text, user } from "../support/messages.mjs";
+import { assertAccessible } from "../support/browser.mjs";
+import { assistant, call, question, text, user } from "../support/messages.mjs";
+import { answer, copied, openFile, paste, settled, unpack, usePlayground } from "./playground.mjs";
 
-const site = await serve("site");
-after(site.close);
-const visit = useBrowser();
-const open = (context, hash = "", options) => visit(context, `${site.url}/playground/${hash}`, options);
-const answer = async (page) => JSON.parse(`[${await page.getByLabel("Assembled message").textContent()}]`);
-
-async function paste(page, content) {
-  await page.getByLabel("History text").click();
-  await page.keyboard.press("ControlOrMeta+a");
-  await page.evaluate((value) => navigator.clipboard.writeText(value), content);
-  await page.keyboard.press("ControlOrMeta+v");
-}
+const { open, visit } = await usePlayground();
 
 test("it opens on four calls and a clean verdict; one switch splits the results", async (context) => {
   const page = await open(context, "", { reducedMotion: "no-preference" });
@@ -136,30 +123,13 @@ test("Inspect: paste, select, repair, download and undo", async (context) => {
 test("a 20 MB file is checked, drawn in part, and survives a reload", async (context) => {
   const page = await open(context);
   await page.press("Inspect");
-  const [chooser] = await Promise.all([page.waitForEvent("filechooser"), page.press("Open a file")]);
-  await chooser.setFiles({
-    name: "big.json",
-    mimeType: "application/json",
-    buffer: Buffer.from(JSON.stringify(history(10_000, "ASCII", (turn) => turn === 4000))),
-  });
+  await openFile(page, "big.json", JSON.stringify(history(10_000, "ASCII", (turn) => turn === 4000)));
   await page.getByRole("button", { name: /messages\.8001/ }).click();
   await page.locator('.block[aria-pressed="true"]', { hasText: "no result" }).waitFor();
   assert.ok((await page.locator(".block").count()) < 200);
-  await page.waitForFunction(() => dispatchEvent(new Event("beforeunload", { cancelable: true })));
+  await settled(page);
   await page.reload();
   await page.getByRole("button", { name: /messages\.8001/ }).waitFor();
-
-  await page.press("Clear");
-  await page.shows("Paste or drop a history");
-  await page.waitForFunction(() => dispatchEvent(new Event("beforeunload", { cancelable: true })));
-  const storedTexts = () =>
-    new Promise((resolve) => {
-      indexedDB.open("toolbatch").addEventListener("success", ({ target }) => {
-        const counting = target.result.transaction("texts").objectStore("texts").count();
-        counting.addEventListener("success", () => resolve(counting.result));
-      });
-    });
-  assert.equal(await page.evaluate(storedTexts), 0);
 });
 
 test("a large text pasted over itself stays", async (context) => {
@@ -188,88 +158,15 @@ test("a link and a reload both bring the work back; a bad link says so", async (
   await (await open(context, "#v1.AAAA")).shows("This link cannot be opened");
 });
 
-test("tabs keep their own work, undo can be redone, and a link from Run leaves a pasted history out", async (context) => {
+test("a link from Run leaves a pasted history out, and the tab keeps it", async (context) => {
   const page = await open(context);
   await page.press("Inspect");
   await paste(page, JSON.stringify([user(text("private words"))]));
-  await page.locator(".block", { hasText: "private words" }).waitFor();
-  const second = await page.context().newPage();
-  await second.goto(`${site.url}/playground/#example=two-edits`);
-  await second.getByLabel("Drop a result").check();
-  await page.reload();
-  await page.shows("private words");
-
-  await page.getByLabel("Examples").selectOption("browser");
-  await page.getByLabel("The user says").fill("Edited");
-  await page.press("Undo");
-  await page.press("Redo");
-  await page.shows("No such element");
-  assert.equal(await page.getByLabel("The user says").inputValue(), "Edited");
-  await page.press("Undo");
   await page.press("Run");
-  await page.press("Share");
-  await page.shows("Link copied");
-  assert.doesNotMatch(
-    inflateRawSync(Buffer.from((await page.clipboard()).split("#v1.")[1], "base64url")).toString(),
-    /private/,
-  );
+  assert.doesNotMatch(unpack(await copied(page, "Share")), /private/);
   await page.reload();
   await page.press("Inspect");
   await page.shows("private words");
-});
-
-test("live mode streams a real reply, explains failures, and keeps the key to itself", async (context) => {
-  const KEY = "sk-ant-secret-key";
-  const failures = [
-    [400, "rejected the request"],
-    [401, "did not accept the key"],
-    [429, "rate or spending limit"],
-  ];
-  const calls = [
-    text("Looking."),
-    call("toolu_x", "get_weather", { city: "Oslo" }),
-    call("toolu_y", "get_time", { city: "Oslo" }),
-  ];
-  const api = await startApi(context, [
-    ...failures.map(([status]) => ({ status, message: "No." })),
-    calls,
-    [text("It is `cold`.")],
-  ]);
-  const closed = await serve("site");
-  closed.close();
-  const page = await open(context);
-  await page.press("Live");
-  await page.getByLabel("API key").fill(KEY);
-  for (const [address, words] of [
-    [closed.url, "did not reach"],
-    ...failures.map(([, meaning]) => [api.url, meaning]),
-    [api.url, "2 calls in parallel"],
-  ]) {
-    await page.getByLabel("API address").fill(address);
-    await page.press("Send to Claude");
-    await page.shows(words);
-  }
-  await page.press("Send the results");
-  await page.shows("It is `cold`.");
-  await page.shows("Valid. No faults found.");
-  const { body, headers } = api.requests.at(-1);
-  assert.deepEqual(
-    [body.messages[2], body.stream, headers["x-api-key"]],
-    [user(result("toolu_x", "4 °C, light snow"), result("toolu_y", "18:05")), true, KEY],
-  );
-  await page.getByLabel("Your next message").fill("Thanks.");
-  await page.press("Send to Claude");
-  await page.shows("Done.");
-  assert.equal(api.requests.at(-1).body.messages.length, 5);
-
-  assert.ok(!(await page.evaluate(() => JSON.stringify({ ...localStorage, ...sessionStorage }))).includes(KEY));
-  await page.press("Share");
-  await page.shows("Link copied");
-  const other = await visit(context, await page.clipboard());
-  assert.deepEqual(
-    [await other.getByLabel("API key").inputValue(), await other.getByLabel("API address").inputValue()],
-    ["", "https://api.anthropic.com"],
-  );
 });
 
 for (const [colorScheme, width] of [
@@ -289,5 +186,8 @@ for (const [colorScheme, width] of [
       await page.locator(landmark).waitFor();
       await assertAccessible(page);
     }
+    await page.getByText("Recent", { exact: true }).click();
+    await page.shows("open here");
+    await assertAccessible(page);
   });
 }

@@ -15,14 +15,7 @@ export function useBrowser() {
     const session = await (
       await (shared ??= launch())
     ).newContext({ reducedMotion: "reduce", permissions: ["clipboard-read", "clipboard-write"], ...options });
-    const page = await session.newPage();
-    const [problems, requests] = [[], []];
-    page.on("pageerror", (error) => problems.push(error.message));
-    page.on(
-      "console",
-      (message) => /Content Security Policy|Hydration/.test(message.text()) && problems.push(message.text()),
-    );
-    page.on("request", (request) => requests.push(request.url()));
+    const problems = [];
     await session.route(
       (address) => address.hostname !== "127.0.0.1",
       (route) => (problems.push(`request to ${route.request().url()}`), route.abort()),
@@ -31,14 +24,28 @@ export function useBrowser() {
       await session.close();
       assert.deepEqual(problems, []);
     });
-    await page.goto(url);
-    return Object.assign(page, {
-      requested: requests,
-      press: (name) => page.getByRole("button", { name, exact: true }).click(),
-      shows: (text) => page.getByText(text).filter({ visible: true }).first().waitFor(),
-      clipboard: () => page.evaluate(() => navigator.clipboard.readText()),
-    });
+    return openTab(session, url, problems);
   };
+}
+
+async function openTab(session, url, problems) {
+  const page = await session.newPage();
+  const requests = [];
+  page.on("pageerror", (error) => problems.push(error.message));
+  page.on(
+    "console",
+    (message) => /Content Security Policy|Hydration/.test(message.text()) && problems.push(message.text()),
+  );
+  page.on("request", (request) => requests.push(request.url()));
+  await page.goto(url);
+  return Object.assign(page, {
+    requested: requests,
+    press: (name) => page.getByRole("button", { name, exact: true }).click(),
+    shows: (text) => page.getByText(text).filter({ visible: true }).first().waitFor(),
+    clipboard: () => page.evaluate(() => navigator.clipboard.readText()),
+    /** Another tab of the same browser profile. */
+    openTab: (address) => openTab(session, address, problems),
+  });
 }
 
 export async function assertAccessible(page) {

@@ -1,4 +1,4 @@
-//! The signals that all views share.
+//! The signals that all views share, and the ways in which they change.
 
 use std::sync::Arc;
 
@@ -10,10 +10,19 @@ use toolbatch::{
 
 use crate::{
     host::Host,
-    model::{conversation::Conversation, session::Session, stored::Work},
+    model::{
+        conversation::Conversation,
+        recent::Recent,
+        redactor::Redactor,
+        session::{Session, View},
+        stored::Work,
+        undo::{FieldId, State, Undo},
+    },
+    saving::{HandedOver, save},
 };
 
-const MOST_UNDOS: usize = 10;
+/// The history editor, among the fields that are typed in.
+pub const EDITOR: FieldId = FieldId(0);
 
 /// A place in the inspected text, in UTF-16 units.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,13 +44,22 @@ pub struct App {
     /// The text that the editor last sent, which need not be sent back to it.
     pub typed: StoredValue<Option<Arc<str>>>,
     pub notice: RwSignal<String>,
-    pub undos: RwSignal<Vec<Work>>,
-    pub redos: RwSignal<Vec<Work>>,
+    pub undo: RwSignal<Undo>,
+    pub recent: RwSignal<Vec<Recent>>,
+    /// Whether the pasted text is saved and shared without some of its words.
+    pub has_credentials: RwSignal<bool>,
+    /// Whether a real reply is on its way.
+    pub is_sending: RwSignal<bool>,
+    pub handed_over: StoredValue<HandedOver>,
     /// Fires when the work is replaced as a whole.
     pub replaced: Trigger,
     pub is_embedded: bool,
     host: StoredValue<Host, LocalStorage>,
     is_strict: Memo<bool>,
+    redactor: StoredValue<Redactor>,
+    /// The piece of work on show, and how many there have been.
+    document: StoredValue<u32>,
+    documents: StoredValue<u32>,
 }
 
 impl App {
@@ -70,12 +88,18 @@ impl App {
             selection: RwSignal::new(None),
             typed: StoredValue::new(None),
             notice: RwSignal::new(String::new()),
-            undos: RwSignal::new(Vec::new()),
-            redos: RwSignal::new(Vec::new()),
+            undo: RwSignal::default(),
+            recent: RwSignal::default(),
+            has_credentials: RwSignal::new(false),
+            is_sending: RwSignal::new(false),
+            handed_over: StoredValue::default(),
             replaced: Trigger::new(),
             is_embedded,
             host: StoredValue::new_local(host),
             is_strict,
+            redactor: StoredValue::default(),
+            document: StoredValue::new(0),
+            documents: StoredValue::new(0),
         }
     }
 
@@ -91,61 +115,132 @@ impl App {
         read(&self.session.read())
     }
 
-    pub fn edit(self, edit: impl FnOnce(&mut Session)) {
-        edit(&mut self.session.write());
-    }
-
     pub fn work(self) -> Work {
         Work { session: self.session.get_untracked(), pasted: self.pasted.get_untracked() }
     }
 
-    /// Replaces the work in a way that can be undone.
-    pub fn open(self, work: Work) {
-        self.remember();
-        self.restore(work);
+    pub fn document(self) -> u32 {
+        self.document.get_value()
     }
 
-    /// Makes an edit that can be undone.
-    pub fn remove(self, edit: impl FnOnce(&mut Session)) {
-        self.remember();
-        self.edit(edit);
+    /// Whether the turn on show has been sent, or is being sent.
+    pub fn is_frozen(self) -> bool {
+        self.read(|session| {
+            session.is_live && self.is_sending.get()
+                || session.current().is_some_and(|turn| turn.sent.is_some())
+        })
     }
 
-    pub fn paste(self, pasted: Option<Arc<str>>) {
-        self.remember();
-        self.pasted.set(pasted);
-        self.selection.set(None);
+    /// Shows another view or turn, which is no change of the work.
+    pub fn look(self, turn_to: impl FnOnce(&mut Session)) {
+        turn_to(&mut self.session.write());
+        self.stop_typing();
+        save(self, false);
     }
 
-    /// Undoes or redoes. What is left behind goes onto the other pile, so nothing is lost.
-    pub fn step(self, from: RwSignal<Vec<Work>>, to: RwSignal<Vec<Work>>) {
-        if let Some(work) = from.try_update(Vec::pop).flatten() {
-            to.write().push(self.work());
-            self.restore(work);
+    pub fn edit(self, edit: impl FnOnce(&mut Session)) {
+        self.change(None, |work| edit(&mut work.session));
+    }
+
+    /// Makes one change that Undo takes back. Typing on in one `field` adds to the last.
+    pub fn change(self, field: Option<FieldId>, change: impl FnOnce(&mut Work)) {
+        let mut work = self.work();
+        change(&mut work);
+        self.commit(work, field);
+    }
+
+    fn commit(self, work: Work, field: Option<FieldId>) {
+        let before = self.state();
+        if work != before.work {
+            self.undo.write().record(before, field);
+            self.show(work);
+            save(self, true);
         }
     }
 
-    fn remember(self) {
-        self.redos.set(Vec::new());
-        self.undos.update(|undos| {
-            undos.push(self.work());
-            undos.drain(..undos.len().saturating_sub(MOST_UNDOS));
-        });
+    pub fn stop_typing(self) {
+        self.undo.write_untracked().stop_typing();
     }
 
-    fn restore(self, work: Work) {
-        self.session.set(work.session);
-        self.pasted.set(work.pasted);
+    /// Turns to another piece of work. It is saved, beside the one before, once it is edited.
+    pub fn open(self, work: Work) {
+        self.undo.write().record(self.state(), None);
+        self.start_document();
+        self.replace(work);
+    }
+
+    /// Inspects another history, or with `None` the conversation. The history that gives way stays saved.
+    pub fn inspect(self, pasted: Option<Arc<str>>) {
+        let before = self.state();
+        let mut work = Work { pasted, ..before.work.clone() };
+        work.session.view = View::Inspect;
+        if work.pasted == before.work.pasted {
+            return self.look(|session| session.view = View::Inspect);
+        }
+        if before.work.pasted.as_ref().is_some_and(|text| !text.trim().is_empty()) {
+            self.start_document();
+        }
+        let is_edit = work.pasted.is_some() || self.document() == before.document;
+        self.undo.write().record(before, None);
+        self.show(work);
+        self.selection.set(None);
+        save(self, is_edit);
+    }
+
+    /// Takes a step with [`Undo::undo`] or [`Undo::redo`].
+    pub fn step(self, take: fn(&mut Undo, State) -> Option<State>) {
+        let Some(State { work, document }) = take(&mut self.undo.write(), self.state()) else { return };
+        let is_edit = document == self.document();
+        self.document.set_value(document);
+        self.replace(work);
+        save(self, is_edit);
+    }
+
+    fn state(self) -> State {
+        State { work: self.work(), document: self.document() }
+    }
+
+    fn start_document(self) {
+        self.documents.update_value(|count| *count += 1);
+        self.document.set_value(self.documents.get_value());
+    }
+
+    fn replace(self, work: Work) {
+        self.show(work);
         self.selection.set(None);
         self.notice.set(String::new());
+        self.has_credentials.set(false);
         self.replaced.notify();
     }
 
+    fn show(self, work: Work) {
+        if *self.session.read_untracked() != work.session {
+            self.session.set(work.session);
+        }
+        if *self.pasted.read_untracked() != work.pasted {
+            self.pasted.set(work.pasted);
+        }
+    }
+
+    /// Tells of a credential, which may stand in what was saved already.
+    pub fn learn(self, learn: impl FnOnce(&mut Redactor)) {
+        learn(&mut self.redactor.write_value());
+        save(self, false);
+    }
+
+    pub fn without_live_credentials(self, text: &str) -> String {
+        self.redactor.read_value().live_credentials().hidden_in(text)
+    }
+
+    pub fn redacted_work(self) -> Work {
+        self.redactor.write_value().redact(self.work())
+    }
+
     /// Hands the work's link to the host, or says why there is none.
-    pub fn with_link(self, hand_over: fn(&Host, &str)) {
-        let work = self.work();
-        match work.into_shown().to_link() {
-            Ok(link) => hand_over(&self.host(), &link),
+    pub fn with_link(self, hand_over: fn(&Host, &str, bool)) {
+        let work = self.redacted_work().into_shown();
+        match work.to_link() {
+            Ok(link) => hand_over(&self.host(), &link, work != self.work().into_shown()),
             Err(reason) => self.notice.set(reason),
         }
     }

@@ -6,16 +6,21 @@ use wasm_bindgen::prelude::*;
 extern "C" {
     #[derive(Clone)]
     pub type Host;
-    #[wasm_bindgen(method, js_name = changedSession)]
-    pub fn changed_session(this: &Host, text: &str);
+    /// The pasted text is the one last given to `changed_pasted`.
+    #[wasm_bindgen(method)]
+    pub fn save(this: &Host, document: u32, is_edit: bool, title: &str, session: &str);
+    #[wasm_bindgen(method)]
+    pub fn reopen(this: &Host, id: &str);
+    #[wasm_bindgen(method, js_name = deleteSaved)]
+    pub fn delete_saved(this: &Host, id: &str);
     #[wasm_bindgen(method, js_name = changedPasted)]
     pub fn changed_pasted(this: &Host, text: Option<&str>);
     #[wasm_bindgen(method)]
     pub fn report(this: &Host, json: &str);
     #[wasm_bindgen(method)]
-    pub fn share(this: &Host, link: &str);
+    pub fn share(this: &Host, link: &str, is_redacted: bool);
     #[wasm_bindgen(method, js_name = copyEmbed)]
-    pub fn copy_embed(this: &Host, link: &str, as_frame: bool);
+    pub fn copy_embed(this: &Host, link: &str, is_redacted: bool, as_frame: bool);
     #[wasm_bindgen(method)]
     pub fn copy(this: &Host, text: &str);
     #[wasm_bindgen(method)]
@@ -32,7 +37,7 @@ extern "C" {
     #[wasm_bindgen(method, js_name = openEditor)]
     pub fn open_editor(this: &Host, parent: &web_sys::HtmlElement);
     #[wasm_bindgen(method, js_name = showText)]
-    pub fn show_text(this: &Host, text: &str);
+    pub fn show_text(this: &Host, text: &str, document: u32);
     /// A JSON list of start, end, severity and message.
     #[wasm_bindgen(method, js_name = showMarks)]
     pub fn show_marks(this: &Host, marks: &str);

@@ -4,6 +4,7 @@ mod app;
 mod host;
 mod live;
 mod model;
+mod saving;
 mod ui;
 
 use std::sync::Arc;
@@ -13,9 +14,9 @@ use toolbatch::limits::MAX_BYTES;
 use wasm_bindgen::prelude::*;
 
 use crate::{
-    app::{App, Selection},
+    app::{App, EDITOR, Selection},
     host::Host,
-    model::{examples, session::View, stored::Work},
+    model::{examples, stored::Work, undo::Undo},
 };
 
 /// Smaller and faster than the default allocator.
@@ -81,10 +82,25 @@ impl Playground {
         Ok(Self { app, _mounted: Box::new((handle, owner)) })
     }
 
-    pub fn open(&self, origin: Origin, text: &str) {
-        match read(origin, text) {
-            Ok(work) => self.app.open(work),
-            Err(reason) => self.app.notice.set(reason),
+    /// Gives the number under which the work is saved, or nothing if it cannot be read.
+    pub fn open(&self, origin: Origin, text: &str) -> Option<u32> {
+        let work = read(origin, text).map_err(|reason| self.app.notice.set(reason)).ok()?;
+        self.app.open(work);
+        Some(self.app.document())
+    }
+
+    /// The work on show has been deleted, and Undo must not bring it back.
+    pub fn discard(&self) {
+        self.app.open(examples::first());
+        self.app.undo.set(Undo::default());
+        saving::save(self.app, false);
+    }
+
+    /// Takes a JSON list of `model::recent::Recent`.
+    pub fn show_recent(&self, json: &str) {
+        let recent: Vec<_> = serde_json::from_str(json).unwrap_or_default();
+        if *self.app.recent.read_untracked() != recent {
+            self.app.recent.set(recent);
         }
     }
 
@@ -100,22 +116,31 @@ impl Playground {
     /// A file was chosen or dropped.
     pub fn open_file(&self, bytes: &[u8]) {
         match toolbatch::decode(bytes) {
-            Ok(text) => {
-                self.app.paste(Some(text.trim_start_matches('\u{feff}').into()));
-                self.app.edit(|session| session.view = View::Inspect);
-            }
+            Ok(text) => self.app.inspect(Some(text.trim_start_matches('\u{feff}').into())),
             Err(error) => self.app.notice.set(error.message),
         }
     }
 
     /// The editor's text has changed. It comes as UTF-8, which crosses faster than a string.
-    pub fn typed(&self, bytes: &[u8]) {
+    /// Gives the number of the work that it now belongs to.
+    pub fn typed(&self, bytes: &[u8], is_another_history: bool) -> u32 {
         let text: Arc<str> = str::from_utf8(bytes).unwrap_or_default().into();
         self.app.typed.set_value(Some(text.clone()));
-        self.app.pasted.set(Some(text));
+        if is_another_history {
+            self.app.inspect(Some(text));
+        } else {
+            self.app.change(Some(EDITOR), |work| work.pasted = Some(text));
+        }
+        self.app.document()
+    }
+
+    /// The focus has moved, so further typing is another change.
+    pub fn left_field(&self) {
+        self.app.stop_typing();
     }
 
     pub fn moved_cursor(&self, offset: usize) {
+        self.app.stop_typing();
         self.app.selection.set(Some(Selection { start: offset, end: offset, is_from_editor: true }));
     }
 

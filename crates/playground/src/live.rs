@@ -40,9 +40,7 @@ pub async fn send(
         .body(request.replacen('{', "{\"stream\":true,", 1));
     let response = sent.map_err(unreachable)?.send().await.map_err(unreachable)?;
     if !response.ok() {
-        return Err(
-            refusal(response.status(), &response.text().await.unwrap_or_default()).replace(key, "(your key)")
-        );
+        return Err(refusal(response.status(), &response.text().await.unwrap_or_default()));
     }
 
     let chunks: ReadableStreamDefaultReader =

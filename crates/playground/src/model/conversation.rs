@@ -9,7 +9,7 @@ use toolbatch::{
 
 use super::{
     json::{object, quoted, raw},
-    session::{Call, Mistake, Session, Tool, Turn},
+    session::{Call, DEFAULT_MAX_TOKENS, Mistake, Session, Tool, Turn},
     timeline::{Bar, Timeline},
 };
 
@@ -33,15 +33,7 @@ impl Conversation {
                 }
                 messages.push(message("user", &quoted(&turn.prompt)));
             }
-            let timeline = Timeline::new(session, turn, session.strategy);
-            if let Some(content) =
-                turn.reply.as_ref().filter(|content| timeline.replies.is_empty() && *content != "[]")
-            {
-                messages.push(message("assistant", content));
-            }
-            for (number, bars) in timeline.replies.iter().enumerate() {
-                let (reply, answer) = exchange(turn, index, bars);
-                let answers = make_mistakes(answer, if number == 0 { &turn.mistakes } else { &[] });
+            for (reply, answers) in exchanges(session, turn, index) {
                 if index == session.turn_index() {
                     shown.extend(answers.clone());
                 }
@@ -50,25 +42,51 @@ impl Conversation {
             }
         }
         let answers = shown.iter().map(|answer| pretty(answer)).collect::<Vec<_>>().join(",\n");
-        let is_finished = session.active_turns().last().is_some_and(Turn::is_final);
+        let is_finished =
+            session.active_turns().last().is_some_and(|turn| turn.is_final() && !turn.is_discarded);
         let finished = is_finished.then(|| {
             pretty(&format!(
                 "[{}]",
-                [&[message("user", &quoted(&session.user))], &messages[..]].concat().join(",")
+                [&[message("user", &quoted(session.question()))], &messages[..]].concat().join(",")
             ))
         });
-        let request = pretty(&request(session, messages));
+        let request = pretty(&request(session, session.question(), messages));
         Self { history: finished.unwrap_or_else(|| request.clone()), request, answers }
     }
 }
 
-/// The request with these messages after the opening one.
-pub fn request(session: &Session, messages: Vec<String>) -> String {
+/// Each reply of a turn, and the messages that answer it.
+fn exchanges(session: &Session, turn: &Turn, index: usize) -> Vec<(String, Vec<String>)> {
+    let content = turn.reply.as_ref().filter(|content| *content != "[]" && !turn.is_discarded);
+    let real_reply = content.map(|content| message("assistant", content));
+    if turn.sent.is_some() || turn.is_final() {
+        let answers = turn.sent.as_ref().map(|sent| sent.answers.clone()).unwrap_or_default();
+        return Vec::from_iter(real_reply.map(|reply| (reply, answers)));
+    }
+    let exchange = |(number, bars): (usize, &Vec<Bar>)| {
+        let (reply, blocks) = exchange(turn, index, bars);
+        (reply, make_mistakes(blocks, if number == 0 { &turn.mistakes } else { &[] }))
+    };
+    Timeline::new(session, turn, session.strategy).replies.iter().enumerate().map(exchange).collect()
+}
+
+/// The messages that answer a turn.
+pub fn answers(session: &Session, turn: &Turn, index: usize) -> Vec<String> {
+    exchanges(session, turn, index).into_iter().flat_map(|(_, answers)| answers).collect()
+}
+
+/// The request that starts a conversation.
+pub fn opening_request(session: &Session) -> String {
+    request(session, &session.user, Vec::new())
+}
+
+fn request(session: &Session, question: &str, messages: Vec<String>) -> String {
     let toolsets =
         session.toolsets.iter().map(|toolset| format!("{{\"type\":\"{}\"}}", toolset.definition_type()));
-    let opening = message("user", &quoted(&session.user));
+    let opening = message("user", &quoted(question));
     let draft = Draft {
         model: session.model.clone(),
+        max_tokens: Some(session.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS)),
         system: session.system.clone(),
         messages: [opening].into_iter().chain(messages).map(raw).collect(),
         tools: session.tools.iter().map(definition).chain(toolsets).map(raw).collect(),
@@ -94,7 +112,7 @@ fn definition(tool: &Tool) -> String {
     )
 }
 
-pub fn message(role: &str, content: &str) -> String {
+fn message(role: &str, content: &str) -> String {
     format!("{{\"role\":\"{role}\",\"content\":{content}}}")
 }
 

@@ -13,6 +13,7 @@ use toolbatch::{
 pub const MOST_CALLS: usize = 100;
 pub const MOST_TURNS: usize = 50;
 pub const MOST_TOOLS: usize = 100;
+pub const DEFAULT_MAX_TOKENS: u32 = 1024;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, EnumString, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
@@ -29,6 +30,8 @@ pub enum View {
 pub struct Session {
     pub view: View,
     pub model: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_tokens: Option<u32>,
     pub system: String,
     pub user: String,
     pub tools: Vec<Tool>,
@@ -59,6 +62,7 @@ impl Default for Session {
         Self {
             view: View::Run,
             model: MODELS[0].id.into(),
+            max_tokens: None,
             system: String::new(),
             user: "Go ahead.".into(),
             tools: Vec::new(),
@@ -104,6 +108,33 @@ pub struct Turn {
     pub mistakes: Vec<Mistake>,
     /// A real reply's content, as JSON.
     pub reply: Option<String>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub stop_reason: String,
+    /// A real reply that was cut off or refused is shown, but is no part of the conversation.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_discarded: bool,
+    /// Set once Claude has got this turn's results.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sent: Option<Sent>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sent {
+    /// The messages that answered the reply, as JSON.
+    pub answers: Vec<String>,
+    pub setup: Setup,
+}
+
+/// The settings that decide how a turn's calls run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Setup {
+    pub strategy: Strategy,
+    pub concurrency: usize,
+    pub stop_on_error: bool,
+    /// What the tools that are called declare.
+    pub tools: Vec<Tool>,
+    pub toolsets: Vec<Toolset>,
 }
 
 impl Turn {
@@ -184,6 +215,95 @@ impl Session {
             ));
         }
         Ok(session)
+    }
+
+    /// Every text that a person or a reply can set. The patterns name each field, so that none is forgotten.
+    pub fn texts_mut(&mut self) -> Vec<&mut String> {
+        let Self {
+            model,
+            system,
+            user,
+            tools,
+            tool_name,
+            turns,
+            live_turns,
+            api_error,
+            calls,
+            view: _,
+            max_tokens: _,
+            toolsets: _,
+            tool_choice: _,
+            disable_parallel_tool_use: _,
+            strategy: _,
+            concurrency: _,
+            stop_on_error: _,
+            is_live: _,
+            turn: _,
+            strict_endpoint: _,
+        } = self;
+        let mut texts = vec![model, system, user, tool_name, api_error];
+        let (mut tools, mut calls) = (Vec::from_iter(tools), Vec::from_iter(calls));
+        for turn in turns.iter_mut().chain(live_turns) {
+            let Turn { prompt, calls: own_calls, reply, stop_reason, sent, mistakes: _, is_discarded: _ } =
+                turn;
+            texts.extend([prompt, stop_reason]);
+            texts.extend(reply);
+            calls.extend(own_calls);
+            if let Some(Sent { answers, setup }) = sent {
+                texts.extend(answers);
+                tools.extend(&mut setup.tools);
+            }
+        }
+        for Tool { name, description, schema, reads, writes, read_only: _, called_as: _ } in tools {
+            texts.extend([name, description, schema]);
+            texts.extend(reads);
+            texts.extend(writes);
+        }
+        for Call { id, name, input, output, toolset: _, duration_ms: _, ending: _ } in calls {
+            texts.extend([id, name, input, output]);
+        }
+        texts
+    }
+
+    /// The settings that `turn` runs under: those that it was sent with, or else today's.
+    pub fn setup(&self, turn: &Turn) -> Setup {
+        if let Some(sent) = &turn.sent {
+            return sent.setup.clone();
+        }
+        let called = self.tools.iter().filter(|tool| turn.calls.iter().any(|call| call.name == tool.name));
+        let declared = |tool: &Tool| Tool {
+            name: tool.name.clone(),
+            read_only: tool.read_only,
+            reads: tool.reads.clone(),
+            writes: tool.writes.clone(),
+            ..Tool::default()
+        };
+        Setup {
+            strategy: self.strategy,
+            concurrency: self.concurrency,
+            stop_on_error: self.stop_on_error,
+            tools: called.map(declared).collect(),
+            toolsets: self.toolsets.clone(),
+        }
+    }
+
+    /// The settings of the turn on show.
+    pub fn shown_setup(&self) -> Setup {
+        self.setup(self.current().unwrap_or(&Turn::default()))
+    }
+
+    /// The message that the conversation opens with.
+    pub fn question(&self) -> &str {
+        self.live_turns.first().filter(|_| self.is_live).map_or(&self.user, |turn| &turn.prompt)
+    }
+
+    /// The results of the turn before can be changed again, and sent anew.
+    pub fn remove_last_turn(&mut self) {
+        let turns = self.active_turns_mut();
+        turns.pop();
+        if let Some(last) = turns.last_mut() {
+            last.sent = None;
+        }
     }
 
     pub fn active_turns(&self) -> &[Turn] {

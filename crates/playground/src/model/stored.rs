@@ -2,6 +2,7 @@
 //!
 //! Version 1 is the line `v1`, a line of JSON with the session, and then the pasted text, if any, after a
 //! further line break. A link is `v1.` and the same text, deflated and in URL-safe base64.
+//! A field that is added to the session is optional, and is written only where it is set.
 
 use std::sync::Arc;
 
@@ -11,7 +12,10 @@ use miniz_oxide::{
     inflate::{TINFLStatus, decompress_to_vec_with_limit},
 };
 
-use super::session::{Session, View};
+use super::{
+    live::freeze,
+    session::{Session, View},
+};
 
 const VERSION: &str = "v1";
 const MOST_LINK_BYTES: usize = 32 << 20;
@@ -34,11 +38,9 @@ impl Work {
     pub fn from_text(text: &str) -> Result<Self, String> {
         let mut parts = text.splitn(3, '\n');
         require_version(parts.next())?;
-        let json = parts
-            .next()
-            .filter(|json| json.len() <= MOST_SESSION_BYTES)
-            .ok_or("it is cut short or too large")?;
-        Ok(Self { session: Session::from_json(json)?, pasted: parts.next().map(Arc::from) })
+        let mut session = Session::from_json(parts.next().ok_or("it is cut short")?)?;
+        freeze_unmarked_turns(&mut session);
+        Ok(Self { session, pasted: parts.next().map(Arc::from) })
     }
 
     pub fn to_text(&self) -> String {
@@ -60,10 +62,10 @@ impl Work {
 
     pub fn to_link(&self) -> Result<String, String> {
         let text = self.to_text();
-        let link = (text.len() <= MOST_LINK_BYTES)
+        let link = (text.len() <= MOST_LINK_BYTES && has_small_session(&text))
             .then(|| format!("{VERSION}.{}", URL_SAFE_NO_PAD.encode(compress_to_vec(text.as_bytes(), 6))));
         link.filter(|link| link.len() <= MOST_LINK_LENGTH)
-            .ok_or_else(|| "This history is too large for a link. Download it instead.".into())
+            .ok_or_else(|| "This is too large for a link. Download the history instead.".into())
     }
 
     pub fn from_link(link: &str) -> Result<Self, String> {
@@ -81,10 +83,32 @@ impl Work {
                         _ => damaged.into(),
                     }
                 })?;
-            Self::from_text(str::from_utf8(&bytes).map_err(|_| damaged)?)
+            let text = str::from_utf8(&bytes).map_err(|_| damaged)?;
+            if !has_small_session(text) {
+                return Err(format!("its script is larger than {} MiB", MOST_SESSION_BYTES >> 20));
+            }
+            Self::from_text(text)
         };
         read().map_err(|why| format!("This link cannot be opened: {why}."))
     }
+}
+
+/// Real turns without a stop reason have neither their question nor what answered them.
+fn freeze_unmarked_turns(session: &mut Session) {
+    let mut turns = std::mem::take(&mut session.live_turns);
+    if let Some(first) =
+        turns.first_mut().filter(|turn| turn.prompt.is_empty() && turn.stop_reason.is_empty())
+    {
+        first.prompt.clone_from(&session.user);
+    }
+    if let Some((_, sent)) = turns.split_last_mut() {
+        freeze(session, sent);
+    }
+    session.live_turns = turns;
+}
+
+fn has_small_session(text: &str) -> bool {
+    text.split('\n').nth(1).is_none_or(|json| json.len() <= MOST_SESSION_BYTES)
 }
 
 fn require_version(version: Option<&str>) -> Result<(), String> {

@@ -10,9 +10,12 @@ use super::{
     conversation::Conversation,
     diff::Proposal,
     examples,
-    session::{Mistake, Session, Turn},
+    live::{Outgoing, outcome},
+    redactor::Redactor,
+    session::{Ending, Mistake, Session, Turn},
     stored::Work,
     timeline::Timeline,
+    undo::{FieldId, State, Undo},
 };
 
 fn session(name: &str) -> Session {
@@ -108,16 +111,124 @@ fn calls_follow_a_tool_whose_name_passes_through_anothers() {
     assert_eq!(names, ["get_timezone", "get_timezone", "get_time", "get_time"]);
 }
 
+fn reply(stop_reason: &str, inputs: &[&str]) -> String {
+    let call = |(index, input)| {
+        format!(r#"{{"type":"tool_use","id":"toolu_{index}","name":"get_status","input":{input}}}"#)
+    };
+    let calls: Vec<_> = inputs.iter().enumerate().map(call).collect();
+    format!(r#"{{"stop_reason":"{stop_reason}","content":[{}]}}"#, calls.join(","))
+}
+
+/// Sends the next request, which it gives, and takes `reply`.
+fn exchange(session: &mut Session, reply: &str) -> String {
+    let outgoing = Outgoing::new(session, "Thanks.").unwrap();
+    let request = outgoing.request.clone();
+    session.live_turns = outgoing.answered(session, reply).unwrap();
+    session.is_live = true;
+    request
+}
+
 #[test]
-fn a_live_call_gets_the_output_scripted_for_its_input() {
-    let call =
-        |city| format!(r#"{{"type":"tool_use","id":"a","name":"get_weather","input":{{"city":"{city}"}}}}"#);
-    let reply = format!(
-        r#"{{"stop_reason":"tool_use","content":[{}]}}"#,
-        ["Paris", "Oslo", "Lima"].map(call).join(",")
+fn a_live_call_goes_as_scripted_only_for_the_same_input() {
+    let mut session = session("one-failure");
+    session.turns[0].calls.swap(0, 1);
+    exchange(&mut session, &reply("tool_use", &[r#"{"site":"wiki"}"#, r#"{"site":"blog"}"#]));
+    let [other, same] = &session.live_turns[0].calls[..] else { panic!() };
+    assert_eq!(
+        (other.ending, same.ending, &*same.output),
+        (Ending::Succeeds, Ending::Fails, "Connection refused")
     );
-    let turn = super::live::live_turn(&session("two-cities"), String::new(), &reply).unwrap();
-    assert_eq!([&turn.calls[1].output, &turn.calls[2].output], ["4 °C, light snow", "24 °C, overcast"]);
+    assert!(other.output.contains("simulated"));
+}
+
+#[test]
+fn what_was_sent_stays_as_it_was() {
+    let mut session = session("one-failure");
+    exchange(&mut session, &reply("tool_use", &[r#"{"site":"blog"}"#, r#"{"site":"shop"}"#]));
+    let sent = exchange(&mut session, &reply("end_turn", &[]));
+    let ran = Timeline::new(&session, &session.live_turns[0], Strategy::Auto);
+    (session.strategy, session.stop_on_error, session.concurrency) = (Strategy::Sequential, true, 1);
+    session.user = "Something else".into();
+    session.tools[0].read_only = false;
+    assert_eq!(Conversation::new(&session).request, sent);
+    assert_eq!(Timeline::new(&session, &session.live_turns[0], Strategy::Auto), ran);
+
+    session.remove_last_turn();
+    assert!(Conversation::new(&session).request.contains("Not executed"));
+}
+
+#[test]
+fn real_turns_that_were_stored_unfrozen_are_frozen_on_opening() {
+    let mut session = session("one-failure");
+    exchange(&mut session, &reply("tool_use", &[r#"{"site":"blog"}"#, r#"{"site":"shop"}"#]));
+    let sent = exchange(&mut session, &reply("end_turn", &[]));
+    for turn in &mut session.live_turns {
+        (turn.prompt, turn.stop_reason, turn.sent) = (String::new(), String::new(), None);
+    }
+    let opened = Work::from_text(&Work { session, pasted: None }.to_text()).unwrap().session;
+    let changed = Session {
+        user: "Something else".into(),
+        strategy: Strategy::Sequential,
+        stop_on_error: true,
+        ..opened
+    };
+    assert_eq!(Conversation::new(&changed).request, sent);
+}
+
+#[test]
+fn an_incomplete_reply_is_named_and_never_sent_back() {
+    for (stop_reason, words) in
+        [("max_tokens", "cut off"), ("refusal", "refused"), ("end_turn", "not complete")]
+    {
+        let mut session = session("one-failure");
+        let first = exchange(&mut session, &reply(stop_reason, &["{}"]));
+        let said = outcome(&session.live_turns[0]);
+        assert!(said.contains(words) && said.contains(stop_reason), "{said}");
+        assert_eq!(exchange(&mut session, &reply("tool_use", &["{}"])), first);
+        assert_eq!(session.live_turns.len(), 1);
+    }
+}
+
+#[test]
+fn no_text_of_a_session_keeps_a_credential() {
+    let mut session = session("one-failure");
+    session.tools[0].reads.push("site".into());
+    exchange(&mut session, &reply("tool_use", &["{}"]));
+    exchange(&mut session, &reply("end_turn", &[]));
+    for text in session.texts_mut() {
+        text.push_str(" Zq7Lm2Xv9 plainwords");
+    }
+    let work = Work { session, pasted: Some("curl -H 'x-api-key: Zq7Lm2Xv9' plainwords".into()) };
+    let mut redactor = Redactor::default();
+    assert!(redactor.redact(work.clone()).to_text().contains("plainwords"));
+    for typed in ["plain", "plainword", "plainwords", "plainword", ""] {
+        redactor.learn_key(typed);
+    }
+    let text = redactor.redact(work).to_text();
+    assert!(!text.contains("Zq7") && !text.contains("plain"), "{text}");
+}
+
+#[test]
+fn undo_takes_back_one_change_and_typing_is_one() {
+    let state = |document| State { work: examples::first(), document };
+    let mut undo = Undo::default();
+    let (name, output) = (Some(FieldId(1)), Some(FieldId(2)));
+    for (before, field) in [name, name, output, None, None, output].into_iter().enumerate() {
+        undo.record(state(before as u32), field);
+    }
+    undo.stop_typing();
+    undo.record(state(6), output);
+    let steps = std::iter::successors(Some(state(7)), |now| undo.undo(now.clone()));
+    assert_eq!(steps.map(|state| state.document).collect::<Vec<_>>(), [7, 6, 5, 4, 3, 2, 0]);
+    assert_eq!(undo.redo(state(0)), Some(state(2)));
+}
+
+#[test]
+fn saved_work_opens_even_if_it_is_too_large_for_a_link() {
+    let mut work = examples::first();
+    work.session.system = "a".repeat(5 << 20);
+    assert!(work.to_link().unwrap_err().contains("too large"));
+    assert!(Work::from_text(&work.to_text()) == Ok(work));
 }
 
 #[test]

@@ -13,7 +13,7 @@ use toolbatch::{
 
 use super::{
     json::{object, raw},
-    session::{Call, Ending, Session, Turn},
+    session::{Call, Ending, Session, Setup, Turn},
 };
 
 /// How long a reply pretends to take.
@@ -43,10 +43,10 @@ pub struct Timeline {
 
 impl Timeline {
     pub fn new(session: &Session, turn: &Turn, strategy: Strategy) -> Self {
-        let mut timeline = Self::default();
+        let (mut timeline, setup) = (Self::default(), session.setup(turn));
         for indexes in replies(session, turn) {
             let ready_at = timeline.total_ms + REPLY_MS;
-            let bars = run(session, turn, &indexes, strategy, ready_at);
+            let bars = run(&setup, turn, &indexes, strategy, ready_at);
             timeline.total_ms = bars.iter().filter_map(|bar| bar.timing.ended_at).fold(ready_at, f64::max);
             timeline.replies.push(bars);
         }
@@ -71,13 +71,13 @@ fn replies(session: &Session, turn: &Turn) -> Vec<Vec<usize>> {
     indexes.chunks(width).map(Vec::from).collect()
 }
 
-fn run(session: &Session, turn: &Turn, indexes: &[usize], strategy: Strategy, ready_at: f64) -> Vec<Bar> {
-    let rehearsals: Vec<_> = indexes.iter().map(|&index| rehearsal(session, &turn.calls[index])).collect();
+fn run(setup: &Setup, turn: &Turn, indexes: &[usize], strategy: Strategy, ready_at: f64) -> Vec<Bar> {
+    let rehearsals: Vec<_> = indexes.iter().map(|&index| rehearsal(setup, &turn.calls[index])).collect();
     let calls: Vec<_> = rehearsals.iter().map(|rehearsal| rehearsal.call.clone()).collect();
     let options = BatchOptions {
         strategy,
-        concurrency: session.concurrency,
-        stop_on_error: session.stop_on_error.then_some(true),
+        concurrency: setup.concurrency,
+        stop_on_error: setup.stop_on_error.then_some(true),
         max_wait_ms: TIMEOUT_MS / 2.0,
         ..BatchOptions::default()
     };
@@ -113,7 +113,7 @@ fn run(session: &Session, turn: &Turn, indexes: &[usize], strategy: Strategy, re
             reason: match &timing.refusal {
                 Some(refusal) => refusal.to_string(),
                 None if waited_for_slot => {
-                    format!("Waits for a slot: at most {} run at once.", session.concurrency)
+                    format!("Waits for a slot: at most {} run at once.", setup.concurrency)
                 }
                 None if timing.asked_at.is_some() && step.waits_for.is_empty() => {
                     "Waits for approval.".into()
@@ -130,8 +130,8 @@ fn run(session: &Session, turn: &Turn, indexes: &[usize], strategy: Strategy, re
     timings.iter().zip(batch::plan(&calls, strategy)).enumerate().map(bar).collect()
 }
 
-fn rehearsal(session: &Session, call: &Call) -> Rehearsal {
-    let access = access(session, call);
+fn rehearsal(setup: &Setup, call: &Call) -> Rehearsal {
+    let access = access(setup, call);
     let readiness = match (&access, call.ending) {
         (None, _) => Readiness::UnknownTool,
         _ if object(&call.input).is_none() => Readiness::Invalid("It must be a JSON object.".into()),
@@ -159,11 +159,11 @@ fn rehearsal(session: &Session, call: &Call) -> Rehearsal {
 }
 
 /// `None` for a tool that the request does not define.
-fn access(session: &Session, call: &Call) -> Option<Access> {
+fn access(setup: &Setup, call: &Call) -> Option<Access> {
     if let Some(toolset) = call.toolset {
-        return session.toolsets.contains(&toolset).then(|| Access::Toolset(toolset.name().into()));
+        return setup.toolsets.contains(&toolset).then(|| Access::Toolset(toolset.name().into()));
     }
-    let tool = session.tools.iter().find(|tool| tool.name == call.name)?;
+    let tool = setup.tools.iter().find(|tool| tool.name == call.name)?;
     let input: BTreeMap<String, &RawValue> = serde_json::from_str(&call.input).unwrap_or_default();
     let values = |fields: &[String]| {
         let values: Vec<_> =

@@ -7,8 +7,11 @@ use toolbatch::{
     request::{Choice, Language, Passage, snippet},
 };
 
-use super::{controls::*, tools, verdict};
-use crate::{app::App, model::conversation};
+use super::{controls::*, numbers::whole_number, tools, verdict};
+use crate::{
+    app::App,
+    model::{conversation::opening_request, session::DEFAULT_MAX_TOKENS},
+};
 
 pub fn view(app: App) -> AnyView {
     group(
@@ -33,17 +36,24 @@ fn prompts(app: App) -> AnyView {
         "Prompt",
         vec![],
         vec![
-            select(
-                "Model",
-                models,
-                move || app.read(|session| session.model.clone()),
-                move |model| app.edit(|session| session.model = model),
+            group(
+                "row",
+                vec![
+                    select(
+                        "Model",
+                        models,
+                        move || app.read(|session| session.model.clone()),
+                        move |model| app.edit(|session| session.model = model),
+                    ),
+                    max_tokens(app),
+                ],
             ),
-            field(
+            session_field(
+                app,
                 "System prompt",
                 Field::Prose,
                 move || app.read(|session| session.system.clone()),
-                move |text| app.edit(|session| session.system = text),
+                |session, text| session.system = text,
             ),
             group(
                 "row",
@@ -54,17 +64,28 @@ fn prompts(app: App) -> AnyView {
                     passage("Keep dependent calls apart", Passage::Dependent),
                 ],
             ),
-            field(
+            session_field(
+                app,
                 "User message",
                 Field::Prose,
                 move || app.read(|session| session.user.clone()),
-                move |text| app.edit(|session| session.user = text),
+                |session, text| session.user = text,
             ),
             sentence(
                 "muted",
                 "Name everything in one message: “Check Oslo and Lima” invites two calls at once. “First Oslo, then Lima” invites one after the other.",
             ),
         ],
+    )
+}
+
+pub fn max_tokens(app: App) -> AnyView {
+    session_field(
+        app,
+        "max_tokens",
+        Field::Number,
+        move || app.read(|session| session.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS).to_string()),
+        |session, text| session.max_tokens = Some(whole_number(&text, 1, u32::MAX)),
     )
 }
 
@@ -118,10 +139,7 @@ fn choice(app: App) -> AnyView {
                 )
             }),
             dynamic(move || {
-                let report = toolbatch::check(
-                    &app.read(|session| conversation::request(session, Vec::new())),
-                    &Options::default(),
-                );
+                let report = toolbatch::check(&app.read(opening_request), &Options::default());
                 report.map_or_else(
                     |error| sentence("problem", &error.message),
                     |report| verdict::diagnostics(&report.diagnostics, None),
@@ -140,11 +158,8 @@ fn request(app: App) -> AnyView {
     ];
     let (chosen, is_whole) = (RwSignal::new("JSON"), RwSignal::new(false));
     let code = move || {
-        let request = if is_whole.get() {
-            app.conversation.read().request.clone()
-        } else {
-            app.read(|session| conversation::request(session, Vec::new()))
-        };
+        let request =
+            if is_whole.get() { app.conversation.read().request.clone() } else { app.read(opening_request) };
         snippet(
             &request,
             LANGUAGES

@@ -24,9 +24,12 @@ pub fn view(app: App) -> AnyView {
     card(
         "The calls",
         vec![add],
-        vec![counted(
-            move || app.read(|session| session.current().map_or(0, |turn| turn.calls.len())),
-            move |index| call(app, index),
+        vec![locked(
+            move || app.is_frozen(),
+            counted(
+                move || app.read(|session| session.current().map_or(0, |turn| turn.calls.len())),
+                move |index| call(app, index),
+            ),
         )],
     )
 }
@@ -52,6 +55,19 @@ fn call(app: App, index: usize) -> AnyView {
     let change = move |change: &dyn Fn(&mut Call)| {
         change_all(&|calls| calls.get_mut(index).into_iter().for_each(change))
     };
+    let call_field = move |label, kind, get: fn(Call) -> String, set: fn(&mut Call, String)| {
+        session_field(
+            app,
+            label,
+            kind,
+            move || get(current()),
+            move |session, text| {
+                if let Some(call) = session.current_mut().and_then(|turn| turn.calls.get_mut(index)) {
+                    set(call, text);
+                }
+            },
+        )
+    };
     let swap = move |other: usize, direction: &str| {
         change_all(&|calls| {
             if other < calls.len() {
@@ -61,7 +77,7 @@ fn call(app: App, index: usize) -> AnyView {
         app.host().focus(&format!("Move call {} {direction}", other.wrapping_add(1)));
     };
     let remove = move || {
-        app.remove(|session| session.current_mut().into_iter().for_each(|turn| _ = turn.calls.remove(index)))
+        app.edit(|session| session.current_mut().into_iter().for_each(|turn| _ = turn.calls.remove(index)))
     };
 
     let tools = move || {
@@ -92,12 +108,7 @@ fn call(app: App, index: usize) -> AnyView {
             "row",
             vec![
                 select("Tool", tools, move || tool_key(current().toolset, &current().name), choose),
-                field(
-                    "Input",
-                    Field::Code,
-                    move || current().input,
-                    move |text| change(&|call| call.input.clone_from(&text)),
-                ),
+                call_field("Input", Field::Code, |call| call.input, |call, text| call.input = text),
                 group(
                     "buttons",
                     vec![
@@ -129,17 +140,12 @@ fn call(app: App, index: usize) -> AnyView {
                         move || <&str>::from(current().ending).into(),
                         move |name| change(&|call| call.ending = name.parse().unwrap_or(call.ending)),
                     ),
-                    field(
-                        "Output",
-                        Field::Line,
-                        move || current().output,
-                        move |text| change(&|call| call.output.clone_from(&text)),
-                    ),
-                    field(
+                    call_field("Output", Field::Line, |call| call.output, |call, text| call.output = text),
+                    call_field(
                         "Takes (ms)",
                         Field::Number,
-                        move || current().duration_ms.to_string(),
-                        move |text| change(&|call| call.duration_ms = whole_number(&text, 0, LONGEST_MS)),
+                        |call| call.duration_ms.to_string(),
+                        |call, text| call.duration_ms = whole_number(&text, 0, LONGEST_MS),
                     ),
                 ],
             ),

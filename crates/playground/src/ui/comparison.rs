@@ -32,7 +32,11 @@ pub fn view(app: App) -> AnyView {
             };
             let races = timeline.bars().filter(|bar| bar.races_with.is_some()).count();
             group(
-                if app.read(|session| session.strategy) == strategy { "option chosen" } else { "option" },
+                if app.read(|session| session.shown_setup().strategy) == strategy {
+                    "option chosen"
+                } else {
+                    "option"
+                },
                 vec![
                     group(
                         "option-head",

@@ -2,9 +2,17 @@
 //!
 //! Each takes closures and erases their types at once, so that its markup is compiled a single time.
 
-use std::sync::Arc;
+use std::sync::{
+    Arc,
+    atomic::{AtomicU32, Ordering},
+};
 
 use leptos::prelude::*;
+
+use crate::{
+    app::{App, EDITOR},
+    model::{session::Session, undo::FieldId},
+};
 
 type Getter<T> = Arc<dyn Fn() -> T + Send + Sync>;
 type Setter<T> = Arc<dyn Fn(T) + Send + Sync>;
@@ -172,6 +180,35 @@ pub fn field(
         labelled(label, if kind == Field::Number { "field narrow" } else { "field" }, control)
     }
     erased(label, kind, Arc::new(get), Arc::new(set))
+}
+
+/// A field of the session. Typing in it is one change, until the focus moves.
+pub fn session_field(
+    app: App,
+    label: &'static str,
+    kind: Field,
+    get: impl Reader<String>,
+    set: impl Fn(&mut Session, String) + Send + Sync + 'static,
+) -> AnyView {
+    type Edit = Box<dyn Fn(&mut Session, String) + Send + Sync>;
+    fn writer(app: App, set: Edit) -> impl Writer<String> {
+        static NEXT: AtomicU32 = AtomicU32::new(EDITOR.0 + 1);
+        let id = FieldId(NEXT.fetch_add(1, Ordering::Relaxed));
+        move |text| app.change(Some(id), |work| set(&mut work.session, text))
+    }
+    field(label, kind, get, writer(app, Box::new(set)))
+}
+
+/// Turns off the controls in `part` while a condition holds.
+pub fn locked(is_locked: impl Reader<bool>, part: AnyView) -> AnyView {
+    fn erased(is_locked: Getter<bool>, part: AnyView) -> AnyView {
+        view! { <fieldset role="none" disabled=move || is_locked()>{part}</fieldset> }.into_any()
+    }
+    erased(Arc::new(is_locked), part)
+}
+
+pub fn menu(label: &'static str, items: Vec<AnyView>) -> AnyView {
+    view! { <details class="menu"><summary>{label}</summary><div>{items}</div></details> }.into_any()
 }
 
 /// A list of values and labels. The current value is shown even if it is not among them.

@@ -15,9 +15,10 @@ pub fn view(app: App) -> AnyView {
     Effect::new(move |_| parent.get().iter().for_each(|parent| app.host().open_editor(parent)));
     app.typed.set_value(None);
     Effect::new(move |_| {
+        app.replaced.track();
         let text = app.text.get();
         if app.typed.try_update_value(Option::take).flatten().is_none_or(|typed| typed != text) {
-            app.host().show_text(&text);
+            app.host().show_text(&text, app.document());
         }
         app.host().show_marks(&marks(&app.inspection.read()));
     });
@@ -32,7 +33,11 @@ pub fn view(app: App) -> AnyView {
     let is_pasted = move || app.pasted.read().is_some();
     let actions = vec![
         button("Clear", "", move || {
-            app.paste(Some("".into()));
+            app.change(None, |work| {
+                work.pasted = Some("".into());
+                work.session.api_error.clear();
+            });
+            app.selection.set(None);
             app.host().focus("History text");
         }),
         button("Open a file", "", move || app.host().choose_file()),
@@ -57,11 +62,20 @@ pub fn view(app: App) -> AnyView {
                     "row",
                     vec![
                         span("muted", "This text is separate from Build and Run."),
-                        button("Show the conversation from Run", "quiet", move || app.paste(None)),
+                        button("Show the conversation from Run", "quiet", move || app.inspect(None)),
                     ],
                 )
             }),
             view! { <div class="editor" node_ref=parent></div> }.into_any(),
+            when(
+                move || app.has_credentials.get(),
+                || {
+                    sentence(
+                        "muted",
+                        "This text holds credentials. Saved work and links have `REDACTED` in their place; Copy and Download give the text as it is.",
+                    )
+                },
+            ),
         ],
     )
 }

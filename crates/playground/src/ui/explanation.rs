@@ -43,11 +43,12 @@ pub fn lookup(app: App) -> AnyView {
         "Got a 400?",
         vec![],
         vec![
-            field(
+            session_field(
+                app,
                 "Paste the API's error to find its place in the history",
                 Field::Code,
                 move || error.get(),
-                move |text| app.edit(|session| session.api_error = text),
+                |session, text| session.api_error = text,
             ),
             answer,
             switch(

@@ -66,7 +66,8 @@ fn findings(app: App) -> AnyView {
         let output = offered.output.clone();
         let buttons = vec![
             button("Apply the repair", "primary", move || {
-                app.paste(Some(output.clone()));
+                app.change(None, |work| work.pasted = Some(output.clone()));
+                app.selection.set(None);
                 app.host().focus("History text");
             }),
             button("Cancel", "", move || proposal.set(None)),

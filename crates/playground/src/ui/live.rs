@@ -1,15 +1,15 @@
-//! Live mode's controls. The key and the address are signals of their own, so nothing that stores or shares work can reach them.
+//! Live mode's controls. The key and the address are signals of their own, and no part of the work.
 
 use leptos::{prelude::*, task::spawn_local};
 use web_sys::AbortController;
 
-use super::{controls::*, numbers::count};
+use super::{build::max_tokens, controls::*, numbers::count};
 use crate::{
     app::App,
     live::{DEFAULT_ADDRESS, send},
     model::{
-        live::{live_turn, reply_text, with_prompt},
-        session::{MOST_TURNS, Turn},
+        live::{Outgoing, outcome, reply_text},
+        session::Turn,
     },
 };
 
@@ -18,151 +18,176 @@ pub struct Connection {
     key: RwSignal<String>,
     address: RwSignal<String>,
     follow_up: RwSignal<String>,
-    /// What has arrived, while a reply is on its way.
-    progress: RwSignal<Option<String>>,
+    /// What has arrived of a reply that is on its way.
+    progress: RwSignal<String>,
     failure: RwSignal<String>,
     controller: StoredValue<Option<AbortController>, LocalStorage>,
 }
 
 impl Connection {
     pub fn new(app: App) -> Self {
-        let [key, address, follow_up, failure] =
-            ["", DEFAULT_ADDRESS, "", ""].map(|text| RwSignal::new(String::from(text)));
-        let connection = Self {
-            key,
-            address,
-            follow_up,
-            failure,
-            progress: RwSignal::new(None),
-            controller: StoredValue::new_local(None),
-        };
+        let [key, address, follow_up, progress, failure] =
+            ["", DEFAULT_ADDRESS, "", "", ""].map(|text| RwSignal::new(String::from(text)));
+        let connection =
+            Self { key, address, follow_up, progress, failure, controller: StoredValue::new_local(None) };
         // A reply on its way belongs to the work that asked for it.
         Effect::new(move |_| {
             app.replaced.track();
-            connection.stop();
+            connection.abort();
             failure.set(String::new());
         });
         connection
     }
 
-    fn stop(self) {
+    fn abort(self) {
         self.controller.with_value(|controller| controller.iter().for_each(AbortController::abort));
     }
 
-    async fn exchange(self, app: App) -> Result<(), String> {
-        let prompt =
-            if untrack(|| is_finished(app)) { self.follow_up.get_untracked() } else { String::new() };
-        if app.session.read_untracked().live_turns.len() >= MOST_TURNS {
-            return Err(format!("The playground holds at most {MOST_TURNS} turns."));
-        } else if untrack(|| is_finished(app)) && prompt.trim().is_empty() {
-            return Err("Claude is done. Type the next message to go on.".into());
+    fn start(self, app: App) {
+        if app.is_sending.get_untracked() {
+            return;
         }
-        let request = with_prompt(&app.conversation.read_untracked().request, &prompt);
+        app.is_sending.set(true);
+        self.failure.set(String::new());
+        self.progress.set("Waiting for Claude…".into());
+        spawn_local(async move {
+            if let Err(failure) = self.exchange(app).await {
+                self.failure.set(app.without_live_credentials(&failure));
+            }
+            app.is_sending.set(false);
+        });
+    }
+
+    async fn exchange(self, app: App) -> Result<(), String> {
+        let outgoing = Outgoing::new(&app.session.read_untracked(), &self.follow_up.get_untracked())?;
         let controller = AbortController::new().map_err(|_| "This browser cannot stream.")?;
         let signal = controller.signal();
         self.controller.set_value(Some(controller));
-        self.progress.set(Some("Waiting for Claude…".into()));
         let progress = |text: String, calls| {
-            self.progress.set(Some(format!("{text} ({} so far)", count(calls, "call"))))
+            self.progress.set(format!(
+                "{} ({} so far)",
+                app.without_live_credentials(&text),
+                count(calls, "call")
+            ))
         };
-        let reply = send(
-            self.address.get_untracked().trim(),
-            self.key.get_untracked().trim(),
-            &request,
-            &signal,
-            progress,
-        )
-        .await;
+        let (address, key) = (self.address.get_untracked(), self.key.get_untracked());
+        let reply = send(address.trim(), key.trim(), &outgoing.request, &signal, progress).await;
         if signal.aborted() {
             return Ok(());
         }
-        let turn = live_turn(&app.session.read_untracked(), prompt, &reply?)?;
+        let turns = outgoing.answered(&app.session.read_untracked(), &reply?)?;
         self.follow_up.set(String::new());
         app.edit(|session| {
-            session.turn = session.live_turns.len();
-            session.live_turns.push(turn);
+            if session.is_live {
+                session.turn = turns.len() - 1;
+            }
+            session.live_turns = turns;
         });
         Ok(())
     }
 }
 
-fn is_finished(app: App) -> bool {
-    app.read(|session| session.live_turns.last().is_some_and(Turn::is_final))
-}
-
 pub fn view(app: App, connection: Connection) -> AnyView {
     let Connection { key, address, follow_up, progress, failure, .. } = connection;
-    let start = move || {
-        failure.set(String::new());
-        spawn_local(async move {
-            failure.set(connection.exchange(app).await.err().unwrap_or_default());
-            progress.set(None);
-        });
+    let set_key = move |text: String| {
+        app.learn(|redactor| redactor.learn_key(text.trim()));
+        key.set(text);
     };
-    let text_field = |label, kind, signal: RwSignal<String>| {
-        field(label, kind, move || signal.get(), move |text| signal.set(text))
+    let set_address = move |text: String| {
+        app.learn(|redactor| redactor.learn_address(&text));
+        address.set(text);
     };
-    let is_waiting = Memo::new(move |_| progress.read().is_some());
-    let action =
-        dynamic(move || match app.read(|session| session.live_turns.is_empty()) || is_finished(app) {
-            _ if is_waiting.get() => button("Stop", "", move || connection.stop()),
-            true => button("Send to Claude", "primary", start),
-            false => button("Send the results", "primary", start),
-        });
-    let outcome = dynamic(move || {
-        let reply = app.read(|session| {
-            session.current().and_then(|turn| Some((turn.calls.len(), reply_text(turn.reply.as_ref()?))))
-        });
-        match (progress.get(), failure.get(), reply) {
-            (Some(text), ..) => quote(text),
-            (_, failure, _) if !failure.is_empty() => sentence("problem", &failure),
-            (.., Some((calls, text))) => group(
-                "stack",
-                vec![
-                    if text.is_empty() { nothing() } else { quote(text) },
-                    sentence(
-                        "effect",
-                        &match calls {
-                            0 => "Claude made no calls.".into(),
-                            1 => "Claude made one call, so nothing ran in parallel.".into(),
-                            _ => format!("Claude made {calls} calls in parallel."),
-                        },
-                    ),
-                ],
-            ),
-            _ => nothing(),
-        }
+    let is_finished = move || {
+        app.read(|session| {
+            session.live_turns.last().is_some_and(|turn| turn.is_final() && !turn.is_discarded)
+        })
+    };
+    let next_message = move || {
+        let field =
+            field("Your next message", Field::Line, move || follow_up.get(), move |text| follow_up.set(text));
+        locked(move || app.is_sending.get(), field)
+    };
+    let status = dynamic(move || match failure.get() {
+        _ if app.is_sending.get() => quote(progress.get()),
+        failure if failure.is_empty() => nothing(),
+        failure => sentence("problem", &failure),
     });
+    let turns =
+        counted(move || app.read(|session| session.live_turns.len()), move |index| exchange(app, index));
     group(
         "item",
         vec![
             group(
                 "row",
                 vec![
-                    text_field("API key", Field::Secret, key),
-                    text_field("API address", Field::Code, address),
+                    field("API key", Field::Secret, move || key.get(), set_key),
+                    field("API address", Field::Code, move || address.get(), set_address),
+                    max_tokens(app),
                 ],
             ),
             sentence(
                 "muted",
                 "The key stays in this tab's memory and goes only to that address. The request is billed to it.",
             ),
-            when(move || is_finished(app), move || text_field("Your next message", Field::Line, follow_up)),
-            group(
-                "row",
-                vec![
-                    action,
-                    when(
-                        move || app.read(|session| !session.live_turns.is_empty()) && !is_waiting.get(),
-                        move || {
-                            button("Start again", "", move || {
-                                app.remove(|session| session.live_turns.clear())
-                            })
-                        },
-                    ),
-                ],
-            ),
-            view! { <div aria-live="polite">{outcome}</div> }.into_any(),
+            view! { <div class="stack" role="log">{turns}</div> }.into_any(),
+            when(is_finished, next_message),
+            actions(app, connection),
+            view! { <div aria-live="polite">{status}</div> }.into_any(),
         ],
     )
+}
+
+fn actions(app: App, connection: Connection) -> AnyView {
+    let label = move || match app.session.read().live_turns.last() {
+        Some(turn) if turn.is_discarded => "Send again",
+        Some(turn) if !turn.is_final() => "Send the results",
+        _ => "Send to Claude",
+    };
+    // The second click of a double click asks for nothing more.
+    let click = move |event: web_sys::MouseEvent| {
+        if event.detail() < 2 {
+            connection.start(app);
+        }
+    };
+    let is_sending = move || app.is_sending.get();
+    let send = view! { <button type="button" class="primary" aria-disabled=move || is_sending().to_string() on:click=click>{label}</button> };
+    let stop = move || {
+        connection.abort();
+        connection.failure.set("Stopped. The reply was not kept.".into());
+    };
+    let can_restart = move || app.read(|session| !session.live_turns.is_empty()) && !is_sending();
+    group(
+        "row",
+        vec![
+            send.into_any(),
+            when(is_sending, move || button("Stop", "", stop)),
+            when(can_restart, move || {
+                group(
+                    "actions",
+                    vec![button("Start again", "", move || app.edit(|session| session.live_turns.clear()))],
+                )
+            }),
+        ],
+    )
+}
+
+/// What was said in one real turn.
+pub fn exchange(app: App, index: usize) -> AnyView {
+    let turn =
+        Memo::new(move |_| app.read(|session| session.live_turns.get(index).cloned().unwrap_or_default()));
+    let said = move |speaker, text: &str| match text {
+        "" => nothing(),
+        _ => group("said", vec![span("label", speaker), quote(app.without_live_credentials(text))]),
+    };
+    dynamic(move || {
+        let turn: &Turn = &turn.read();
+        group(
+            "stack",
+            vec![
+                said("You", &turn.prompt),
+                said("Claude", &reply_text(turn.reply.as_deref().unwrap_or_default())),
+                sentence(if turn.is_discarded { "effect warning" } else { "effect" }, &outcome(turn)),
+            ],
+        )
+    })
 }

@@ -11,6 +11,7 @@ mod inspect;
 mod live;
 mod numbers;
 mod player;
+mod recent;
 mod run;
 mod stats;
 mod timeline;
@@ -20,16 +21,15 @@ mod verdict;
 use leptos::prelude::*;
 use toolbatch::{RULES, inspect::Inspection};
 
-use self::controls::{button, dynamic, group, nothing, segments, when};
+use self::controls::{button, dynamic, group, locked, menu, nothing, segments, when};
 use crate::{
     app::App,
     host::Host,
-    model::{examples, session::View, stored},
+    model::{examples, session::View, undo::Undo},
+    saving::save,
 };
 
 pub fn shell(app: App) -> AnyView {
-    Effect::new(move |_| app.host().changed_session(&app.read(stored::session_text)));
-    Effect::new(move |_| app.host().changed_pasted(app.pasted.get().as_deref()));
     if app.is_embedded {
         Effect::new(move |_| {
             app.inspection
@@ -57,31 +57,44 @@ pub fn shell(app: App) -> AnyView {
         "View",
         views,
         move || shown.get().into(),
-        move |name| app.edit(|session| session.view = name.parse().unwrap_or_default()),
+        move |name| app.look(|session| session.view = name.parse().unwrap_or_default()),
     );
-    let step = move |label, from: RwSignal<Vec<_>>, to| {
-        when(move || !from.read().is_empty(), move || button(label, "", move || app.step(from, to)))
+    // They keep their places, so that a second click meets the same button.
+    let step = move |label, is_possible: fn(&Undo) -> bool, take| {
+        let is_locked = move || app.is_sending.get() || !is_possible(&app.undo.read());
+        locked(is_locked, button(label, "", move || app.step(take)))
     };
-    let undo = group("row", vec![step("Undo", app.undos, app.redos), step("Redo", app.redos, app.undos)]);
+    let undo = when(
+        move || app.undo.with(|undo| undo.can_undo() || undo.can_redo()),
+        move || {
+            group(
+                "row",
+                vec![step("Undo", Undo::can_undo, Undo::undo), step("Redo", Undo::can_redo, Undo::redo)],
+            )
+        },
+    );
     if app.is_embedded {
         let open = button("Open in playground", "quiet", move || app.with_link(Host::share));
         return view! { <div class="bar">{tabs}<div class="actions">{undo}{open}</div></div><div role="status">{notice}</div><div class="content">{content}</div> }.into_any();
     }
+    let embedding = vec![
+        button("Copy embed code", "", move || {
+            app.with_link(|host, link, is_redacted| host.copy_embed(link, is_redacted, false))
+        }),
+        button("Copy iframe", "", move || {
+            app.with_link(|host, link, is_redacted| host.copy_embed(link, is_redacted, true))
+        }),
+    ];
     view! {
         <header class="bar">
             <h1><span class="logo" aria-hidden="true"></span>"toolbatch"</h1>
             {tabs}
             <div class="actions">
                 {undo}
+                {recent::view(app)}
                 {example_picker(app)}
                 {button("Share", "", move || app.with_link(Host::share))}
-                <details class="menu">
-                    <summary>"Embed"</summary>
-                    <div>
-                        {button("Copy embed code", "", move || app.with_link(|host, link| host.copy_embed(link, false)))}
-                        {button("Copy iframe", "", move || app.with_link(|host, link| host.copy_embed(link, true)))}
-                    </div>
-                </details>
+                {menu("Embed", embedding)}
                 {button("Theme", "", move || app.host().toggle_theme())}
                 {app.host().docs_url().map(|url| view! { <a href=url>"Manual"</a> })}
             </div>
@@ -102,6 +115,7 @@ fn example_picker(app: App) -> AnyView {
     let choose = move |event| {
         if let Some(work) = examples::named(&event_target_value(&event)) {
             app.open(work);
+            save(app, false);
         }
     };
     let reset = |event: web_sys::FocusEvent| event_target::<web_sys::HtmlSelectElement>(&event).set_value("");

@@ -12,7 +12,7 @@ use crate::{
     app::App,
     model::{
         diff::Proposal,
-        session::{MOST_TURNS, Mistake, Session, View, toggle},
+        session::{MOST_TURNS, Mistake, Session, toggle},
     },
 };
 
@@ -44,17 +44,18 @@ fn question(app: App, connection: Connection) -> AnyView {
         "Replies",
         vec![("scripted", "Scripted"), ("live", "Live")],
         move || if is_live() { "live" } else { "scripted" },
-        move |source| app.edit(|session| session.is_live = source == "live"),
+        move |source| app.look(|session| session.is_live = source == "live"),
     );
     let turn_count = move || app.read(|session| session.active_turns().len());
     let turn = move |index| {
         chip(
             format!("Turn {}", index + 1),
             move || app.read(|session| session.turn_index() == index),
-            move || app.edit(|session| session.turn = index),
+            move || app.look(|session| session.turn = index),
         )
     };
-    let remove_last = move || app.remove(|session| _ = session.active_turns_mut().pop());
+    let remove_last = move || app.edit(Session::remove_last_turn);
+    let is_sending = move || is_live() && app.is_sending.get();
     let turns = move || {
         group(
             "row",
@@ -66,7 +67,7 @@ fn question(app: App, connection: Connection) -> AnyView {
                 ),
                 when(
                     move || turn_count() > usize::from(!is_live()),
-                    move || button("Remove the last turn", "quiet", remove_last),
+                    move || locked(is_sending, button("Remove the last turn", "quiet", remove_last)),
                 ),
             ],
         )
@@ -80,14 +81,16 @@ fn question(app: App, connection: Connection) -> AnyView {
                 .clone()
         })
     };
-    let set_prompt = move |text| {
-        app.edit(|session| match (session.turn_index(), session.current_mut()) {
-            (1.., Some(turn)) => turn.prompt = text,
-            _ => session.user = text,
-        });
+    let set_prompt = |session: &mut Session, text| match (session.turn_index(), session.current_mut()) {
+        (1.., Some(turn)) => turn.prompt = text,
+        _ => session.user = text,
     };
+    let has_reply = move || is_live() && turn_count() > 0;
     if app.is_embedded {
-        return group("stack", vec![dynamic(move || quote(prompt())), when(move || turn_count() > 1, turns)]);
+        let said = dynamic(move || {
+            if has_reply() { live::exchange(app, app.read(Session::turn_index)) } else { quote(prompt()) }
+        });
+        return group("stack", vec![said, when(move || turn_count() > 1, turns)]);
     }
     card(
         "One reply, several calls",
@@ -98,8 +101,10 @@ fn question(app: App, connection: Connection) -> AnyView {
                 "Claude can ask for several tools at once. You run them safely, and answer in one message.",
             ),
             when(
-                move || !is_live() || app.read(Session::turn_index) == 0,
-                move || field("The user says", Field::Prose, prompt, set_prompt),
+                move || !has_reply(),
+                move || {
+                    locked(is_sending, session_field(app, "The user says", Field::Prose, prompt, set_prompt))
+                },
             ),
             when(is_live, move || live::view(app, connection)),
             turns(),
@@ -122,12 +127,6 @@ fn history(app: App) -> AnyView {
             },
         )
     };
-    let inspect = move || {
-        if app.pasted.read_untracked().is_some() {
-            app.paste(None);
-        }
-        app.edit(|session| session.view = View::Inspect);
-    };
     let is_lone = move || {
         app.read(|session| {
             session.disable_parallel_tool_use || session.current().is_some_and(|turn| turn.calls.len() < 2)
@@ -149,17 +148,20 @@ fn history(app: App) -> AnyView {
     });
     card(
         "Is the history valid?",
-        vec![button("Inspect it", "quiet", inspect)],
+        vec![button("Inspect it", "quiet", move || app.inspect(None))],
         vec![
             span("label", "Make a classic mistake"),
-            group(
-                "switches",
-                vec![
-                    mistake("One message per result", Mistake::Split),
-                    mistake("Text before the results", Mistake::TextFirst),
-                    mistake("Drop a result", Mistake::Dropped),
-                    mistake("Use a wrong id", Mistake::WrongId),
-                ],
+            locked(
+                move || app.is_frozen(),
+                group(
+                    "switches",
+                    vec![
+                        mistake("One message per result", Mistake::Split),
+                        mistake("Text before the results", Mistake::TextFirst),
+                        mistake("Drop a result", Mistake::Dropped),
+                        mistake("Use a wrong id", Mistake::WrongId),
+                    ],
+                ),
             ),
             when(
                 move || is_made(Mistake::Split) && is_lone(),

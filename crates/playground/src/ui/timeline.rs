@@ -33,7 +33,7 @@ fn share(part: f64, whole: f64) -> String {
 }
 
 pub fn view(app: App) -> AnyView {
-    let shown = Memo::new(move |_| app.read(|session| timeline(session, session.strategy)));
+    let shown = Memo::new(move |_| app.read(|session| timeline(session, session.shown_setup().strategy)));
     let player = Player::at_end();
     let play = move || player.play(shown.read_untracked().total_ms);
     Effect::new(move |_| {
@@ -56,7 +56,7 @@ pub fn view(app: App) -> AnyView {
     let strategy = segments(
         "Strategy",
         strategies,
-        move || app.read(|session| session.strategy.into()),
+        move || app.read(|session| session.shown_setup().strategy.into()),
         move |name| app.edit(|session| session.strategy = name.parse().unwrap_or_default()),
     );
     let transport = view! {
@@ -72,15 +72,16 @@ pub fn view(app: App) -> AnyView {
     let limits = group(
         "row",
         vec![
-            field(
+            session_field(
+                app,
                 "At most at once",
                 Field::Number,
-                move || app.read(|session| session.concurrency.to_string()),
-                move |text| app.edit(|session| session.concurrency = whole_number(&text, 1, 1000) as usize),
+                move || app.read(|session| session.shown_setup().concurrency.to_string()),
+                |session, text| session.concurrency = whole_number(&text, 1, 1000) as usize,
             ),
             switch(
                 "Stop on any error",
-                move || app.read(|session| session.stop_on_error),
+                move || app.read(|session| session.shown_setup().stop_on_error),
                 move || app.edit(|session| session.stop_on_error ^= true),
             ),
             switch(
@@ -90,7 +91,14 @@ pub fn view(app: App) -> AnyView {
             ),
         ],
     );
-    card("Timeline", vec![strategy], vec![transport.into_any(), folded(app.is_embedded, "Limits", limits)])
+    let is_frozen = move || app.is_frozen();
+    let frozen =
+        when(is_frozen, || sentence("muted", "These results have been sent, so this turn cannot change."));
+    card(
+        "Timeline",
+        vec![locked(is_frozen, strategy)],
+        vec![transport.into_any(), frozen, folded(app.is_embedded, "Limits", locked(is_frozen, limits))],
+    )
 }
 
 fn rows(timeline: &Timeline, calls: &[Call], is_live: bool) -> AnyView {

@@ -37,15 +37,29 @@ pub fn view(app: App) -> AnyView {
     )
 }
 
+fn names(text: &str) -> Vec<String> {
+    text.split([',', ' ']).filter(|name| !name.is_empty()).map(String::from).collect()
+}
+
 fn tool(app: App, index: usize) -> AnyView {
     let current = move || app.read(|session| session.tools.get(index).cloned().unwrap_or_default());
     let change = move |change: &dyn Fn(&mut Tool)| {
         app.edit(|session| session.tools.get_mut(index).into_iter().for_each(change))
     };
-    let names = |text: &str| {
-        text.split([',', ' ']).filter(|name| !name.is_empty()).map(String::from).collect::<Vec<_>>()
+    let tool_field = move |label, kind, get: fn(Tool) -> String, set: fn(&mut Tool, String)| {
+        session_field(
+            app,
+            label,
+            kind,
+            move || get(current()),
+            move |session, text| {
+                if let Some(tool) = session.tools.get_mut(index) {
+                    set(tool, text);
+                }
+            },
+        )
     };
-    let remove = move || app.remove(|session| _ = session.tools.remove(index));
+    let remove = move || app.edit(|session| _ = session.tools.remove(index));
     let meaning = move || match current() {
         tool if !tool.schema.trim().is_empty() && object(&tool.schema).is_none() => {
             sentence("problem", "The schema is not a JSON object.")
@@ -59,41 +73,37 @@ fn tool(app: App, index: usize) -> AnyView {
             group(
                 "row",
                 vec![
-                    field(
+                    session_field(
+                        app,
                         "Name",
                         Field::Code,
                         move || current().name,
-                        move |name| app.edit(|session| session.rename_tool(index, name)),
+                        move |session, name| session.rename_tool(index, name),
                     ),
-                    field(
+                    tool_field(
                         "Description",
                         Field::Line,
-                        move || current().description,
-                        move |text| change(&|tool| tool.description.clone_from(&text)),
+                        |tool| tool.description,
+                        |tool, text| tool.description = text,
                     ),
                     icon_button("✕", format!("Remove tool {}", index + 1), remove),
                 ],
             ),
-            field(
-                "Input schema",
-                Field::Json,
-                move || current().schema,
-                move |text| change(&|tool| tool.schema.clone_from(&text)),
-            ),
+            tool_field("Input schema", Field::Json, |tool| tool.schema, |tool, text| tool.schema = text),
             group(
                 "row",
                 vec![
-                    field(
+                    tool_field(
                         "Fields it reads",
                         Field::Code,
-                        move || current().reads.join(", "),
-                        move |text| change(&|tool| tool.reads = names(&text)),
+                        |tool| tool.reads.join(", "),
+                        |tool, text| tool.reads = names(&text),
                     ),
-                    field(
+                    tool_field(
                         "Fields it writes",
                         Field::Code,
-                        move || current().writes.join(", "),
-                        move |text| change(&|tool| tool.writes = names(&text)),
+                        |tool| tool.writes.join(", "),
+                        |tool, text| tool.writes = names(&text),
                     ),
                     switch(
                         "Read-only",

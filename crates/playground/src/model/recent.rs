@@ -1,0 +1,41 @@
+//! How saved work appears in the list of recent work.
+
+use serde::Deserialize;
+use toolbatch::inspect::Inspection;
+
+use super::session::Session;
+
+const LONGEST_TITLE: usize = 80;
+
+/// A line of the list, as the page gives it.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Recent {
+    pub id: String,
+    pub title: String,
+    pub saved: String,
+    pub is_open: bool,
+}
+
+/// The words that a pasted text opens with.
+pub fn opening(text: &str, inspection: Option<&Inspection>) -> String {
+    let mut rows = inspection.iter().flat_map(|inspection| &inspection.rows);
+    let question = rows.find(|row| row.role == "user" && !row.summary.is_empty());
+    first_words(question.map_or(text, |row| &row.summary))
+}
+
+/// `opening` is that of the pasted text, or empty.
+pub fn title(session: &Session, opening: &str) -> String {
+    if !opening.is_empty() {
+        return format!("History: {opening}");
+    }
+    match session.live_turns.first() {
+        Some(turn) => format!("Live: {}", first_words(&turn.prompt)),
+        None => format!("Batch: {}", first_words(&session.user)),
+    }
+}
+
+fn first_words(text: &str) -> String {
+    let words: Vec<_> = text.split_whitespace().take(LONGEST_TITLE / 2).collect();
+    words.join(" ").chars().take(LONGEST_TITLE).collect()
+}

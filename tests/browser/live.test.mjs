@@ -1,0 +1,146 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { serve } from "../../scripts/serve.mjs";
+import { startApi } from "../support/api-server.mjs";
+import { call, result, text, user } from "../support/messages.mjs";
+import { answer, copied, stored, usePlayground } from "./playground.mjs";
+
+const { open, visit } = await usePlayground();
+const KEY = "my-live-key";
+const status = (id, site) => call(id, "get_status", { site });
+
+async function connect(context, address, example = "one-failure") {
+  const page = await open(context, `#example=${example}`);
+  await page.press("Live");
+  await page.getByLabel("API key").fill(KEY);
+  await page.getByLabel("API address").fill(address);
+  return page;
+}
+
+test("it streams a real reply, explains failures, and keeps the key to itself", async (context) => {
+  const failures = [
+    [400, "rejected the request"],
+    [401, "did not accept the key"],
+    [429, "rate or spending limit"],
+  ];
+  const calls = [
+    text("Looking."),
+    call("toolu_x", "get_weather", { city: "Oslo" }),
+    call("toolu_y", "get_time", { city: "Oslo" }),
+  ];
+  const api = await startApi(context, [
+    ...failures.map(([code]) => ({ status: code, message: "No." })),
+    calls,
+    [text("It is `cold`.")],
+  ]);
+  const closed = await serve("site");
+  closed.close();
+  const page = await connect(context, closed.url, "two-cities");
+  for (const [address, words] of [
+    [closed.url, "did not reach"],
+    ...failures.map(([, meaning]) => [api.url, meaning]),
+    [api.url, "2 calls in parallel"],
+  ]) {
+    await page.getByLabel("API address").fill(address);
+    await page.press("Send to Claude");
+    await page.shows(words);
+  }
+  await page.press("Send the results");
+  await page.shows("It is `cold`.");
+  await page.shows("Valid. No faults found.");
+  const { body, headers } = api.requests.at(-1);
+  assert.deepEqual(
+    [body.messages[2], body.stream, headers["x-api-key"]],
+    [user(result("toolu_x", "4 °C, light snow"), result("toolu_y", "18:05")), true, KEY],
+  );
+  await page.getByLabel("Your next message").fill("Thanks.");
+  await page.press("Send to Claude");
+  await page.shows("Done.");
+  assert.equal(api.requests.at(-1).body.messages.length, 5);
+
+  assert.ok(!(await stored(page)).includes(KEY));
+  const other = await visit(context, await copied(page, "Share"));
+  assert.deepEqual(
+    [await other.getByLabel("API key").inputValue(), await other.getByLabel("API address").inputValue()],
+    ["", "https://api.anthropic.com"],
+  );
+});
+
+test("what was sent is frozen, through other settings and a reload", async (context) => {
+  const api = await startApi(context, [
+    [status("toolu_a", "blog"), status("toolu_b", "shop")],
+    [status("toolu_c", "blog"), status("toolu_d", "docs")],
+  ]);
+  const page = await connect(context, api.url);
+  await page.press("Send to Claude");
+  await page.press("Send the results");
+  await page.getByRole("button", { name: "Turn 2" }).waitFor();
+  await page.press("sequential");
+  await page.getByLabel("Stop on any error").check();
+  await page.press("Scripted");
+  await page.getByLabel("The user says").fill("Something else");
+  await page.press("Build");
+  await page.press("Remove tool 1");
+  await page.press("Undo");
+  await page.getByLabel("Read-only").uncheck();
+  await page.press("Run");
+  await page.press("Live");
+  await page.reload();
+
+  await page.press("Turn 1");
+  await page.shows("These results have been sent");
+  for (const label of ["Output", "Outcome", "Drop a result", "Stop on any error"])
+    assert.ok(await page.getByLabel(label).first().isDisabled(), label);
+  assert.equal(await page.getByLabel("Strategy").locator("[aria-pressed=true]").textContent(), "auto");
+  assert.deepEqual(await answer(page), [api.requests[1].body.messages[2]]);
+
+  await page.getByLabel("API key").fill(KEY);
+  await page.getByLabel("API address").fill(api.url);
+  await page.press("Send the results");
+  await page.shows("Done.");
+  const [, second, third] = api.requests.map(({ body }) => body.messages);
+  assert.deepEqual(third.slice(0, 3), second);
+  assert.match(third[4].content[1].content, /Not executed/);
+});
+
+test("a reply that is cut off or refused says so, and max_tokens can be raised", async (context) => {
+  const api = await startApi(context, [
+    { content: [text("Let me ch"), status("toolu_a", "bl")], stop_reason: "max_tokens" },
+    { content: [], stop_reason: "refusal" },
+    [text("All are up.")],
+  ]);
+  const page = await connect(context, api.url);
+  await page.press("Send to Claude");
+  await page.shows(/cut off.*Stop reason: max_tokens/);
+  await page.shows("Let me ch");
+  await page.getByLabel("max_tokens").fill("4000");
+  await page.press("Send again");
+  await page.shows(/Claude refused.*Stop reason: refusal/);
+  assert.equal(await page.getByText("no calls").count(), 0);
+  await page.press("Send again");
+  await page.shows("Stop reason: end_turn");
+  assert.deepEqual(
+    api.requests.map(({ body }) => [body.max_tokens, body.messages.length]),
+    [
+      [1024, 1],
+      [4000, 1],
+      [4000, 1],
+    ],
+  );
+});
+
+test("Undo takes back one reply, and not the edits before it", async (context) => {
+  const api = await startApi(context, [[status("toolu_a", "shop")], [text("It is up.")]]);
+  const page = await connect(context, api.url);
+  await page.getByLabel("The user says").fill("Is the shop up?");
+  await page.press("Send to Claude");
+  await page.getByLabel("Output").fill("Up and fast");
+  await page.press("Send the results");
+  await page.shows("It is up.");
+  await page.press("Undo");
+  await page.getByText("It is up.").waitFor({ state: "detached" });
+  assert.equal(await page.getByLabel("Output").inputValue(), "Up and fast");
+  await page.press("Undo");
+  await page.press("Undo");
+  assert.equal(await page.getByLabel("The user says").inputValue(), "Is the shop up?");
+});
