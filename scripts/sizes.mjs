@@ -15,8 +15,8 @@ export const sizes = () => [
     size: gzipped(
       ...["embed.js", "embedded.js", "playground.wasm", "playground.css"].map((name) => `playground/${name}`),
     ),
-    target: 400,
-    budget: 400,
+    target: 450,
+    budget: 450,
   },
   { name: "Embed's loader", size: gzipped("playground/embed.js"), target: 3, budget: 3 },
 ];

@@ -20,7 +20,7 @@ export const FIRST_EXAMPLE = "two-cities";
 
 /** A button that removes or disables itself would drop the keyboard's place, so its card takes the focus. */
 function keepFocusNear(clicked: Element): void {
-  const home = clicked.closest<HTMLElement>(".saved, .menu > div, .card, .bar");
+  const home = clicked.closest<HTMLElement>(".card, .bar");
   requestAnimationFrame(() => {
     const isLost = clicked.matches(":disabled") || (!clicked.isConnected && document.activeElement === document.body);
     if (isLost && home?.isConnected) Object.assign(home, { tabIndex: -1 }).focus({ preventScroll: true });
@@ -74,8 +74,6 @@ export abstract class Host {
 
   // An embed keeps nothing and has no such buttons; the page reports to nobody.
   save(_document: number, _isEdit: boolean, _title: string, _session: string): void {}
-  reopen(_id: string): void {}
-  deleteSaved(_id: string): void {}
   changedPasted(_text: string | undefined): void {}
   report(_json: string): void {}
   copyEmbed(_link: string, _isRedacted: boolean, _asFrame: boolean): void {}

@@ -2,6 +2,7 @@
 
 import { FIRST_EXAMPLE, Host, load, Origin } from "./host.js";
 import { closeMenus, watchMenus } from "./menus.js";
+import { drawRecent } from "./recent.js";
 import { isWriting } from "./storage/database.js";
 import { deleteEntry, lastEntry, listEntries, readEntry, setLast, type Entry } from "./storage/entries.js";
 import { Slot } from "./storage/slot.js";
@@ -142,16 +143,13 @@ class Page extends Host {
   }
 
   private listRecent(): void {
-    const recent = (ifAllowed(listEntries) ?? []).map(({ id, title, savedAt }) => ({
-      id,
-      title,
-      saved: new Date(savedAt).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }),
-      isOpen: id === this.slot.id,
-    }));
-    this.playground?.show_recent(JSON.stringify(recent));
+    drawRecent(this.root.querySelector(".recent") as Element, ifAllowed(listEntries) ?? [], this.slot.id, {
+      reopen: (id) => void this.reopen(id),
+      delete: (id) => void this.deleteSaved(id),
+    });
   }
 
-  override async reopen(id: string): Promise<void> {
+  private async reopen(id: string): Promise<void> {
     closeMenus(this.root);
     const entry = readEntry(id);
     if (id === this.slot.id && !this.slot.isBehind(entry)) return;
@@ -163,7 +161,7 @@ class Page extends Host {
     if (!saved.isWhole) this.playground?.notify(INCOMPLETE);
   }
 
-  override async deleteSaved(id: string): Promise<void> {
+  private async deleteSaved(id: string): Promise<void> {
     try {
       await deleteEntry(id);
       if (id === this.slot.id) this.playground?.discard();

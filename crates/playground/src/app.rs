@@ -12,7 +12,6 @@ use crate::{
     host::Host,
     model::{
         conversation::Conversation,
-        recent::Recent,
         redactor::Redactor,
         session::{Session, View},
         stored::Work,
@@ -45,7 +44,6 @@ pub struct App {
     pub typed: StoredValue<Option<Arc<str>>>,
     pub notice: RwSignal<String>,
     pub undo: RwSignal<Undo>,
-    pub recent: RwSignal<Vec<Recent>>,
     /// Whether the pasted text is saved and shared without some of its words.
     pub has_credentials: RwSignal<bool>,
     /// Whether a real reply is on its way.
@@ -89,7 +87,6 @@ impl App {
             typed: StoredValue::new(None),
             notice: RwSignal::new(String::new()),
             undo: RwSignal::default(),
-            recent: RwSignal::default(),
             has_credentials: RwSignal::new(false),
             is_sending: RwSignal::new(false),
             handed_over: StoredValue::default(),

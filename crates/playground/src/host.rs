@@ -9,10 +9,6 @@ extern "C" {
     /// The pasted text is the one last given to `changed_pasted`.
     #[wasm_bindgen(method)]
     pub fn save(this: &Host, document: u32, is_edit: bool, title: &str, session: &str);
-    #[wasm_bindgen(method)]
-    pub fn reopen(this: &Host, id: &str);
-    #[wasm_bindgen(method, js_name = deleteSaved)]
-    pub fn delete_saved(this: &Host, id: &str);
     #[wasm_bindgen(method, js_name = changedPasted)]
     pub fn changed_pasted(this: &Host, text: Option<&str>);
     #[wasm_bindgen(method)]

@@ -96,14 +96,6 @@ impl Playground {
         saving::save(self.app, false);
     }
 
-    /// Takes a JSON list of `model::recent::Recent`.
-    pub fn show_recent(&self, json: &str) {
-        let recent: Vec<_> = serde_json::from_str(json).unwrap_or_default();
-        if *self.app.recent.read_untracked() != recent {
-            self.app.recent.set(recent);
-        }
-    }
-
     /// Whether a file of this size may be read. If not, the user is told.
     pub fn has_room_for(&self, bytes: f64) -> bool {
         let has_room = bytes <= MAX_BYTES as f64;

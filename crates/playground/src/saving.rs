@@ -10,10 +10,10 @@ use crate::{
     app::App,
     model::{
         examples,
-        recent::{opening, title},
         redactor::Redactor,
         session::View,
         stored::{Work, session_text},
+        title::{opening, title},
     },
 };
 

@@ -6,11 +6,11 @@ pub mod diff;
 pub mod examples;
 pub mod json;
 pub mod live;
-pub mod recent;
 pub mod redactor;
 pub mod session;
 pub mod stored;
 pub mod timeline;
+pub mod title;
 pub mod undo;
 
 #[cfg(test)]

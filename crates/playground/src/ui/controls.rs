@@ -49,7 +49,18 @@ pub fn counted(
 
 /// Shows a view while a condition holds.
 pub fn when(condition: impl Reader<bool>, draw: impl Reader<AnyView>) -> AnyView {
-    counted(move || usize::from(condition()), move |_| draw())
+    fn erased(condition: Getter<bool>, draw: Getter<AnyView>) -> AnyView {
+        counted(move || usize::from(condition()), move |_| draw())
+    }
+    erased(Arc::new(condition), Arc::new(draw))
+}
+
+/// Runs `act` soon, and again when a signal that it read changes.
+pub fn effect(act: impl Reader<()>) {
+    fn erased(act: Getter<()>) {
+        Effect::new(move |_| act());
+    }
+    erased(Arc::new(act));
 }
 
 pub fn group(class: &'static str, children: Vec<AnyView>) -> AnyView {

@@ -25,7 +25,7 @@ pub fn view(app: App) -> AnyView {
     let row_count = move || app.inspection.read().as_ref().map_or(0, |inspection| inspection.rows.len());
     let selected =
         Memo::new(move |_| row_at(&app.inspection.read().as_ref().ok()?.rows, app.selection.get()?));
-    Effect::new(move |_| {
+    effect(move || {
         let in_sight = top.get_untracked()..top.get_untracked() + ROWS_IN_SIGHT - 1;
         if let (Some(row), Some(viewport)) =
             (selected.get().filter(|row| !in_sight.contains(row)), viewport.get())

@@ -12,9 +12,9 @@ const MOST_MARKS: usize = 2000;
 
 pub fn view(app: App) -> AnyView {
     let parent = NodeRef::<html::Div>::new();
-    Effect::new(move |_| parent.get().iter().for_each(|parent| app.host().open_editor(parent)));
+    effect(move || parent.get().iter().for_each(|parent| app.host().open_editor(parent)));
     app.typed.set_value(None);
-    Effect::new(move |_| {
+    effect(move || {
         app.replaced.track();
         let text = app.text.get();
         if app.typed.try_update_value(Option::take).flatten().is_none_or(|typed| typed != text) {
@@ -22,7 +22,7 @@ pub fn view(app: App) -> AnyView {
         }
         app.host().show_marks(&marks(&app.inspection.read()));
     });
-    Effect::new(move |_| {
+    effect(move || {
         app.selection
             .get()
             .filter(|selection| !selection.is_from_editor)

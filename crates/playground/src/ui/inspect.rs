@@ -40,7 +40,7 @@ pub fn view(app: App) -> AnyView {
 
 fn findings(app: App) -> AnyView {
     let proposal = RwSignal::new(None::<Arc<Proposal>>);
-    Effect::new(move |_| {
+    effect(move || {
         app.inspection.track();
         proposal.set(None);
     });

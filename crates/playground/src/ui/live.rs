@@ -31,7 +31,7 @@ impl Connection {
         let connection =
             Self { key, address, follow_up, progress, failure, controller: StoredValue::new_local(None) };
         // A reply on its way belongs to the work that asked for it.
-        Effect::new(move |_| {
+        effect(move || {
             app.replaced.track();
             connection.abort();
             failure.set(String::new());

@@ -11,7 +11,6 @@ mod inspect;
 mod live;
 mod numbers;
 mod player;
-mod recent;
 mod run;
 mod stats;
 mod timeline;
@@ -21,7 +20,7 @@ mod verdict;
 use leptos::prelude::*;
 use toolbatch::{RULES, inspect::Inspection};
 
-use self::controls::{button, dynamic, group, locked, menu, nothing, segments, when};
+use self::controls::{button, dynamic, effect, group, locked, menu, nothing, segments, when};
 use crate::{
     app::App,
     host::Host,
@@ -31,11 +30,10 @@ use crate::{
 
 pub fn shell(app: App) -> AnyView {
     if app.is_embedded {
-        Effect::new(move |_| {
-            app.inspection
-                .get()
-                .map(|found| app.host().report(&serde_json::to_string(&found.report).unwrap_or_default()))
-                .is_ok()
+        effect(move || {
+            if let Ok(inspection) = &*app.inspection.read() {
+                app.host().report(&serde_json::to_string(&inspection.report).unwrap_or_default());
+            }
         });
     }
     let shown = Memo::new(move |_| app.read(|session| session.view));
@@ -91,7 +89,8 @@ pub fn shell(app: App) -> AnyView {
             {tabs}
             <div class="actions">
                 {undo}
-                {recent::view(app)}
+                // The page fills the list.
+                {menu("Recent", vec![group("recent", Vec::new())])}
                 {example_picker(app)}
                 {button("Share", "", move || app.with_link(Host::share))}
                 {menu("Embed", embedding)}
@@ -107,7 +106,12 @@ pub fn shell(app: App) -> AnyView {
 
 /// A view of the inspected history, while that can be read.
 fn inspected(app: App, draw: impl Fn(&Inspection) -> AnyView + Send + Sync + 'static) -> AnyView {
-    dynamic(move || app.inspection.read().as_ref().map_or_else(|_| nothing(), |inspection| draw(inspection)))
+    fn erased(app: App, draw: Box<dyn Fn(&Inspection) -> AnyView + Send + Sync>) -> AnyView {
+        dynamic(move || {
+            app.inspection.read().as_ref().map_or_else(|_| nothing(), |inspection| draw(inspection))
+        })
+    }
+    erased(app, Box::new(draw))
 }
 
 fn example_picker(app: App) -> AnyView {

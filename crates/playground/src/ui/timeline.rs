@@ -36,7 +36,7 @@ pub fn view(app: App) -> AnyView {
     let shown = Memo::new(move |_| app.read(|session| timeline(session, session.shown_setup().strategy)));
     let player = Player::at_end();
     let play = move || player.play(shown.read_untracked().total_ms);
-    Effect::new(move |_| {
+    effect(move || {
         app.replaced.track();
         if !app.host().prefers_still() {
             player.pause();

@@ -12,7 +12,7 @@ mod value;
 #[cfg(test)]
 mod tests;
 
-use std::{cmp::Reverse, collections::BTreeSet, ops::Range};
+use std::{cmp::Reverse, collections::BinaryHeap, ops::Range};
 
 use self::{scan::scan, value::looks_generated};
 
@@ -23,9 +23,10 @@ const SHORTEST_ECHO: usize = 6;
 /// The credentials of some texts. One that is found by its name in one place is removed from all places.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Credentials {
-    found: BTreeSet<String>,
+    /// Sorted, as the next is.
+    found: Vec<String>,
     /// Those that are too unusual to be anything else, wherever they stand.
-    unmistakable: BTreeSet<String>,
+    unmistakable: Vec<String>,
 }
 
 impl Credentials {
@@ -34,15 +35,12 @@ impl Credentials {
     }
 
     pub fn learn_from(&mut self, text: &str) {
-        for place in scan(text) {
-            let credential = &text[place];
-            self.found.insert(credential.into());
-            let is_unusual =
-                looks_generated(credential) || credential.len() >= 12 && credential.contains('-');
-            if is_unusual && !credential.contains(is_syntax) {
-                self.unmistakable.insert(credential.into());
-            }
-        }
+        let found: Vec<&str> = scan(text).into_iter().map(|place| &text[place]).collect();
+        add(&mut self.found, &found);
+        add(
+            &mut self.unmistakable,
+            &Vec::from_iter(found.into_iter().filter(|value| is_unmistakable(value))),
+        );
     }
 
     /// Takes someone's word that `key` is a credential.
@@ -50,8 +48,8 @@ impl Credentials {
         for part in key.split(is_syntax) {
             let is_short_word = part.len() < 8 && part.bytes().all(|byte| byte.is_ascii_alphabetic());
             if part.len() >= SHORTEST_ECHO && !is_short_word {
-                self.found.insert(part.into());
-                self.unmistakable.insert(part.into());
+                add(&mut self.found, &[part]);
+                add(&mut self.unmistakable, &[part]);
             }
         }
     }
@@ -66,13 +64,13 @@ impl Credentials {
         if places.is_empty() {
             return None;
         }
-        places.sort_unstable_by_key(|place| (place.start, Reverse(place.end)));
-        let all: Vec<&str> = self.found.iter().map(String::as_str).collect();
+        let places: BinaryHeap<_> =
+            places.into_iter().map(|place| (place.start, Reverse(place.end))).collect();
         let (mut clean, mut copied) = (String::with_capacity(text.len()), 0);
-        for Range { start, end } in places {
+        for (start, Reverse(end)) in places.into_sorted_vec() {
             if start >= copied {
                 clean += &text[copied..start];
-                clean += &placeholder(&text[start..end], &all);
+                clean += &placeholder(&text[start..end], &self.found);
             }
             copied = copied.max(end);
         }
@@ -108,6 +106,20 @@ impl Credentials {
     }
 }
 
+/// A heap sorts with a tenth of the code of `sort`, and the embed's download counts.
+fn add(sorted: &mut Vec<String>, more: &[&str]) {
+    if !more.is_empty() {
+        sorted.extend(more.iter().map(|&value| value.into()));
+        *sorted = BinaryHeap::from(std::mem::take(sorted)).into_sorted_vec();
+        sorted.dedup();
+    }
+}
+
+fn is_unmistakable(credential: &str) -> bool {
+    let is_unusual = looks_generated(credential) || credential.len() >= 12 && credential.contains('-');
+    is_unusual && !credential.contains(is_syntax)
+}
+
 fn is_syntax(character: char) -> bool {
     character.is_whitespace() || "\"'\\,{}[]".contains(character)
 }
@@ -125,11 +137,11 @@ fn longest_prefix(mut text: &[u8], sorted: &[&[u8]]) -> Option<usize> {
 }
 
 /// Different credentials stay different, since they may serve as ids. A number stays a number.
-fn placeholder(credential: &str, all: &[&str]) -> String {
+fn placeholder(credential: &str, all: &[String]) -> String {
     if value::is_number(credential) {
         return "1".into();
     }
-    match all.partition_point(|other| *other < credential) {
+    match all.partition_point(|other| other.as_str() < credential) {
         0 => PLACEHOLDER.into(),
         place => format!("{PLACEHOLDER}_{}", place + 1),
     }

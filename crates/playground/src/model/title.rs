@@ -1,21 +1,10 @@
-//! How saved work appears in the list of recent work.
+//! What saved work is called in the list of recent work.
 
-use serde::Deserialize;
 use toolbatch::inspect::Inspection;
 
 use super::session::Session;
 
 const LONGEST_TITLE: usize = 80;
-
-/// A line of the list, as the page gives it.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Recent {
-    pub id: String,
-    pub title: String,
-    pub saved: String,
-    pub is_open: bool,
-}
 
 /// The words that a pasted text opens with.
 pub fn opening(text: &str, inspection: Option<&Inspection>) -> String {
