@@ -25,6 +25,9 @@ pub fn title(session: &Session, opening: &str) -> String {
 }
 
 fn first_words(text: &str) -> String {
-    let words: Vec<_> = text.split_whitespace().take(LONGEST_TITLE / 2).collect();
+    let words: Vec<_> = text[..text.floor_char_boundary(100 * LONGEST_TITLE)]
+        .split_whitespace()
+        .take(LONGEST_TITLE / 2)
+        .collect();
     words.join(" ").chars().take(LONGEST_TITLE).collect()
 }

@@ -34,7 +34,7 @@ const KEYWORDS: [&str; 18] = [
     "required",
     "optional",
 ];
-/// No name in code is this long.
+/// No name in code is this long. A word that is counts as a credential, so it is never read twice.
 const LONGEST_NAME: usize = 200;
 
 /// What stands between a name and its value.
@@ -51,11 +51,8 @@ enum Joint {
 
 /// The credential that follows the name `word`.
 pub fn assigned(text: &str, word: Range<usize>) -> Option<Range<usize>> {
-    if word.len() < 3 || !may_be_name(text.as_bytes(), &word) {
-        return None;
-    }
     let (before, name) = (&text[..word.start], &text[word.clone()]);
-    if !hints_at_credential(name) {
+    if name.len() > LONGEST_NAME || !hints_at_credential(name) {
         return None;
     }
     let is_in_query = before.ends_with(['?', '&'])
@@ -65,6 +62,9 @@ pub fn assigned(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     let is_setting = is_in_query || name.contains('-') || is_upper_case(name) && joint == Joint::Equals;
     let value = Value::at(text, after_type(text, at))?;
     match meaning {
+        _ if !value.is_quoted && value.place.len() > LONGEST_NAME && meaning != Meaning::Cookie => {
+            Some(value.place)
+        }
         Meaning::Authorization => authorization(text, value, joint),
         Meaning::Cookie => cookies(text, value),
         _ => {
@@ -72,19 +72,6 @@ pub fn assigned(text: &str, word: Range<usize>) -> Option<Range<usize>> {
                 && (value.is_quoted || !is_code_or_prose(text, value.place.clone(), joint, is_setting));
             is_credential.then_some(value.place)
         }
-    }
-}
-
-/// Passes over the words of prose at little cost.
-fn may_be_name(bytes: &[u8], word: &Range<usize>) -> bool {
-    match bytes.get(word.end) {
-        Some(b':' | b'=' | b'"' | b'\'' | b'\\' | b'%') => true,
-        Some(b' ' | b'\t' | b'\r' | b'\n') => {
-            matches!(bytes.get(word.end + 1), Some(b':' | b'=' | b' '))
-                || bytes[word.start] == b'-'
-                || bytes[word.end - 1].is_ascii_uppercase()
-        }
-        _ => false,
     }
 }
 
@@ -223,10 +210,10 @@ fn authorization(text: &str, value: Value, joint: Joint) -> Option<Range<usize>>
 }
 
 fn cookies(text: &str, value: Value) -> Option<Range<usize>> {
-    if !text[value.place.clone()].contains('=') {
+    let (first, rest) = (&text[value.place.clone()], &text[value.place.end..]);
+    let is_written_out = |(_, content): (&str, &str)| !is_reference(content) || rest.starts_with(';');
+    if first.len() <= LONGEST_NAME && !first.split_once('=').is_some_and(is_written_out) {
         return None;
     }
-    let all = if value.is_quoted { value.place } else { rest_of_line(text, value.place.start) };
-    let is_written_out = |cookie: &str| cookie.split_once('=').is_some_and(|(_, value)| !is_reference(value));
-    text[all.clone()].split(';').any(is_written_out).then_some(all)
+    Some(if value.is_quoted { value.place } else { rest_of_line(text, value.place.start) })
 }

@@ -27,6 +27,9 @@ pub fn scan(text: &str) -> Vec<Range<usize>> {
         while at < bytes.len() && IS_WORD[usize::from(bytes[at])] {
             at += 1;
         }
+        if is_plain_word(bytes, start, at) {
+            continue;
+        }
         let (word, known) = (start..at, places.len());
         if at - start == 4 && bytes[start..at] == *b"curl" {
             last_curl = Some(start);
@@ -48,6 +51,22 @@ pub fn scan(text: &str) -> Vec<Range<usize>> {
     places
 }
 
+/// Passes over most words of prose at little cost: short, in lower case, and followed by more prose.
+#[inline(always)]
+fn is_plain_word(bytes: &[u8], start: usize, end: usize) -> bool {
+    if start == end || end + 2 > bytes.len() {
+        return start == end;
+    }
+    let is_prose = match bytes[end] {
+        b' ' | b'\t' | b'\r' | b'\n' => !matches!(bytes[end + 1], b':' | b'=' | b' '),
+        b',' | b';' | b'(' | b')' => true,
+        _ => false,
+    };
+    // `curl`, `Bearer` and flags announce what follows a space.
+    let may_announce = matches!((bytes[start], end - start), (b'c', 4) | (b'b' | b'B', 6) | (b'-', _));
+    is_prose && end - start < 10 && !may_announce && bytes[end - 1].is_ascii_lowercase()
+}
+
 fn is_placeholder(value: &str) -> bool {
     value
         .strip_prefix(PLACEHOLDER)
@@ -64,6 +83,7 @@ static IS_WORD: [bool; 256] = {
 };
 
 /// The letters of `\n`, `\u0026` and `%20` are no part of the word that follows them.
+#[inline(always)]
 fn after_escape(bytes: &[u8], at: usize) -> usize {
     if at == 0 || !matches!(bytes[at - 1], b'\\' | b'%') {
         return at;

@@ -99,6 +99,11 @@ fn only_the_credential_goes() {
         ("https://a:b@c.example/?key=k3y&alt=sse", "https://REDACTED@c.example/?key=REDACTED_3&alt=sse"),
         ("[(b'x-api-key', b'Zq7Lm2Xv9')]", "[(b'x-api-key', b'REDACTED')]"),
         ("setx ANTHROPIC_API_KEY \"Zq7Lm2Xv9\"", "setx ANTHROPIC_API_KEY \"REDACTED\""),
+        (
+            "-----BEGIN EC PRIVATE KEY-----\nZq7Lm2Xv9Rt4Kp8Wn3\nYb6",
+            "-----BEGIN EC PRIVATE KEY-----\nREDACTED",
+        ),
+        ("Send bearer Zq7Lm2Xv9, then", "Send bearer REDACTED, then"),
         ("{\"password\": 123456, \"a\": 1}", "{\"password\": 1, \"a\": 1}"),
         ("[\"password: 'cut off\", \"it's\"]", "[\"password: 'REDACTED\", \"it's\"]"),
         (
@@ -181,6 +186,14 @@ fn a_history_is_judged_the_same_without_its_credentials() {
                 assert_eq!(verdict(&without(&text)), verdict(&text), "{text}");
             }
         }
+    }
+}
+
+/// Were one left, the scan would read it again from each name in it.
+#[test]
+fn a_long_run_of_names_is_taken_as_one_credential() {
+    for name in ["Cookie:", "Cookie: a=$B;", "Authorization:", "some_key:a.", "password=", "token:$"] {
+        assert!(without(&name.repeat(2000)).len() < 250, "{name}");
     }
 }
 
