@@ -2,24 +2,65 @@
 
 import { repair, rules } from "toolbatch";
 
-function listing(history) {
-  const lines = (messages, indent) =>
-    `[\n${messages.map((message) => `${indent}  ${JSON.stringify(message)}`).join(",\n")}\n${indent}]`;
-  const { messages, ...rest } = history;
-  const text = messages
-    ? `${JSON.stringify(rest).slice(0, -1)},\n  "messages": ${messages.length > 0 ? lines(messages, "  ") : "[]"}}`
-    : lines(history, "");
-  return `\`\`\`json\n${text}\n\`\`\``;
+const WIDTH = 76;
+
+function oneLine(value) {
+  if (value === null || typeof value !== "object") return JSON.stringify(value);
+  if (Array.isArray(value)) return `[${value.map(oneLine).join(", ")}]`;
+  const fields = Object.entries(value).map(([key, field]) => `${JSON.stringify(key)}: ${oneLine(field)}`);
+  return `{${fields.join(", ")}}`;
 }
+
+/** JSON in which whatever fits the page's width takes one line. */
+function lines(value, indent = "", label = "", comma = "") {
+  const line = `${indent}${label}${oneLine(value)}${comma}`;
+  // The comma is always counted, so that a new last member leaves the others as they were.
+  if (line.length - comma.length < WIDTH || value === null || typeof value !== "object") return [line];
+  const isList = Array.isArray(value);
+  const members = Object.entries(value).flatMap(([key, member], index, all) =>
+    lines(member, `${indent}  `, isList ? "" : `${JSON.stringify(key)}: `, index < all.length - 1 ? "," : ""),
+  );
+  return [`${indent}${label}${isList ? "[" : "{"}`, ...members, `${indent}${isList ? "]" : "}"}${comma}`];
+}
+
+/** Both lists as one, with `-` and `+` before the lines that only one has. A comma alone is no change. */
+function difference(before, after) {
+  const isSame = (old, now) => before[old].replace(/,$/, "") === after[now].replace(/,$/, "");
+  // The length of the longest common subsequence, from each pair of lines on.
+  const common = Array.from({ length: before.length + 1 }, () => Array(after.length + 1).fill(0));
+  for (let old = before.length - 1; old >= 0; old--) {
+    for (let now = after.length - 1; now >= 0; now--) {
+      common[old][now] = isSame(old, now)
+        ? common[old + 1][now + 1] + 1
+        : Math.max(common[old + 1][now], common[old][now + 1]);
+    }
+  }
+  const marked = [];
+  let [old, now] = [0, 0];
+  while (old < before.length || now < after.length) {
+    const hasBoth = old < before.length && now < after.length;
+    if (hasBoth && isSame(old, now)) {
+      marked.push(` ${after[now++]}`);
+      old++;
+    } else if (hasBoth ? common[old + 1][now] >= common[old][now + 1] : old < before.length) {
+      marked.push(`-${before[old++]}`);
+    } else {
+      marked.push(`+${after[now++]}`);
+    }
+  }
+  return marked;
+}
+
+const listing = (language, code) => `\`\`\`${language}\n${code.join("\n")}\n\`\`\``;
 
 function section({ name, severity, cause, help, example }) {
   const broken = JSON.parse(example);
   const { output, changes } = repair(broken, { endpoint: name === "split-turn" ? "strict" : undefined });
   const repaired =
     changes.length > 0
-      ? `${[...new Set(changes.map(({ message }) => message))].join(" ")}\n\n${listing(output)}`
+      ? `${[...new Set(changes.map(({ message }) => message))].join(" ")}\n\n${listing("diff", difference(lines(broken), lines(output)))}`
       : "Repair leaves this to you.";
-  return `## ${name}\n\n**${severity[0].toUpperCase()}${severity.slice(1)}.** ${cause} ${help}\n\n<details><summary>Example</summary>\n\n${listing(broken)}\n\n${repaired}\n\n</details>`;
+  return `## ${name}\n\n**${severity[0].toUpperCase()}${severity.slice(1)}.** ${cause} ${help}\n\n<details><summary>Example</summary>\n\n${listing("json", lines(broken))}\n\n${repaired}\n\n</details>`;
 }
 
 export function ruleReference() {
