@@ -8,12 +8,14 @@
 mod model {
     pub mod conversation;
     pub mod credentials;
+    pub mod declared;
     pub mod json;
     pub mod live;
     pub mod redactor;
     pub mod session;
     pub mod stored;
     pub mod timeline;
+    pub mod typo;
 }
 
 use model::{conversation::Conversation, redactor::Redactor, stored::Work};

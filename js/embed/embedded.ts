@@ -1,8 +1,20 @@
 // An element's playground. This file and all that it needs load when the first one scrolls into view.
 
 import { FIRST_EXAMPLE, Host, load, Origin } from "../playground/host.js";
+import { fireReport, unreadable } from "./report.js";
 
 export { load };
+
+// Not a literal `new URL(…, import.meta.url)`, which a bundler would take for a file to copy.
+const BESIDE = import.meta.url.replace(/[^/]*$/, "index.html");
+let lookup: Promise<boolean> | undefined;
+
+/** A bundler moves this file, and leaves the playground's page behind. Many servers answer any address. */
+async function isPlaygroundBeside(): Promise<boolean> {
+  if (!new URL(import.meta.url).pathname.endsWith("/embedded.js")) return false;
+  const page = await (await fetch(BESIDE)).text();
+  return page.includes('id="playground"');
+}
 
 export class Embedded extends Host {
   private snapshot: string | undefined;
@@ -19,10 +31,18 @@ export class Embedded extends Host {
     const { element } = this;
     const [state, supplied] = [element.getAttribute("state"), element.querySelector(":scope > script")?.textContent];
     const view = element.getAttribute("view") ?? undefined;
-    if (this.snapshot !== undefined) this.mount(true, Origin.Saved, this.snapshot, isViewNew ? view : undefined);
-    else if (state !== null) this.mount(true, Origin.Link, state, view);
+    if (state !== null) this.mount(true, Origin.Link, state, view);
     else if (typeof supplied === "string") this.mount(true, Origin.Supplied, supplied, view);
     else this.mount(true, Origin.Example, element.getAttribute("example") ?? FIRST_EXAMPLE, view);
+    if (this.snapshot !== undefined) this.playground?.resume(this.snapshot, isViewNew && view !== undefined);
+    void this.findPlayground();
+  }
+
+  /** Open in playground is offered only where it leads to one. */
+  async findPlayground(): Promise<void> {
+    const isNamed = (): boolean => this.element.hasAttribute("playground");
+    const isBeside = !isNamed() && (await (lookup ??= isPlaygroundBeside().catch(() => false)));
+    this.root.classList.toggle("can-open", isBeside || isNamed());
   }
 
   hide(): void {
@@ -35,18 +55,26 @@ export class Embedded extends Host {
   }
 
   override report(json: string): void {
-    // Later, so that a listener may change or remove the element.
-    queueMicrotask(() =>
-      this.element.dispatchEvent(
-        new CustomEvent("toolbatch-report", { detail: JSON.parse(json), bubbles: true, composed: true }),
-      ),
-    );
+    fireReport(this.element, JSON.parse(json));
+  }
+
+  override reportError(json: string): void {
+    fireReport(this.element, unreadable(JSON.parse(json)));
+  }
+
+  /** At the foot of the part that is on screen, which this observer knows even inside an iframe. */
+  override placeNotice(): void {
+    const sight = new IntersectionObserver(([entry]) => {
+      sight.disconnect();
+      if (!entry?.isIntersecting) return;
+      const foot = entry.intersectionRect.bottom - entry.boundingClientRect.top + this.root.scrollTop;
+      this.root.style.setProperty("--foot", `${foot}px`);
+    });
+    sight.observe(this.root);
   }
 
   override share(link: string): void {
-    // Not a literal `new URL(…, import.meta.url)`, which a bundler would take for a file to copy.
-    const own = import.meta.url.replace(/[^/]*$/, "index.html");
-    const url = new URL(`#${link}`, new URL(this.element.getAttribute("playground") ?? own, document.baseURI));
+    const url = new URL(`#${link}`, new URL(this.element.getAttribute("playground") ?? BESIDE, document.baseURI));
     if (url.protocol.startsWith("http")) open(url, "_blank", "noopener");
   }
 }

@@ -1,57 +1,46 @@
 // Defines `<toolbatch-playground>`. Without a DOM, as in server rendering, it does nothing.
 
-import type { Report } from "../core-types.js";
 import type { Embedded } from "./embedded.js";
+import { fireReport, unreadable, type EmbedReport } from "./report.js";
+import { watchTheme } from "./theme.js";
 
 declare global {
   interface GlobalEventHandlersEventMap {
-    "toolbatch-report": CustomEvent<Report>;
+    "toolbatch-report": CustomEvent<EmbedReport>;
   }
 }
 
 const TAG = "toolbatch-playground";
-// Important declarations in a shadow root beat the page's, even its important ones.
-const HOST_STYLE =
-  ":host{all:initial!important;display:block!important;margin:16px 0!important;min-width:0!important}:host([hidden]){display:none!important}.toolbatch:not(:has(*)){min-height:640px}";
-
-/** Pages name their theme in a class or an attribute, or only show it in their colours. */
-function themeAround(element: Element): string {
-  for (let node: Element | null = element; node; node = node.parentElement) {
-    const names = ["theme", "data-theme", "data-color-mode", "data-bs-theme"].map((name) => node.getAttribute(name));
-    const named = [...names, ...node.classList].find((name) => name === "dark" || name === "light");
-    if (named) return named;
-  }
-  // A canvas reads any colour syntax.
-  const pixel = new OffscreenCanvas(1, 1).getContext("2d") as OffscreenCanvasRenderingContext2D;
-  pixel.fillStyle = getComputedStyle(element.parentElement ?? document.documentElement).color;
-  pixel.fillRect(0, 0, 1, 1);
-  const [red = 0, green = 0, blue = 0] = pixel.getImageData(0, 0, 1, 1).data;
-  return red + green + blue > 400 ? "dark" : "light";
-}
+// The page styles the element as it would any block; what is inside resets all that it inherits. The grid
+// passes on a height that the page sets, and lets the width be anything from nothing to the playground's own.
+const HOST_STYLE = [
+  ":host{display:block;min-width:0;margin:16px 0}",
+  ":host([hidden]){display:none!important}",
+  ".fit{display:grid;grid-template:minmax(0,1fr)/minmax(0,1fr);height:100%;max-height:inherit}",
+  ".toolbatch:not(:has(*)){contain:size;contain-intrinsic-size:960px 640px}",
+].join("");
 
 function define(): void {
   class PlaygroundElement extends HTMLElement {
-    static observedAttributes = ["example", "view", "state", "theme"];
+    static observedAttributes = ["example", "view", "state", "playground"];
     #root = Object.assign(document.createElement("div"), { className: "toolbatch embedded", textContent: "Loading…" });
+    #fit = Object.assign(document.createElement("div"), { className: "fit" });
     #embedded: Embedded | undefined;
     #styled: Promise<unknown> | undefined;
     #isWanted = false;
-    #dark = matchMedia("(prefers-color-scheme: dark)");
+    #connection: AbortController | undefined;
     #sight = new IntersectionObserver((entries) => entries.some((entry) => entry.isIntersecting) && this.#show(), {
       rootMargin: "200px",
     });
-    #themes = new MutationObserver(() => this.#follow());
     #children = new MutationObserver(() => this.#restart());
-    #follow = (): void => void (this.#root.dataset["theme"] = themeAround(this));
-
-    #afterTransition = ({ target }: Event): unknown => (target as Node).contains(this) && this.#follow();
     #isViewNew = false;
 
     constructor() {
       super();
       const sheet = new CSSStyleSheet();
       sheet.replaceSync(HOST_STYLE);
-      Object.assign(this.attachShadow({ mode: "open" }), { adoptedStyleSheets: [sheet] }).append(this.#root);
+      this.#fit.append(this.#root);
+      Object.assign(this.attachShadow({ mode: "open" }), { adoptedStyleSheets: [sheet] }).append(this.#fit);
       // The page sees only this element, and would take typing in a field for its own shortcuts.
       this.#root.addEventListener(
         "keydown",
@@ -62,24 +51,21 @@ function define(): void {
     }
 
     connectedCallback(): void {
-      for (let node = this.parentElement; node; node = node.parentElement)
-        this.#themes.observe(node, { attributes: true });
-      this.#dark.addEventListener("change", this.#follow);
-      document.addEventListener("transitionend", this.#afterTransition);
+      this.#connection = new AbortController();
+      const follow = (theme: string): void => void (this.#root.dataset["theme"] = theme);
+      watchTheme(this, this.#fit, follow, this.#connection.signal);
       this.#sight.observe(this);
     }
 
     disconnectedCallback(): void {
       this.#isWanted = false;
       this.#sight.disconnect();
-      this.#themes.disconnect();
-      this.#dark.removeEventListener("change", this.#follow);
-      document.removeEventListener("transitionend", this.#afterTransition);
+      this.#connection?.abort();
       this.#embedded?.hide();
     }
 
     attributeChangedCallback(name: string, before: string | null, after: string | null): void {
-      if (name === "theme") this.#follow();
+      if (name === "playground") void this.#embedded?.findPlayground();
       else if (before !== after) this.#restart(name === "view");
     }
 
@@ -94,7 +80,6 @@ function define(): void {
     async #show(): Promise<void> {
       this.#sight.disconnect();
       this.#isWanted = true;
-      this.#follow();
       this.#styled ??= new Promise((onload) => {
         const href = new URL("./playground.css", import.meta.url).href;
         this.#root.before(
@@ -110,10 +95,12 @@ function define(): void {
         embedded.show(this.#isViewNew);
         this.#isViewNew = false;
       } catch (reason) {
-        const textContent = `toolbatch: ${reason instanceof Error ? reason.message : String(reason)}`;
+        const message = reason instanceof Error ? reason.message : String(reason);
+        const textContent = `toolbatch: ${message}`;
         this.#root.replaceChildren(
           Object.assign(document.createElement("p"), { className: "verdict error", role: "alert", textContent }),
         );
+        fireReport(this, unreadable({ code: "invalid_argument", message }));
       }
     }
   }

@@ -58,7 +58,7 @@ export abstract class Host {
     this.playground = new Playground(this.root, this, isEmbedded, origin, text, view);
   }
 
-  /** Gives the work as it stood, for `Origin.Saved`. */
+  /** Gives the work as it stood, for `resume`. */
   unmount(): string | undefined {
     this.flush();
     const snapshot = this.playground?.snapshot();
@@ -76,6 +76,8 @@ export abstract class Host {
   save(_document: number, _isEdit: boolean, _title: string, _session: string): void {}
   changedPasted(_text: string | undefined): void {}
   report(_json: string): void {}
+  reportError(_json: string): void {}
+  placeNotice(): void {}
   copyEmbed(_link: string, _isRedacted: boolean, _asFrame: boolean): void {}
   toggleTheme(): void {}
   docsUrl(): string | undefined {
@@ -104,9 +106,9 @@ export abstract class Host {
     if (notice === done) this.noticeTimer = setTimeout(() => this.playground?.notify(""), 5000);
   }
 
-  download(text: string): void {
-    const href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
-    Object.assign(document.createElement("a"), { href, download: "history.json" }).click();
+  download(text: string, name: string): void {
+    const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
+    Object.assign(document.createElement("a"), { href, download: name }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   }
 
@@ -120,7 +122,7 @@ export abstract class Host {
     if (!file || !this.playground?.has_room_for(file.size)) return;
     const bytes = await file.arrayBuffer().catch(() => this.playground?.notify("The file cannot be read."));
     this.flush();
-    if (bytes) this.playground?.open_file(new Uint8Array(bytes));
+    if (bytes) this.playground?.open_file(new Uint8Array(bytes), file.name);
   }
 
   async openEditor(parent: HTMLElement): Promise<void> {
@@ -130,7 +132,7 @@ export abstract class Host {
     if (!module || this.editorParent !== parent) return;
     const editor = new module.Editor(parent, {
       typed: (text, isAnotherHistory) => this.playground?.typed(new TextEncoder().encode(text), isAnotherHistory),
-      replaced: (text) => this.playground?.open_file(new TextEncoder().encode(text)),
+      replaced: (text) => this.playground?.open_file(new TextEncoder().encode(text), ""),
       movedCursor: (offset) => this.playground?.moved_cursor(offset),
     });
     this.editor = editor;
@@ -148,6 +150,11 @@ export abstract class Host {
 
   showSelection(start: number, end: number): void {
     this.withEditor((editor) => editor.showSelection(start, end));
+  }
+
+  revealEditor(): void {
+    // An embed draws its editor only now.
+    requestAnimationFrame(() => this.editorParent?.scrollIntoView({ block: "nearest" }));
   }
 
   private withEditor(step: (editor: Editor) => void): void {

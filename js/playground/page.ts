@@ -11,6 +11,9 @@ import { migrate } from "./storage/version-1.js";
 const THEME = "toolbatch.theme";
 /** Marks an address that Share wrote for saved work, which holds more than its link does. */
 const OWN_LINK = "toolbatch.own";
+/** Without `frame-sizing`, the least height is the height, and it grows as the window narrows. */
+const FRAME =
+  'title="toolbatch" allow="clipboard-write" style="width: 100%; border: 0; frame-sizing: content-height; min-height: clamp(760px, 1450px - 100vw, 1100px)"';
 const REDACTED = " Credentials in it were replaced with REDACTED.";
 const INCOMPLETE = "Part of this work was not saved: the page closed too soon, or the browser had no room.";
 
@@ -56,6 +59,8 @@ class Page extends Host {
 
     watchMenus(this.root, () => this.listRecent());
     addEventListener("storage", () => this.root.querySelector(".menu[open]") && this.listRecent());
+    // The tab that had this work open may have been closed since.
+    addEventListener("focusin", () => void this.slot.claim());
     addEventListener("hashchange", () => this.followLink());
     addEventListener("pagehide", () => this.flush());
     addEventListener("beforeunload", (event) => {
@@ -181,7 +186,7 @@ class Page extends Host {
   override copyEmbed(link: string, isRedacted: boolean, asFrame: boolean): void {
     closeMenus(this.root);
     const code = asFrame
-      ? `<iframe src="${attribute(here(`frame.html#state=${link}`))}" title="toolbatch" width="100%" height="820"></iframe>`
+      ? `<iframe src="${attribute(here(`frame.html#state=${link}`))}" ${FRAME}></iframe>`
       : `<script type="module" src="${attribute(here("embed.js"))}"></script>\n<toolbatch-playground state="${link}"></toolbatch-playground>`;
     void this.copy(code, `Embed code copied.${isRedacted ? REDACTED : ""}`);
   }

@@ -1,12 +1,15 @@
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
+import { build } from "vite";
+import { ruleReference } from "../../scripts/rule-reference.mjs";
 import { serve } from "../../scripts/serve.mjs";
 import { assertAccessible, useBrowser } from "../support/browser.mjs";
 import { temporaryFolder } from "../support/messages.mjs";
+import { copied, paste } from "./playground.mjs";
 
-const site = await serve("site", 0, { "access-control-allow-origin": "*" });
+const site = await serve("site");
 const strictSite = await serve("site", 0, {
   "content-security-policy": "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'",
 });
@@ -16,12 +19,15 @@ const script = `<script type="module" src="${site.url}/playground/embed.js"></sc
 const downloads = (page, name) => page.requested.filter((url) => url.endsWith(name)).length;
 
 /** A page on an origin of its own. */
-async function host(context, body) {
+async function host(context, body, options) {
   const folder = temporaryFolder(context);
-  writeFileSync(join(folder, "index.html"), `<!doctype html><meta charset="utf-8"><title>Host</title>${body}`);
+  writeFileSync(
+    join(folder, "index.html"),
+    `<!doctype html><meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>Host</title>${body}`,
+  );
   const server = await serve(folder);
   context.after(server.close);
-  return visit(context, server.url);
+  return visit(context, server.url, options);
 }
 
 test("in the manual, embeds work across navigation and a theme switch", async (context) => {
@@ -114,4 +120,157 @@ test("the iframe page works in a narrow column under a strict policy, editor inc
   await page.shows("Paste or drop a history");
   await page.keyboard.type("[]");
   await page.shows("There are no messages.");
+});
+
+const EMBED = '<toolbatch-playground example="two-edits"></toolbatch-playground>';
+const PHONE = { viewport: { width: 380, height: 700 } };
+const withJson = (json, attributes = "") =>
+  `<toolbatch-playground ${attributes}><script type="application/json">${json}</script></toolbatch-playground>`;
+const hasTheme = (page, theme) => page.locator(`.toolbatch[data-theme="${theme}"]`).waitFor();
+
+test("it lays out like any block, and the page can size and hide it", async (context) => {
+  const layouts = [
+    ["display:flex;flex-direction:column;align-items:center", "", 0, 600],
+    ["display:flex;flex-direction:column;align-items:start", "", 0, 600],
+    ["display:flex", "", 0, 600],
+    ["display:grid;justify-items:center", "", 0, 600],
+    ["display:grid;grid-template-columns:100px 1fr 100px", "grid-column:2", 100, 400],
+    ["", "width:420px;margin:0 auto", 90, 420],
+    ["", "max-width:50%", 0, 300],
+  ];
+  const page = await host(context, `${script}<body style="margin:0"><main>${EMBED}</main>`);
+  await page.shows("both write app.ts");
+  const [element, inside] = [page.locator("toolbatch-playground"), page.locator(".toolbatch")];
+  const restyle = (locator, css) => locator.evaluate((node, text) => (node.style.cssText = text), css);
+  for (const [around, own, left, wide] of layouts) {
+    await restyle(page.locator("main"), `width:600px;${around}`);
+    await restyle(element, own);
+    const { x, width } = await inside.boundingBox();
+    assert.deepEqual([x, width], [left, wide], around + own);
+  }
+  for (const own of ["height:300px", "max-height:300px"]) {
+    await restyle(element, own);
+    assert.equal((await inside.boundingBox()).height, 300);
+    await page.getByLabel("Drop a result").click();
+  }
+  for (const own of ["display:none", "visibility:hidden"]) {
+    await restyle(element, own);
+    assert.ok(await page.getByText("Timeline").isHidden(), own);
+  }
+});
+
+test("a batch may have a trailing comma, and a typo is named", async (context) => {
+  const batch = (call) => withJson(`{"tools": [{"name": "t"},], "calls": [${call},],}`);
+  const page = await host(context, script + batch('{"name": "t", "durationMs": "300"}') + batch('{"name": "t"}'));
+  await page.shows(/on line 1, .?durationMs.? must have a whole number/);
+  await page.shows("1 call in 1 round trip");
+});
+
+test("an embed of a history shows no batch, whatever view is asked for", async (context) => {
+  for (const embed of [
+    withJson('[{"role":"user","content":""}]', 'view="run"'),
+    '<toolbatch-playground example="missing-result" view="run"></toolbatch-playground>',
+  ]) {
+    const page = await host(context, script + embed);
+    await page.shows("The API would reject this");
+    await page.locator("toolbatch-playground").evaluate((node) => node.setAttribute("view", "build"));
+    await page.getByRole("button", { name: /^line / }).click();
+    await page.locator(".cm-content").waitFor();
+    assert.equal(await page.getByRole("button", { name: /Run|Build/ }).count(), 0);
+  }
+});
+
+test("the report tells when the text cannot be read", async (context) => {
+  const listener = '<script>addEventListener("toolbatch-report", ({ detail }) => (globalThis.last = detail))</script>';
+  const page = await host(context, listener + script + withJson('[{"role":"user","content":"Hi"}]'));
+  await page.waitForFunction(() => globalThis.last?.ok);
+  await page.press("Edit the history");
+  await paste(page, "[{");
+  await page.waitForFunction(() => globalThis.last.error?.code === "syntax");
+  assert.deepEqual(await page.evaluate(() => [globalThis.last.ok, globalThis.last.diagnostics]), [false, []]);
+  await page.locator("toolbatch-playground").evaluate((node) => node.setAttribute("state", "v1.AAAA"));
+  await page.waitForFunction(() => globalThis.last.error.message.includes("link"));
+});
+
+test("it follows a theme that is switched by a style sheet, :has or color-scheme", async (context) => {
+  const page = await host(
+    context,
+    `${script}<style media="not all">body{color:#eee}</style>
+    <style>body:has(#has:checked){color:oklch(95% 0 0)} main:has(#scheme:checked){color-scheme:dark}</style>
+    <main><input type="checkbox" id="has"><input type="checkbox" id="scheme">${EMBED}</main>`,
+  );
+  await page.shows("both write app.ts");
+  for (const turn of [
+    (isDark) => page.evaluate((on) => (document.querySelector("style").media = on ? "all" : "not all"), isDark),
+    (isDark) => page.locator("#has").setChecked(isDark),
+    (isDark) => page.locator("#scheme").setChecked(isDark),
+  ]) {
+    for (const theme of ["dark", "light"]) {
+      await turn(theme === "dark");
+      await hasTheme(page, theme);
+    }
+  }
+  await page.locator("toolbatch-playground").evaluate((node) => node.setAttribute("theme", "dark"));
+  await hasTheme(page, "dark");
+});
+
+test("on another origin, the copied iframe fits a phone, copies, and shows its notice on screen", async (context) => {
+  const code = await copied(await visit(context, `${site.url}/playground/#example=two-edits`), "Copy iframe");
+  const page = await host(context, `<style>:root{color-scheme:dark}</style>${code}`, { ...PHONE, colorScheme: null });
+  const frame = page.frameLocator("iframe");
+  await hasTheme(frame, "dark");
+  await frame.getByText("The message, other strategies").click();
+  await page.frames()[1].waitForFunction(() => document.documentElement.scrollHeight <= innerHeight + 1);
+  assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
+
+  await frame.getByRole("button", { name: "Copy" }).click();
+  await frame.getByText("Copied.").waitFor();
+  assert.match(await page.clipboard(), /tool_result/);
+  await frame.locator('.toolbatch[style*="--foot"]').waitFor();
+  const { y, height } = await frame.locator(".notice").boundingBox();
+  assert.ok(y >= 0 && y + height <= PHONE.viewport.height, `the notice is at ${y}`);
+});
+
+test("on the same origin, the iframe follows the page's theme class", async (context) => {
+  const folder = temporaryFolder(context);
+  cpSync("dist/playground", folder, { recursive: true });
+  writeFileSync(join(folder, "host.html"), '<!doctype html><html class="dark"><iframe src="frame.html"></iframe>');
+  const server = await serve(folder);
+  context.after(server.close);
+  const page = await visit(context, `${server.url}/host.html`);
+  await hasTheme(page.frameLocator("iframe"), "dark");
+  await page.evaluate(() => (document.documentElement.className = ""));
+  await hasTheme(page.frameLocator("iframe"), "light");
+});
+
+test("with a bundler, Open in playground appears only once it has somewhere to lead", async (context) => {
+  const root = temporaryFolder(context);
+  cpSync("dist/playground", join(root, "package"), { recursive: true });
+  writeFileSync(
+    join(root, "index.html"),
+    `<!doctype html><script type="module" src="/package/embed.js"></script>${EMBED}`,
+  );
+  await build({ root, configFile: false, logLevel: "error" });
+  const server = await serve(join(root, "dist"));
+  context.after(server.close);
+  const page = await visit(context, server.url);
+  await page.shows("both write app.ts");
+  await page.waitForLoadState("networkidle");
+  assert.ok(await page.getByText("Open in playground").isHidden());
+
+  const playground = `${site.url}/playground/`;
+  await page.locator("toolbatch-playground").evaluate((node, to) => node.setAttribute("playground", to), playground);
+  const [full] = await Promise.all([page.context().waitForEvent("page"), page.press("Open in playground")]);
+  await full.getByText("both write app.ts").waitFor();
+});
+
+test("the manual's rule examples fit the page, and mark what a repair changes", () => {
+  const listings = [...ruleReference().matchAll(/```(json|diff)\n([^]*?)\n```/g)];
+  assert.ok(listings.length > 100);
+  for (const [, language, code] of listings) {
+    if (language === "diff") assert.match(code, /^[+-]/m);
+    else JSON.parse(code);
+    // Only a single value may be wider.
+    for (const line of code.split("\n")) assert.ok(line.length <= 80 || line.split('": ').length <= 2, line);
+  }
 });

@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
+import { createServer } from "node:http";
 import { test } from "node:test";
 import { serve } from "../../scripts/serve.mjs";
 import { startApi } from "../support/api-server.mjs";
-import { call, result, text, user } from "../support/messages.mjs";
+import { eventsOf, sseOf } from "../support/events.mjs";
+import { call, gate, result, text, user } from "../support/messages.mjs";
 import { answer, copied, stored, usePlayground } from "./playground.mjs";
 
 const { open, visit } = await usePlayground();
@@ -143,4 +145,67 @@ test("Undo takes back one reply, and not the edits before it", async (context) =
   await page.press("Undo");
   await page.press("Undo");
   assert.equal(await page.getByLabel("The user says").inputValue(), "Is the shop up?");
+});
+
+/** A server that starts each reply with "So far", and ends it with the events that `ending` gives. */
+async function startSlowApi(context, ending) {
+  const paths = [];
+  const server = createServer(async (request, response) => {
+    response.setHeader("access-control-allow-origin", "*").setHeader("access-control-allow-headers", "*");
+    if (request.method === "OPTIONS") return response.end();
+    paths.push(request.url);
+    const events = eventsOf({
+      content: [text("So far"), status(`toolu_${paths.length}`, "shop")],
+      stop_reason: "tool_use",
+    });
+    response.writeHead(200, { "content-type": "text/event-stream" }).write(sseOf(events.slice(0, 4)));
+    response.end(sseOf(await ending(events.slice(4), paths.length)));
+  });
+  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
+  context.after(() => server.close().closeAllConnections());
+  return { url: `http://127.0.0.1:${server.address().port}`, paths };
+}
+
+test("a double click sends once, nothing can change mid-stream, and Stop says so", async (context) => {
+  const gates = [gate(), gate()];
+  const api = await startSlowApi(context, (rest, number) => gates[number - 1].then(() => rest));
+  const page = await connect(context, api.url);
+  await page.getByRole("button", { name: "Send to Claude" }).dblclick();
+  await page.shows("So far (0 calls so far)");
+  assert.ok(await page.getByLabel("The user says").isDisabled());
+  gates[0].open();
+  await page.shows("Claude made one call");
+  assert.equal(api.paths.length, 1);
+
+  await page.getByLabel("Output").fill("Up, just");
+  await page.press("Send the results");
+  await page.shows("so far)");
+  for (const name of ["Remove the last turn", "Undo", "sequential"])
+    assert.ok(await page.getByRole("button", { name }).isDisabled(), name);
+  await page.press("Stop");
+  await page.shows("Stopped.");
+  await page.press("Remove the last turn");
+  await page.getByLabel("The user says").waitFor();
+});
+
+test("an error in the stream hides neither earlier replies nor shows the key; /v1 is not doubled", async (context) => {
+  const error = { type: "error", error: { type: "api_error", message: `The key ${KEY} failed` } };
+  const api = await startSlowApi(context, (rest, number) => (number === 1 ? rest : [error]));
+  const page = await connect(context, `${api.url}/v1/`);
+  await page.press("Send to Claude");
+  await page.press("Send the results");
+  await page.shows("The key REDACTED failed");
+  await page.getByRole("log").getByText("So far").waitFor();
+  assert.deepEqual(api.paths, ["/v1/messages", "/v1/messages"]);
+});
+
+test("a follow-up is shown, and a real call borrows no other call's outcome", async (context) => {
+  const api = await startApi(context, [[text("Which site?")], [call("toolu_a", "get_weather", { city: "Paris" })]]);
+  const page = await connect(context, api.url, "two-cities");
+  await page.press("Send to Claude");
+  await page.getByLabel("Your next message").fill("Paris, please.");
+  await page.press("Send to Claude");
+  await page.shows("Claude made one call");
+  assert.match(await page.getByRole("log").textContent(), /Oslo.*Which site\?.*Paris, please\./);
+  assert.match((await answer(page))[0].content[0].content, /simulated/);
 });

@@ -49,7 +49,10 @@ for (const [size, history] of Object.entries({ small, large })) {
   test(`${size}: other tabs never write over a tab's work`, async (context) => {
     const page = await withHistory(await open(context), history("Mine"));
     for (let number = 1; number <= 9; number++) {
+      // A new tab starts from the work that was used last.
+      await page.press("Inspect");
       const tab = await page.openTab(url);
+      await showsHistory(tab, "Mine");
       await tab.press("Clear");
       await withHistory(tab, history(`Other ${number}`));
       await reopen(tab, `Other ${number}`);
@@ -63,7 +66,6 @@ for (const [size, history] of Object.entries({ small, large })) {
     await page.press("Show older work");
     await page.locator(".reopen", { hasText: "Other 1" }).click();
     await showsHistory(page, "Other 1");
-    await page.close();
   });
 
   test(`${size}: after a reload, Clear leaves neither the history nor the error`, async (context) => {
@@ -149,6 +151,16 @@ test("two tabs that edit the same work both keep theirs", async (context) => {
     [await valueOf(page, "The user says"), await valueOf(second, "The user says"), await recent(page)],
     ["Left 2", "Right 2", ["Batch: Left 2", "Batch: Right 2"]],
   );
+});
+
+test("once the other tab is closed, Clear erases the work that both had open", async (context) => {
+  const page = await withHistory(await open(context), large("PRIVATE"));
+  const second = await page.openTab(url);
+  await showsHistory(second, "PRIVATE");
+  await page.close();
+  while ((await second.evaluate(() => navigator.locks.query())).held.length > 0);
+  await second.getByRole("button", { name: "Clear" }).click({ delay: 200 });
+  assert.doesNotMatch(await stored(second), /PRIVATE/);
 });
 
 test("the last keystroke, and a script too large for web storage, survive a reload", async (context) => {

@@ -51,9 +51,14 @@ pub struct App {
     pub handed_over: StoredValue<HandedOver>,
     /// Fires when the work is replaced as a whole.
     pub replaced: Trigger,
+    /// Whether an embed shows its editor.
+    pub is_editing: RwSignal<bool>,
     pub is_embedded: bool,
+    /// An embed of a history has no batch to build or run.
+    pub is_history_only: bool,
     host: StoredValue<Host, LocalStorage>,
-    is_strict: Memo<bool>,
+    /// Whether the endpoint is strict, and whether the last calls are running.
+    judging: Memo<(bool, Option<bool>)>,
     redactor: StoredValue<Redactor>,
     /// The piece of work on show, and how many there have been.
     document: StoredValue<u32>,
@@ -61,7 +66,7 @@ pub struct App {
 }
 
 impl App {
-    pub fn new(work: Work, host: Host, is_embedded: bool) -> Self {
+    pub fn new(work: Work, host: Host, is_embedded: bool, is_history_only: bool) -> Self {
         let (session, pasted) = (RwSignal::new(work.session), RwSignal::new(work.pasted));
         let conversation = Memo::new(move |_| session.with(Conversation::new));
         let text = Memo::new(move |_| {
@@ -69,11 +74,12 @@ impl App {
                 .get()
                 .unwrap_or_else(|| conversation.with(|conversation| conversation.history.as_str().into()))
         });
-        let is_strict = Memo::new(move |_| session.with(|session| session.strict_endpoint));
+        let judging =
+            Memo::new(move |_| session.with(|session| (session.strict_endpoint, session.is_running)));
         let inspection = Memo::new(move |_| {
             inspect(
                 Input::HostText { text: &text.get(), lone_surrogates: &[], original: None },
-                &options(is_strict.get()),
+                &options(judging.get()),
             )
             .map(Arc::new)
         });
@@ -91,9 +97,11 @@ impl App {
             is_sending: RwSignal::new(false),
             handed_over: StoredValue::default(),
             replaced: Trigger::new(),
+            is_editing: RwSignal::new(false),
             is_embedded,
+            is_history_only,
             host: StoredValue::new_local(host),
-            is_strict,
+            judging,
             redactor: StoredValue::default(),
             document: StoredValue::new(0),
             documents: StoredValue::new(0),
@@ -105,7 +113,7 @@ impl App {
     }
 
     pub fn options(self) -> Options {
-        options(self.is_strict.get())
+        options(self.judging.get())
     }
 
     pub fn read<T>(self, read: impl FnOnce(&Session) -> T) -> T {
@@ -167,10 +175,12 @@ impl App {
     }
 
     /// Inspects another history, or with `None` the conversation. The history that gives way stays saved.
-    pub fn inspect(self, pasted: Option<Arc<str>>) {
+    pub fn inspect(self, pasted: Option<Arc<str>>, file_name: &str) {
         let before = self.state();
         let mut work = Work { pasted, ..before.work.clone() };
         work.session.view = View::Inspect;
+        work.session.file_name = file_name.into();
+        work.session.is_running = None;
         if work.pasted == before.work.pasted {
             return self.look(|session| session.view = View::Inspect);
         }
@@ -210,7 +220,7 @@ impl App {
         self.replaced.notify();
     }
 
-    fn show(self, work: Work) {
+    pub fn show(self, work: Work) {
         if *self.session.read_untracked() != work.session {
             self.session.set(work.session);
         }
@@ -243,6 +253,6 @@ impl App {
     }
 }
 
-fn options(is_strict: bool) -> Options {
-    Options { endpoint: is_strict.then_some(Endpoint::Strict), ..Options::default() }
+fn options((is_strict, open): (bool, Option<bool>)) -> Options {
+    Options { endpoint: is_strict.then_some(Endpoint::Strict), open, ..Options::default() }
 }

@@ -13,6 +13,9 @@ extern "C" {
     pub fn changed_pasted(this: &Host, text: Option<&str>);
     #[wasm_bindgen(method)]
     pub fn report(this: &Host, json: &str);
+    /// The history cannot be read, for the reason in this JSON.
+    #[wasm_bindgen(method, js_name = reportError)]
+    pub fn report_error(this: &Host, json: &str);
     #[wasm_bindgen(method)]
     pub fn share(this: &Host, link: &str, is_redacted: bool);
     #[wasm_bindgen(method, js_name = copyEmbed)]
@@ -20,7 +23,7 @@ extern "C" {
     #[wasm_bindgen(method)]
     pub fn copy(this: &Host, text: &str);
     #[wasm_bindgen(method)]
-    pub fn download(this: &Host, text: &str);
+    pub fn download(this: &Host, text: &str, name: &str);
     #[wasm_bindgen(method, js_name = toggleTheme)]
     pub fn toggle_theme(this: &Host);
     #[wasm_bindgen(method, js_name = docsUrl)]
@@ -39,6 +42,12 @@ extern "C" {
     pub fn show_marks(this: &Host, marks: &str);
     #[wasm_bindgen(method, js_name = showSelection)]
     pub fn show_selection(this: &Host, start: usize, end: usize);
+    /// Scrolls the page to the editor, if that is out of sight.
+    #[wasm_bindgen(method, js_name = revealEditor)]
+    pub fn reveal_editor(this: &Host);
+    /// Puts an embed's notice where the reader is looking.
+    #[wasm_bindgen(method, js_name = placeNotice)]
+    pub fn place_notice(this: &Host);
     #[wasm_bindgen(method, js_name = chooseFile)]
     pub fn choose_file(this: &Host);
 }

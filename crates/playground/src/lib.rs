@@ -16,7 +16,7 @@ use wasm_bindgen::prelude::*;
 use crate::{
     app::{App, EDITOR, Selection},
     host::Host,
-    model::{examples, stored::Work, undo::Undo},
+    model::{examples, session::View, stored::Work, supplied, undo::Undo},
 };
 
 /// Smaller and faster than the default allocator.
@@ -43,7 +43,7 @@ fn read(origin: Origin, text: &str) -> Result<Work, String> {
         Origin::Saved => {
             Work::from_text(text).map_err(|why| format!("Your saved work cannot be opened: {why}."))
         }
-        Origin::Supplied => examples::supplied(text),
+        Origin::Supplied => supplied::read(text),
     }
 }
 
@@ -67,16 +67,24 @@ impl Playground {
         view: Option<String>,
     ) -> Result<Self, String> {
         let mut work = read(origin, text)?;
-        // A page's own history has no batch to build or run.
-        if let Some(view) = view.filter(|_| !matches!(origin, Origin::Supplied) || work.pasted.is_none()) {
-            work.session.view = view
-                .parse()
-                .map_err(|_| format!("There is no view named “{view}”; use build, run or inspect."))?;
+        let view = view
+            .map(|name| {
+                name.parse()
+                    .map_err(|_| format!("There is no view named “{name}”; use build, run or inspect."))
+            })
+            .transpose()?;
+        // Only a link has a batch of its author's beside its history.
+        let wants_batch = matches!(origin, Origin::Link) && view.is_some_and(|view| view != View::Inspect);
+        let is_history_only = is_embedded && work.pasted.is_some() && !wants_batch;
+        if is_history_only {
+            work.session.view = View::Inspect;
+        } else if let Some(view) = view {
+            work.session.view = view;
         }
         work.session.is_live &= !is_embedded || !work.session.live_turns.is_empty();
         let owner = Owner::new();
         let (app, handle) = owner.with(|| {
-            let app = App::new(work, host, is_embedded);
+            let app = App::new(work, host, is_embedded, is_history_only);
             (app, mount_to(parent, move || ui::shell(app)))
         });
         Ok(Self { app, _mounted: Box::new((handle, owner)) })
@@ -106,9 +114,9 @@ impl Playground {
     }
 
     /// A file was chosen or dropped.
-    pub fn open_file(&self, bytes: &[u8]) {
+    pub fn open_file(&self, bytes: &[u8], name: &str) {
         match toolbatch::decode(bytes) {
-            Ok(text) => self.app.inspect(Some(text.trim_start_matches('\u{feff}').into())),
+            Ok(text) => self.app.inspect(Some(text.trim_start_matches('\u{feff}').into()), name),
             Err(error) => self.app.notice.set(error.message),
         }
     }
@@ -119,7 +127,7 @@ impl Playground {
         let text: Arc<str> = str::from_utf8(bytes).unwrap_or_default().into();
         self.app.typed.set_value(Some(text.clone()));
         if is_another_history {
-            self.app.inspect(Some(text));
+            self.app.inspect(Some(text), "");
         } else {
             self.app.change(Some(EDITOR), |work| work.pasted = Some(text));
         }
@@ -140,8 +148,17 @@ impl Playground {
         self.app.notice.set(notice);
     }
 
-    /// The work as text that `Origin::Saved` opens.
     pub fn snapshot(&self) -> String {
         self.app.work().to_text()
+    }
+
+    /// Goes on from a snapshot of the same work, in its own view or the one on show.
+    pub fn resume(&self, snapshot: &str, keeps_view: bool) -> Result<(), String> {
+        let mut work = Work::from_text(snapshot)?;
+        if keeps_view {
+            work.session.view = self.app.session.read_untracked().view;
+        }
+        self.app.show(work);
+        Ok(())
     }
 }

@@ -8,6 +8,8 @@ use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{AbortSignal, ReadableStreamDefaultReader};
 
+use crate::model::live::messages_url;
+
 pub const DEFAULT_ADDRESS: &str = "https://api.anthropic.com";
 
 /// Gives the reply as JSON, or what went wrong in words. `progress` gets the text so far and the number of calls.
@@ -29,7 +31,7 @@ pub async fn send(
             "The request did not reach {address}. Check the connection and the address; the server must also allow calls from browsers."
         )
     };
-    let sent = Request::post(&format!("{}/v1/messages", address.trim_end_matches('/')))
+    let sent = Request::post(&messages_url(address))
         .header("content-type", "application/json")
         .header("x-api-key", key)
         .header("anthropic-version", API_VERSION)

@@ -32,12 +32,14 @@ export class Slot {
 
   /** Takes the lock if it is free. A page without HTTPS has no locks, and so never writes to an older entry. */
   async claim(): Promise<void> {
-    if (this.release) return;
+    if (this.release || !this.id) return;
     const released = new Promise<void>((release) => (this.release = release));
     const { release } = this;
     return new Promise((claimed) => {
       const hold = (lock: Lock | null): unknown => {
-        if (lock && this.release === release) this.isOwn = true;
+        const isWanted = this.release === release;
+        if (isWanted && lock) this.isOwn = true;
+        else if (isWanted) this.release = undefined;
         claimed();
         return lock && released;
       };

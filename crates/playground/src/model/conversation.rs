@@ -19,7 +19,7 @@ pub struct Conversation {
     pub request: String,
     /// What to judge: that request, or only its messages once Claude has had the last word.
     pub history: String,
-    /// The messages that answer the turn on show.
+    /// The messages that answer the turn on show, with any replies that come between them.
     pub answers: String,
 }
 
@@ -33,8 +33,9 @@ impl Conversation {
                 }
                 messages.push(message("user", &quoted(&turn.prompt)));
             }
-            for (reply, answers) in exchanges(session, turn, index) {
+            for (number, (reply, answers)) in exchanges(session, turn, index).into_iter().enumerate() {
                 if index == session.turn_index() {
+                    shown.extend((number > 0).then(|| reply.clone()));
                     shown.extend(answers.clone());
                 }
                 messages.push(reply);

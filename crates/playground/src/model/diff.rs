@@ -1,70 +1,124 @@
-//! A repair, and the lines that it changes.
+//! The lines in which two texts differ, found from the start and only as far as they are wanted.
 
-use std::sync::Arc;
+use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use similar::{Algorithm, DiffTag};
-use toolbatch::{Format, Options, Report, inspect::as_json, request::pretty};
-
-/// Lines compared after the first difference. Myers' algorithm is quadratic at worst.
-const WINDOW: usize = 3000;
-const MOST_LINES: usize = 400;
-const LONGEST_LINE: usize = 240;
+/// Lines compared at a time. Myers' algorithm is quadratic at worst, so the wide window is only for a long change.
+const WINDOWS: [usize; 2] = [1000, 8000];
 const CONTEXT: usize = 2;
+/// Bytes of a line that are shown unasked, and how many of them come before its change.
+const LONGEST_LINE: usize = 2000;
+const LEAD: usize = 200;
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Proposal {
-    pub output: Arc<str>,
-    /// Each change's path and description.
-    pub changes: Vec<(String, &'static str)>,
-    pub report: Report,
-    /// `+`, `-`, a space, or `…` for a gap, and the line.
-    pub lines: Vec<(char, String)>,
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Line<'t> {
+    /// `+`, `-`, a space, or `…` for a gap.
+    pub sign: char,
+    pub text: &'t str,
+    /// Where it first differs from the line that it replaces, or that replaces it.
+    differs_at: usize,
 }
 
-impl Proposal {
-    pub fn new(text: &str, format: Format, options: &Options) -> Option<Self> {
-        let repaired =
-            toolbatch::repair(text, options).ok().filter(|repaired| !repaired.changes.is_empty())?;
-        let mut output = repaired.output.to_text(text);
-        let lines = if repaired.converted {
-            output = pretty(&output);
-            diff(&pretty(&as_json(text).ok()?), &output)
-        } else if format != Format::Jsonc && !text.trim().contains('\n') {
-            diff(&pretty(text), &pretty(&output))
-        } else {
-            diff(text, &output)
-        };
-        let changes = repaired.changes.into_iter().map(|change| (change.path, change.message)).collect();
-        Some(Self { output: output.into(), changes, report: repaired.report, lines })
+impl<'t> Line<'t> {
+    fn new(sign: char, text: &'t str, other: Option<&&str>) -> Self {
+        let differs_at = other.map_or(0, |other| shared_length(text, other));
+        Self { sign, text: text.trim_end_matches(['\r', '\n']), differs_at }
+    }
+
+    /// The part around its change, if it is very long.
+    pub fn shortened(self) -> Option<String> {
+        if self.text.len() <= LONGEST_LINE {
+            return None;
+        }
+        let start = self.text.floor_char_boundary(self.differs_at.saturating_sub(LEAD));
+        let end = self.text.floor_char_boundary(start + LONGEST_LINE);
+        let gap = |is_cut| if is_cut { "…" } else { "" };
+        Some([gap(start > 0), &self.text[start..end], gap(end < self.text.len())].concat())
     }
 }
 
-fn diff(before: &str, after: &str) -> Vec<(char, String)> {
-    let same =
-        before.lines().zip(after.lines()).take_while(|(old, new)| old == new).count().saturating_sub(CONTEXT);
-    let [old, new]: [Vec<&str>; 2] =
-        [before, after].map(|text| text.lines().skip(same).take(WINDOW).collect());
-    let is_partial = old.len() == WINDOW || new.len() == WINDOW;
+/// Numbers of lines: those that stay, and those that are then removed and added.
+struct Hunk {
+    same: usize,
+    removed: usize,
+    added: usize,
+}
+
+/// Stops at the first change that starts after `enough` lines, and tells whether there is one.
+pub fn diff<'t>(mut before: &'t str, mut after: &'t str, enough: usize) -> (Vec<Line<'t>>, bool) {
     let mut lines = Vec::new();
-    for hunk in similar::group_diff_ops(similar::capture_diff_slices(Algorithm::Myers, &old, &new), CONTEXT) {
-        // Where the window ends, the two sides differ for that reason alone.
-        if is_partial && hunk[0].old_range().start > WINDOW / 2 {
+    while before != after {
+        for Hunk { same, removed, added } in next_hunks(before, after) {
+            let length = before.split_inclusive('\n').take(same).map(str::len).sum();
+            let is_enough = lines.len() >= enough;
+            add_context(&mut lines, &before[..length], is_enough);
+            if is_enough {
+                return (lines, true);
+            }
+            (before, after) = (&before[length..], &after[length..]);
+            let (old, new) = (first_lines(before, removed), first_lines(after, added));
+            for (sign, these, those, text) in [('-', &old, &new, &mut before), ('+', &new, &old, &mut after)]
+            {
+                for (index, line) in these.iter().enumerate() {
+                    lines.push(Line::new(sign, line, those.get(index)));
+                    *text = &text[line.len()..];
+                }
+            }
+        }
+    }
+    add_context(&mut lines, before, true);
+    (lines, false)
+}
+
+/// At least one, for texts that differ.
+fn next_hunks(before: &str, after: &str) -> Vec<Hunk> {
+    let shared = &before.as_bytes()[..shared_length(before, after)];
+    let start = shared.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
+    let mut hunks = Vec::new();
+    for window in WINDOWS {
+        let (old, new) = (first_lines(&before[start..], window), first_lines(&after[start..], window));
+        let steps = capture_diff_slices(Algorithm::Myers, &old, &new);
+        let mut same = shared.iter().filter(|&&byte| byte == b'\n').count();
+        hunks.clear();
+        // Toward the window's end, the two sides differ because it ends.
+        for step in
+            steps.iter().take_while(|step| step.old_range().start.max(step.new_range().start) < window / 2)
+        {
+            let (removed, added) = (step.old_range().len(), step.new_range().len());
+            if step.tag() == DiffTag::Equal {
+                same += removed;
+            } else {
+                hunks.push(Hunk { same: std::mem::take(&mut same), removed, added });
+            }
+        }
+        let changed = steps.iter().filter(|step| step.tag() != DiffTag::Equal);
+        if changed.map(|step| step.old_range().len()).sum::<usize>() < window / 4 {
             break;
         }
-        lines.extend((!lines.is_empty()).then_some(('…', "")));
-        for (tag, removed, added) in hunk.iter().map(similar::DiffOp::as_tag_tuple) {
-            lines.extend(
-                old[removed].iter().map(|line| (if tag == DiffTag::Equal { ' ' } else { '-' }, *line)),
-            );
-            lines.extend(new[added].iter().filter(|_| tag != DiffTag::Equal).map(|line| ('+', *line)));
-        }
     }
-    if is_partial || lines.len() > MOST_LINES {
-        lines.truncate(MOST_LINES);
-        lines.push(('…', "Later changes, if any, are not shown here."));
+    hunks
+}
+
+fn first_lines(text: &str, count: usize) -> Vec<&str> {
+    text.split_inclusive('\n').take(count).collect()
+}
+
+fn shared_length(one: &str, other: &str) -> usize {
+    one.bytes().zip(other.bytes()).take_while(|(this, that)| this == that).count()
+}
+
+/// The ends of `same` that touch a change.
+fn add_context<'t>(lines: &mut Vec<Line<'t>>, same: &'t str, is_last: bool) {
+    let is_first = lines.is_empty();
+    let mut rest = same.lines();
+    if !is_first {
+        lines.extend(rest.by_ref().take(CONTEXT).map(|text| Line::new(' ', text, None)));
     }
-    lines
-        .into_iter()
-        .map(|(sign, line)| (sign, line[..line.floor_char_boundary(LONGEST_LINE)].into()))
-        .collect()
+    if is_last {
+        return;
+    }
+    let leading: Vec<_> = rest.by_ref().rev().take(CONTEXT).collect();
+    if !is_first && rest.next().is_some() {
+        lines.push(Line::new('…', "", None));
+    }
+    lines.extend(leading.into_iter().rev().map(|text| Line::new(' ', text, None)));
 }

@@ -30,22 +30,3 @@ pub fn named(name: &str) -> Option<Work> {
     let session = Session { view: View::Inspect, strict_endpoint: name == "split-turn", ..first().session };
     Some(Work { session, pasted: Some(pretty(rule.example).into()) })
 }
-
-/// A page's own batch or history.
-pub fn supplied(text: &str) -> Result<Work, String> {
-    #[derive(serde::Deserialize)]
-    struct Probe {
-        calls: Option<serde::de::IgnoredAny>,
-        turns: Option<serde::de::IgnoredAny>,
-    }
-    if text.trim_start().starts_with('{')
-        && serde_json::from_str::<Probe>(text).is_ok_and(|probe| probe.calls.or(probe.turns).is_some())
-    {
-        return Ok(Work {
-            session: Session::from_json(text)
-                .map_err(|error| format!("This batch cannot be read: {error}."))?,
-            pasted: None,
-        });
-    }
-    Ok(Work { session: Session { view: View::Inspect, ..first().session }, pasted: Some(text.trim().into()) })
-}

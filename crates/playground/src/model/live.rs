@@ -1,13 +1,12 @@
 //! Real replies as turns of a session.
 
-use std::collections::BTreeMap;
-
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use toolbatch::{Toolset, request::pretty};
 
 use super::{
     conversation::{Conversation, answers},
+    declared::fields_of,
     session::{Call, MOST_CALLS, MOST_TURNS, Sent, Session, Turn},
 };
 
@@ -115,9 +114,17 @@ fn call(session: &Session, block: Block) -> Call {
 }
 
 /// An input, whatever its spacing and the order of its fields.
-fn fields(input: &str) -> Option<Vec<(String, String)>> {
-    let fields: BTreeMap<String, &RawValue> = serde_json::from_str(input).ok()?;
-    Some(fields.into_iter().map(|(name, value)| (name, pretty(value.get()))).collect())
+fn fields(input: &str) -> Vec<(String, String)> {
+    fields_of(input).into_iter().map(|(name, value)| (name, pretty(value.get()))).collect()
+}
+
+/// Where requests go, for an address that may or may not have their path already.
+pub fn messages_url(address: &str) -> String {
+    let address = address.split('#').next().unwrap_or_default();
+    let (base, query) = address.split_at(address.find('?').unwrap_or(address.len()));
+    let base = base.trim_end_matches('/');
+    let base = base.strip_suffix("/v1/messages").or(base.strip_suffix("/v1")).unwrap_or(base);
+    format!("{base}/v1/messages{query}")
 }
 
 /// What became of a real reply, in a sentence or two.

@@ -2,15 +2,20 @@
 
 pub mod conversation;
 pub mod credentials;
+pub mod declared;
 pub mod diff;
 pub mod examples;
+pub mod file_name;
 pub mod json;
 pub mod live;
+pub mod proposal;
 pub mod redactor;
 pub mod session;
 pub mod stored;
+pub mod supplied;
 pub mod timeline;
 pub mod title;
+pub mod typo;
 pub mod undo;
 
 #[cfg(test)]

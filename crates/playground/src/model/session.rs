@@ -10,6 +10,8 @@ use toolbatch::{
     request::{Choice, Passage},
 };
 
+use super::typo;
+
 pub const MOST_CALLS: usize = 100;
 pub const MOST_TURNS: usize = 50;
 pub const MOST_TOOLS: usize = 100;
@@ -52,6 +54,12 @@ pub struct Session {
     /// An API error to find in the history.
     pub api_error: String,
     pub strict_endpoint: bool,
+    /// Whether the inspected history's last calls are still running. Unset, its format decides.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub is_running: Option<bool>,
+    /// The file that the pasted text came from.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub file_name: String,
     /// Shorthand for a single turn, in examples and embeds.
     #[serde(skip_serializing)]
     pub calls: Vec<Call>,
@@ -79,6 +87,8 @@ impl Default for Session {
             turn: 0,
             api_error: String::new(),
             strict_endpoint: false,
+            is_running: None,
+            file_name: String::new(),
             calls: Vec::new(),
         }
     }
@@ -200,7 +210,7 @@ fn json_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Er
 
 impl Session {
     pub fn from_json(json: &str) -> Result<Self, String> {
-        let mut session: Self = serde_json::from_str(json).map_err(|error| error.to_string())?;
+        let mut session: Self = serde_json::from_str(json).map_err(|error| typo::describe(&error, json))?;
         session.concurrency = session.concurrency.max(1);
         if session.turns.is_empty() || !session.calls.is_empty() {
             session.turns.push(Turn { calls: std::mem::take(&mut session.calls), ..Turn::default() });
@@ -228,6 +238,7 @@ impl Session {
             turns,
             live_turns,
             api_error,
+            file_name,
             calls,
             view: _,
             max_tokens: _,
@@ -240,8 +251,9 @@ impl Session {
             is_live: _,
             turn: _,
             strict_endpoint: _,
+            is_running: _,
         } = self;
-        let mut texts = vec![model, system, user, tool_name, api_error];
+        let mut texts = vec![model, system, user, tool_name, api_error, file_name];
         let (mut tools, mut calls) = (Vec::from_iter(tools), Vec::from_iter(calls));
         for turn in turns.iter_mut().chain(live_turns) {
             let Turn { prompt, calls: own_calls, reply, stop_reason, sent, mistakes: _, is_discarded: _ } =

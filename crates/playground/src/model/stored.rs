@@ -50,6 +50,7 @@ impl Work {
 
     /// Without the private texts that are out of sight, which a link must not carry.
     pub fn into_shown(mut self) -> Self {
+        self.session.file_name.clear();
         if self.session.view != View::Inspect {
             self.pasted = None;
             self.session.api_error.clear();

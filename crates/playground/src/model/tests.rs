@@ -8,12 +8,14 @@ use toolbatch::{
 
 use super::{
     conversation::Conversation,
-    diff::Proposal,
+    diff::diff,
     examples,
-    live::{Outgoing, outcome},
+    live::{Outgoing, messages_url, outcome},
+    proposal::Proposal,
     redactor::Redactor,
     session::{Ending, Mistake, Session, Turn},
     stored::Work,
+    supplied,
     timeline::Timeline,
     undo::{FieldId, State, Undo},
 };
@@ -65,9 +67,9 @@ fn each_mistake_breaks_its_rule_and_has_a_repair() {
         session.turns[0].mistakes.push(mistake);
         assert_eq!(rules(&session), [rule]);
         let proposal =
-            Proposal::new(&Conversation::new(&session).request, Format::Request, &Options::default())
+            Proposal::new(&Conversation::new(&session).request.into(), Format::Request, &Options::default())
                 .unwrap();
-        assert!(proposal.report.ok && proposal.lines.iter().any(|(sign, _)| matches!(sign, '+' | '-')));
+        assert!(!proposal.leaves_errors && proposal.before != proposal.after);
     }
 }
 
@@ -264,6 +266,87 @@ fn a_version_1_link_still_opens() {
         (Strategy::Sequential, 2, &[Mistake::Split][..])
     );
     assert_eq!((&*session.turns[0].calls[1].output, pasted.as_deref()), ("24 °C, overcast", Some("[]")));
+}
+
+#[test]
+fn a_diff_has_every_change_however_late() {
+    let numbered: Vec<String> = (0..20_000).map(|number| format!("line {number}\n")).collect();
+    let mut changed = numbered.clone();
+    changed[19_999] = "last".into();
+    changed.drain(15_000..17_500);
+    changed.splice(9000..9000, (0..1500).map(|number| format!("new {number}\n")));
+    changed[0] = "first\n".into();
+    let (before, after) = (numbered.concat(), changed.concat());
+    let (lines, has_more) = diff(&before, &after, usize::MAX);
+    let mut patched: Vec<&str> = before.lines().collect();
+    for line in lines.iter().filter(|line| line.sign == '-') {
+        patched.remove(patched.iter().position(|other| *other == line.text).unwrap());
+    }
+    patched.extend(lines.iter().filter(|line| line.sign == '+').map(|line| line.text));
+    let mut expected: Vec<&str> = after.lines().collect();
+    patched.sort_unstable();
+    expected.sort_unstable();
+    assert!(patched == expected && !has_more);
+    assert_eq!(lines.iter().filter(|line| line.sign == '+').count(), 1502);
+
+    let (start, has_more) = diff(&before, &after, 1);
+    let start: Vec<_> = start.iter().map(|line| (line.sign, line.text)).collect();
+    assert_eq!(
+        (start, has_more),
+        (vec![('-', "line 0"), ('+', "first"), (' ', "line 1"), (' ', "line 2")], true)
+    );
+}
+
+#[test]
+fn a_very_long_line_is_shown_around_its_change() {
+    let [before, after] = ["old", "new"].map(|word| format!("{0}{word}{0}", "é".repeat(5000)));
+    let shown: Vec<_> = diff(&before, &after, 1).0.iter().filter_map(|line| line.shortened()).collect();
+    assert!(shown[0].contains("old") && shown[1].contains("new") && shown[1].len() < 2100);
+}
+
+#[test]
+fn an_address_gets_the_path_once() {
+    for path in ["", "/", "/v1", "/v1/", "/v1/messages", "/v1/messages/"] {
+        assert_eq!(messages_url(&format!("https://a.example/b{path}")), "https://a.example/b/v1/messages");
+    }
+    assert_eq!(messages_url("https://a.example/v1?beta=true#top"), "https://a.example/v1/messages?beta=true");
+}
+
+#[test]
+fn a_batch_may_have_comments_and_trailing_commas() {
+    let clean = supplied::read(r#"{"user": "a,] // \" b", "calls": [{"name": "t"}]}"#).unwrap();
+    let typed = "// Mine, é\n{\"user\": \"a,] // \\\" b\", /* é */ \"calls\": [{\"name\": \"t\",}, // x\n],}";
+    assert_eq!((supplied::read(typed), clean.pasted.is_none()), (Ok(clean), true));
+    for history in
+        [r#"{"tools": [], "messages": [],}"#, "{'role': 'user', 'content': 'calls: 2'}", "{\"a", "["]
+    {
+        assert_eq!(supplied::read(history).unwrap().pasted.as_deref(), Some(history));
+    }
+}
+
+#[test]
+fn a_typo_in_a_batch_is_named_in_plain_words() {
+    for (batch, words) in [
+        (r#"{"calls": [{"durationMs": "300"}]}"#, "`durationMs` must have a whole number"),
+        (r#"{"calls": [{"durationMs": 1.5}]}"#, "`durationMs` must have a whole number"),
+        (r#"{"concurrency": -1, "calls": []}"#, "`concurrency` must have a whole number"),
+        (r#"{"calls": [{"ending": "fail"}]}"#, "`ending` cannot be `fail`; use one of `succeeds`"),
+        (r#"{"calls": [{"ending": 1}]}"#, "`ending` must have a text"),
+        (r#"{"calls": [{"output": {"a": 1}}]}"#, "`output` must have a text"),
+        (r#"{"tools": [{"writes": "path"}], "calls": []}"#, "`writes` must have a list"),
+        (r#"{"tools": [{"readOnly": "yes"}], "calls": []}"#, "`readOnly` must have true or false"),
+        (r#"{"calls": ["copy"]}"#, "must be an object"),
+        (r#"{"user": "Hi", "call": []}"#, "no field `call`"),
+        (r#"{"user": "a", "user": "b", "calls": []}"#, "`user` is given twice"),
+        ("{\"user\": \"Hi\"\n\"calls\": []}", "on line 2, a comma"),
+        ("{calls: []}", "name needs double quotes"),
+        ("{'calls': []}", "name needs double quotes"),
+        (r#"{"calls": [{"name": copy}]}"#, "a text needs double quotes"),
+        (r#"{"calls": [{"name": "copy"}"#, "ends before"),
+    ] {
+        let said = supplied::read(batch).unwrap_err();
+        assert!(said.contains(words), "{said}");
+    }
 }
 
 #[test]

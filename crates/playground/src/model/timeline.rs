@@ -1,8 +1,5 @@
 //! One turn's calls, run by core's scheduler in virtual time.
 
-use std::collections::BTreeMap;
-
-use serde_json::value::RawValue;
 use toolbatch::{
     batch::{
         self, Access, BatchOptions, Behaviour, Decision, Declaration, Readiness, Rehearsal, Status, Strategy,
@@ -12,6 +9,7 @@ use toolbatch::{
 };
 
 use super::{
+    declared::{fields_of, missing_from_input, respell},
     json::{object, raw},
     session::{Call, Ending, Session, Setup, Turn},
 };
@@ -19,7 +17,7 @@ use super::{
 /// How long a reply pretends to take.
 pub const REPLY_MS: f64 = 500.0;
 pub const TIMEOUT_MS: f64 = 2500.0;
-const DECISION_MS: u32 = 700;
+pub const DECISION_MS: u32 = 700;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Bar {
@@ -29,6 +27,8 @@ pub struct Bar {
     pub ready_at: f64,
     pub timing: Timing,
     pub reason: String,
+    /// What is wrong with its tool's declaration.
+    pub warning: Option<String>,
     pub is_critical: bool,
     /// A conflicting call that ran at the same time.
     pub races_with: Option<usize>,
@@ -119,8 +119,15 @@ fn run(setup: &Setup, turn: &Turn, indexes: &[usize], strategy: Strategy, ready_
                     "Waits for approval.".into()
                 }
                 None if step.waits_for.is_empty() => String::new(),
-                None => step.reason,
+                None => {
+                    let involved = [&place].into_iter().chain(step.waits_for.last());
+                    respell(
+                        &step.reason,
+                        &Vec::from_iter(involved.map(|&place| &*turn.calls[indexes[place]].input)),
+                    )
+                }
             },
+            warning: warning(setup, &turn.calls[indexes[place]]),
             is_critical: critical.contains(&place) && timing.started_at.is_some(),
             races_with: (0..calls.len())
                 .find(|&other| strategy == Strategy::Parallel && races(place, other))
@@ -128,6 +135,11 @@ fn run(setup: &Setup, turn: &Turn, indexes: &[usize], strategy: Strategy, ready_
         }
     };
     timings.iter().zip(batch::plan(&calls, strategy)).enumerate().map(bar).collect()
+}
+
+fn warning(setup: &Setup, call: &Call) -> Option<String> {
+    let tool = setup.tools.iter().find(|tool| call.toolset.is_none() && tool.name == call.name)?;
+    missing_from_input(tool, object(&call.input)?.get())
 }
 
 fn rehearsal(setup: &Setup, call: &Call) -> Rehearsal {
@@ -164,7 +176,7 @@ fn access(setup: &Setup, call: &Call) -> Option<Access> {
         return setup.toolsets.contains(&toolset).then(|| Access::Toolset(toolset.name().into()));
     }
     let tool = setup.tools.iter().find(|tool| tool.name == call.name)?;
-    let input: BTreeMap<String, &RawValue> = serde_json::from_str(&call.input).unwrap_or_default();
+    let input = fields_of(&call.input);
     let values = |fields: &[String]| {
         let values: Vec<_> =
             fields.iter().map(|field| input.get(field).map_or("null", |value| value.get())).collect();

@@ -142,7 +142,7 @@ fn choice(app: App) -> AnyView {
                 let report = toolbatch::check(&app.read(opening_request), &Options::default());
                 report.map_or_else(
                     |error| sentence("problem", &error.message),
-                    |report| verdict::diagnostics(&report.diagnostics, None),
+                    |report| verdict::diagnostics(&report.diagnostics, verdict::MOST_LISTED, None),
                 )
             }),
         ],

@@ -6,7 +6,7 @@ use toolbatch::batch::Strategy;
 use super::{
     controls::*,
     numbers::{count, seconds},
-    timeline::{STRATEGIES, piece_class, segment, timeline},
+    timeline::{STRATEGIES, assumptions, piece_class, segment, timeline},
 };
 use crate::{
     app::App,
@@ -52,7 +52,9 @@ pub fn view(app: App) -> AnyView {
                 ],
             )
         };
-        group("options", STRATEGIES.into_iter().zip(&timelines).map(option).collect())
+        let options = group("options", STRATEGIES.into_iter().zip(&timelines).map(option).collect());
+        let assumed = app.read(|session| assumptions(session.current().map_or(&[], |turn| &turn.calls)));
+        group("stack", vec![options, sentence("muted", &assumed)])
     };
     card("Strategies compared", vec![], vec![dynamic(draw)])
 }

@@ -89,11 +89,34 @@ pub fn card(title: &'static str, actions: Vec<AnyView>, children: Vec<AnyView>) 
     view! { <section class="card"><div class="card-head"><h2>{title}</h2>{group("actions", actions)}</div>{children}</section> }.into_any()
 }
 
+/// Preformatted text that scrolls.
+pub fn pane(class: &'static str, label: &'static str, children: Vec<AnyView>) -> AnyView {
+    view! { <pre class=class tabindex="0" role="group" aria-label=label>{children}</pre> }.into_any()
+}
+
 pub fn code_block(label: &'static str, text: impl Reader<String>) -> AnyView {
-    fn erased(label: &'static str, text: Getter<String>) -> AnyView {
-        view! { <pre tabindex="0" role="group" aria-label=label>{move || text()}</pre> }.into_any()
+    pane("", label, vec![dynamic(move || span("", text()))])
+}
+
+/// The start of something long, and a button that doubles it. `draw` gets how much, and tells whether there is more.
+pub fn paged(
+    label: &'static str,
+    first: usize,
+    draw: impl Fn(usize) -> (AnyView, bool) + Send + Sync + 'static,
+) -> AnyView {
+    fn erased(
+        label: &'static str,
+        first: usize,
+        draw: Box<dyn Fn(usize) -> (AnyView, bool) + Send + Sync>,
+    ) -> AnyView {
+        let most = RwSignal::new(first);
+        dynamic(move || {
+            let (part, has_more) = draw(most.get());
+            let more = has_more.then(|| button(label, "quiet", move || most.set(most.get_untracked() * 2)));
+            group("paged", [part].into_iter().chain(more).collect())
+        })
     }
-    erased(label, Arc::new(text))
+    erased(label, first, Box::new(draw))
 }
 
 pub fn button(label: &'static str, class: &'static str, act: impl Reader<()>) -> AnyView {

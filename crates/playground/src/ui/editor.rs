@@ -5,8 +5,8 @@ use std::sync::Arc;
 use leptos::{html, prelude::*};
 use toolbatch::inspect::Inspection;
 
-use super::controls::*;
-use crate::app::App;
+use super::{controls::*, verdict::worst_first};
+use crate::{app::App, model::file_name::download_name};
 
 const MOST_MARKS: usize = 2000;
 
@@ -36,13 +36,19 @@ pub fn view(app: App) -> AnyView {
             app.change(None, |work| {
                 work.pasted = Some("".into());
                 work.session.api_error.clear();
+                work.session.file_name.clear();
+                work.session.is_running = None;
             });
             app.selection.set(None);
             app.host().focus("History text");
         }),
         button("Open a file", "", move || app.host().choose_file()),
         button("Copy", "", move || app.host().copy(&app.text.get_untracked())),
-        button("Download", "", move || app.host().download(&app.text.get_untracked())),
+        button("Download", "", move || {
+            let format = app.inspection.get_untracked().ok().map(|inspection| inspection.report.format);
+            let session = app.session.read_untracked();
+            app.host().download(&app.text.get_untracked(), download_name(&session.file_name, format));
+        }),
     ];
     card(
         "History",
@@ -57,15 +63,18 @@ pub fn view(app: App) -> AnyView {
                     )
                 },
             ),
-            when(is_pasted, move || {
-                group(
-                    "row",
-                    vec![
-                        span("muted", "This text is separate from Build and Run."),
-                        button("Show the conversation from Run", "quiet", move || app.inspect(None)),
-                    ],
-                )
-            }),
+            when(
+                move || is_pasted() && !app.is_history_only,
+                move || {
+                    group(
+                        "row",
+                        vec![
+                            span("muted", "This text is separate from Build and Run."),
+                            button("Show the conversation from Run", "quiet", move || app.inspect(None, "")),
+                        ],
+                    )
+                },
+            ),
             view! { <div class="editor" node_ref=parent></div> }.into_any(),
             when(
                 move || app.has_credentials.get(),
@@ -81,9 +90,9 @@ pub fn view(app: App) -> AnyView {
 }
 
 fn marks(inspection: &Result<Arc<Inspection>, toolbatch::Error>) -> String {
-    let diagnostics =
-        inspection.iter().flat_map(|inspection| &inspection.report.diagnostics).take(MOST_MARKS);
-    let marks: Vec<_> = diagnostics
+    let diagnostics = inspection.as_ref().map_or(&[][..], |inspection| &inspection.report.diagnostics);
+    let marks: Vec<_> = worst_first(diagnostics, MOST_MARKS)
+        .into_iter()
         .filter_map(|diagnostic| {
             Some((diagnostic.span?.start, diagnostic.span?.end, diagnostic.severity, &diagnostic.message))
         })

@@ -22,7 +22,7 @@ pub fn explained(app: App, explanation: &Explanation) -> AnyView {
             ),
             sentence("", explanation.cause),
             sentence("", explanation.help),
-            verdict::diagnostics(&explanation.diagnostics, Some(app)),
+            verdict::diagnostics(&explanation.diagnostics, verdict::MOST_LISTED, Some(app)),
         ],
     )
 }

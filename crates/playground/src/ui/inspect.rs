@@ -3,19 +3,23 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
+use toolbatch::{Format, inspect::End};
 
 use super::{
     controls::*,
     diagram, editor,
     explanation::{explained, lookup},
-    inspected, stats, verdict,
+    inspected, repair, stats, verdict,
 };
-use crate::{app::App, model::diff::Proposal};
+use crate::{
+    app::App,
+    model::{file_name, proposal::Proposal},
+};
 
 pub fn view(app: App) -> AnyView {
     if app.is_embedded {
         // The editor is the heaviest part, so an embed loads it only for an edit.
-        let is_editing = RwSignal::new(false);
+        let is_editing = app.is_editing;
         return group(
             "stack",
             vec![
@@ -63,21 +67,36 @@ fn findings(app: App) -> AnyView {
     };
     let offer = dynamic(move || {
         let Some(offered) = proposal.get() else { return nothing() };
-        let output = offered.output.clone();
+        let applied = offered.clone();
         let buttons = vec![
             button("Apply the repair", "primary", move || {
-                app.change(None, |work| work.pasted = Some(output.clone()));
+                app.change(None, |work| {
+                    work.pasted = Some(applied.output.clone());
+                    if applied.converted_from.is_some() {
+                        work.session.file_name = file_name::as_json(&work.session.file_name);
+                    }
+                    // As plain JSON, it would be judged as finished.
+                    if applied.converted_from == Some(Format::Transcript) {
+                        work.session.is_running.get_or_insert(true);
+                    }
+                });
                 app.selection.set(None);
                 app.host().focus("History text");
             }),
             button("Cancel", "", move || proposal.set(None)),
         ];
-        group("item", vec![verdict::proposal(&offered), group("row", buttons)])
+        group("item", vec![repair::view(offered), group("row", buttons)])
     });
     let banner = inspected(app, |inspection| verdict::banner(&inspection.report));
     let report = dynamic(move || {
         match &*app.inspection.read() {
-        Ok(inspection) => verdict::diagnostics(&inspection.report.diagnostics, Some(app)),
+        Ok(inspection) => {
+            let inspection = inspection.clone();
+            paged("List more", verdict::MOST_LISTED, move |most| {
+                let found = &inspection.report.diagnostics;
+                (verdict::diagnostics(found, most, Some(app)), found.len() > most)
+            })
+        }
         Err(_) if app.text.read().trim().is_empty() => sentence("muted", "Paste or drop a history, or an error line."),
         Err(error) => match app.text.with(|text| (text.len() < 1 << 16).then(|| toolbatch::explain(text, None)).flatten()) {
             Some(explanation) => explained(app, &explanation),
@@ -91,6 +110,28 @@ fn findings(app: App) -> AnyView {
     card(
         "Verdict",
         vec![format, when(can_repair, move || button("Repair…", "primary", propose))],
-        vec![banner, offer, report],
+        vec![banner, offer, report, still_running(app)],
+    )
+}
+
+/// A transcript is taken to be in progress, and anything else to be finished, until this says otherwise.
+fn still_running(app: App) -> AnyView {
+    let said = move || app.read(|session| session.is_running);
+    let is_transcript =
+        move || app.inspection.read().as_ref().is_ok_and(|found| found.report.format == Format::Transcript);
+    let is_running = move || said().unwrap_or_else(is_transcript);
+    let ends_unanswered = move || {
+        app.inspection.read().as_ref().is_ok_and(|found| {
+            let mut last = found.rows.iter().rev().take_while(|row| row.end.is_some());
+            last.any(|row| row.end == Some(End::Unanswered))
+        })
+    };
+    let flip = move || {
+        let flipped = !untrack(is_running);
+        app.edit(|session| session.is_running = Some(flipped));
+    };
+    when(
+        move || said().is_some() || is_transcript() || ends_unanswered(),
+        move || switch("The last calls are still running", is_running, flip),
     )
 }

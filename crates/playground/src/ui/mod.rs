@@ -11,6 +11,7 @@ mod inspect;
 mod live;
 mod numbers;
 mod player;
+mod repair;
 mod run;
 mod stats;
 mod timeline;
@@ -20,7 +21,7 @@ mod verdict;
 use leptos::prelude::*;
 use toolbatch::{RULES, inspect::Inspection};
 
-use self::controls::{button, dynamic, effect, group, locked, menu, nothing, segments, when};
+use self::controls::{button, dynamic, effect, group, locked, menu, nothing, segments, span, when};
 use crate::{
     app::App,
     host::Host,
@@ -30,9 +31,15 @@ use crate::{
 
 pub fn shell(app: App) -> AnyView {
     if app.is_embedded {
+        effect(move || match &*app.inspection.read() {
+            Ok(inspection) => {
+                app.host().report(&serde_json::to_string(&inspection.report).unwrap_or_default())
+            }
+            Err(error) => app.host().report_error(&serde_json::to_string(error).unwrap_or_default()),
+        });
         effect(move || {
-            if let Ok(inspection) = &*app.inspection.read() {
-                app.host().report(&serde_json::to_string(&inspection.report).unwrap_or_default());
+            if !app.notice.read().is_empty() {
+                app.host().place_notice();
             }
         });
     }
@@ -44,11 +51,12 @@ pub fn shell(app: App) -> AnyView {
         View::Run => run::view(app, connection),
         View::Inspect => inspect::view(app),
     });
-    let notice = dynamic(move || {
-        match app.notice.get() {
+    let notice = dynamic(move || match app.notice.get() {
         notice if notice.is_empty() => nothing(),
-        notice => view! { <div class="notice"><span>{notice}</span>{button("Dismiss", "quiet", move || app.notice.set(String::new()))}</div> }.into_any(),
-    }
+        notice => group(
+            "notice",
+            vec![span("", notice), button("Dismiss", "quiet", move || app.notice.set(String::new()))],
+        ),
     });
     let views = vec![("build", "Build"), ("run", "Run"), ("inspect", "Inspect")];
     let tabs = segments(
@@ -72,7 +80,8 @@ pub fn shell(app: App) -> AnyView {
         },
     );
     if app.is_embedded {
-        let open = button("Open in playground", "quiet", move || app.with_link(Host::share));
+        let open = button("Open in playground", "quiet open", move || app.with_link(Host::share));
+        let tabs = if app.is_history_only { span("name", "Inspect") } else { tabs };
         return view! { <div class="bar">{tabs}<div class="actions">{undo}{open}</div></div><div role="status">{notice}</div><div class="content">{content}</div> }.into_any();
     }
     let embedding = vec![

@@ -1,17 +1,20 @@
 //! The Run view: a batch on its timeline, its answer, and the verdict on the history.
 
+use std::sync::Arc;
+
 use leptos::prelude::*;
+use toolbatch::Options;
 
 use super::{
     calls, comparison,
     controls::*,
     live::{self, Connection},
-    timeline, verdict,
+    repair, timeline, verdict,
 };
 use crate::{
     app::App,
     model::{
-        diff::Proposal,
+        proposal::Proposal,
         session::{MOST_TURNS, Mistake, Session, toggle},
     },
 };
@@ -133,22 +136,24 @@ fn history(app: App) -> AnyView {
         })
     };
     let judged = dynamic(move || {
-        let request = app.conversation.read().history.clone();
-        let Ok(report) = toolbatch::check(&request, &app.options()) else { return nothing() };
-        let repair = Proposal::new(&request, report.format, &app.options())
-            .map(|proposal| group("stack", vec![span("label", "The repair"), verdict::proposal(&proposal)]));
+        let request: Arc<str> = app.conversation.read().history.as_str().into();
+        let options = Options { open: None, ..app.options() };
+        let Ok(report) = toolbatch::check(&*request, &options) else { return nothing() };
+        let repair = Proposal::new(&request, report.format, &options).map(|proposal| {
+            group("stack", vec![span("label", "The repair"), repair::view(Arc::new(proposal))])
+        });
         group(
             "stack",
             vec![
                 verdict::banner(&report),
-                verdict::diagnostics(&report.diagnostics, None),
+                verdict::diagnostics(&report.diagnostics, verdict::MOST_LISTED, None),
                 repair.unwrap_or_else(nothing),
             ],
         )
     });
     card(
         "Is the history valid?",
-        vec![button("Inspect it", "quiet", move || app.inspect(None))],
+        vec![button("Inspect it", "quiet", move || app.inspect(None, ""))],
         vec![
             span("label", "Make a classic mistake"),
             locked(
@@ -168,18 +173,37 @@ fn history(app: App) -> AnyView {
                 || sentence("muted", "With one call a reply, there is nothing to split."),
             ),
             judged,
+            when(
+                move || app.pasted.read().as_ref().is_some_and(|text| !text.is_empty()),
+                || {
+                    sentence(
+                        "muted",
+                        "This is about the conversation above. Inspect holds another history, with a verdict of its own.",
+                    )
+                },
+            ),
         ],
     )
 }
 
 fn answer(app: App) -> AnyView {
     let text = move || app.conversation.read().answers.clone();
+    let is_spread =
+        move || app.read(|session| timeline::timeline(session, session.strategy).replies.len() > 1);
     let shown = move || {
         Some(text()).filter(|text| !text.is_empty()).unwrap_or_else(|| "There is nothing to answer.".into())
     };
     card(
         "What you send back",
         vec![button("Copy", "quiet", move || app.host().copy(&untrack(text)))],
-        vec![code_block("Assembled message", shown)],
+        vec![
+            when(is_spread, || {
+                sentence(
+                    "muted",
+                    "With one call a reply, each result is a request of its own. Claude's next reply comes between them.",
+                )
+            }),
+            code_block("Assembled message", shown),
+        ],
     )
 }

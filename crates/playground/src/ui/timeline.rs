@@ -13,8 +13,8 @@ use super::{
 use crate::{
     app::App,
     model::{
-        session::{Call, Session},
-        timeline::{Bar, REPLY_MS, Timeline},
+        session::{Call, Ending, Session},
+        timeline::{Bar, DECISION_MS, REPLY_MS, TIMEOUT_MS, Timeline},
     },
 };
 
@@ -113,6 +113,7 @@ fn rows(timeline: &Timeline, calls: &[Call], is_live: bool) -> AnyView {
             vec![
                 group("who", name),
                 group("track", vec![segment("piece model", ready_at - REPLY_MS, ready_at, total)]),
+                span("status skipped", seconds(REPLY_MS)),
             ],
         ));
         rows.extend(bars.iter().filter_map(|bar| Some(row(bar, calls.get(bar.index)?, total))));
@@ -137,9 +138,26 @@ fn rows(timeline: &Timeline, calls: &[Call], is_live: bool) -> AnyView {
         ("key", "running"),
         ("key critical", "◆ critical path"),
     ];
-    rows.push(group("legend", keys.map(|(class, meaning)| span(class, meaning)).into()));
+    let mut keys = Vec::from(keys.map(|(class, meaning)| span(class, meaning)));
+    if timeline.bars().any(|bar| bar.timing.asked_at.is_some()) {
+        keys.insert(2, span("key ask", "approval"));
+    }
+    rows.push(group("legend", keys));
     rows.push(sentence("muted", &summary));
+    rows.push(sentence("muted", &assumptions(calls)));
     group("", rows)
+}
+
+/// The times in a total that nobody has set.
+pub fn assumptions(calls: &[Call]) -> String {
+    let mut assumed = format!("Totals assume {} for each reply", seconds(REPLY_MS));
+    if calls.iter().any(|call| matches!(call.ending, Ending::Approved | Ending::Denied)) {
+        assumed += &format!(", {} for each approval", seconds(DECISION_MS.into()));
+    }
+    if calls.iter().any(|call| call.ending == Ending::Hangs) {
+        assumed += &format!(", {} until a call times out", seconds(TIMEOUT_MS));
+    }
+    assumed + "."
 }
 
 fn row(bar: &Bar, call: &Call, total: f64) -> AnyView {
@@ -159,6 +177,7 @@ fn row(bar: &Bar, call: &Call, total: f64) -> AnyView {
     let mut notes = Vec::new();
     notes.extend(bar.races_with.map(|other| span("tag bad", format!("⚠ races with call {}", other + 1))));
     notes.extend((!bar.reason.is_empty()).then(|| sentence("muted", &bar.reason)));
+    notes.extend(bar.warning.as_ref().map(|warning| sentence("problem", warning)));
     let input: String = call
         .input
         .trim()

@@ -7,6 +7,7 @@ use super::controls::*;
 use crate::{
     app::App,
     model::{
+        declared::missing_from_schema,
         json::object,
         session::{Session, Tool, toggle},
     },
@@ -64,7 +65,9 @@ fn tool(app: App, index: usize) -> AnyView {
         tool if !tool.schema.trim().is_empty() && object(&tool.schema).is_none() => {
             sentence("problem", "The schema is not a JSON object.")
         }
-        tool if tool.read_only || !tool.reads.is_empty() || !tool.writes.is_empty() => nothing(),
+        tool if tool.read_only || !tool.reads.is_empty() || !tool.writes.is_empty() => {
+            missing_from_schema(&tool).map_or_else(nothing, |note| sentence("problem", &note))
+        }
         _ => sentence("muted", "It declares nothing, so each call runs alone."),
     };
     group(

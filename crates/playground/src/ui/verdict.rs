@@ -1,16 +1,12 @@
-//! A report, and a proposed repair.
+//! A report and its diagnostics.
 
 use leptos::prelude::*;
 use toolbatch::{Diagnostic, Report, Severity};
 
 use super::{controls::*, numbers::count};
-use crate::{
-    app::{App, Selection},
-    model::diff::Proposal,
-};
+use crate::app::{App, Selection};
 
-const MOST_LISTED: usize = 100;
-const MOST_CHANGES: usize = 8;
+pub const MOST_LISTED: usize = 100;
 
 pub fn banner(report: &Report) -> AnyView {
     let number =
@@ -23,15 +19,25 @@ pub fn banner(report: &Report) -> AnyView {
     view! { <p class=class role="status">{text}</p> }.into_any()
 }
 
-/// With an `app`, each one can be selected.
-pub fn diagnostics(found: &[Diagnostic], app: Option<App>) -> AnyView {
-    let mut items: Vec<_> = found.iter().take(MOST_LISTED).map(|diagnostic| item(diagnostic, app)).collect();
-    items.extend(and_more(found.len(), MOST_LISTED));
-    group("diagnostics", items)
+/// Errors, then warnings, then hints, each in the order of the text.
+pub fn worst_first(found: &[Diagnostic], most: usize) -> Vec<&Diagnostic> {
+    let mut sorted = Vec::new();
+    for severity in [Severity::Error, Severity::Warning, Severity::Hint] {
+        sorted.extend(
+            found.iter().filter(|diagnostic| diagnostic.severity == severity).take(most - sorted.len()),
+        );
+    }
+    sorted
 }
 
-fn and_more(total: usize, shown: usize) -> Option<AnyView> {
-    (total > shown).then(|| sentence("muted", &format!("And {} more.", total - shown)))
+/// With an `app`, each one can be selected.
+pub fn diagnostics(found: &[Diagnostic], most: usize, app: Option<App>) -> AnyView {
+    let mut items: Vec<_> =
+        worst_first(found, most).into_iter().map(|diagnostic| item(diagnostic, app)).collect();
+    if found.len() > most {
+        items.push(sentence("muted", &format!("And {} more.", found.len() - most)));
+    }
+    group("diagnostics", items)
 }
 
 fn item(diagnostic: &Diagnostic, app: Option<App>) -> AnyView {
@@ -52,7 +58,9 @@ fn item(diagnostic: &Diagnostic, app: Option<App>) -> AnyView {
                 })
             };
             chip(format!("line {} · {}", at.line, diagnostic.path), is_selected, move || {
-                app.selection.set(Some(Selection { start: at.start, end: at.end, is_from_editor: false }))
+                app.selection.set(Some(Selection { start: at.start, end: at.end, is_from_editor: false }));
+                app.is_editing.set(true);
+                app.host().reveal_editor();
             })
         }
         _ => span("muted mono", &diagnostic.path),
@@ -65,29 +73,4 @@ fn item(diagnostic: &Diagnostic, app: Option<App>) -> AnyView {
             sentence("muted", diagnostic.help),
         ],
     )
-}
-
-pub fn proposal(proposal: &Proposal) -> AnyView {
-    let mut parts: Vec<_> = proposal
-        .changes
-        .iter()
-        .take(MOST_CHANGES)
-        .map(|(path, message)| sentence("", &format!("`{path}` {message}")))
-        .collect();
-    parts.extend(and_more(proposal.changes.len(), MOST_CHANGES));
-    let line = |(sign, text): &(char, String)| {
-        let class = match sign {
-            '+' => "added",
-            '-' => "removed",
-            _ => "same",
-        };
-        span(class, format!("{sign} {text}"))
-    };
-    parts.push(view! { <pre class="diff" tabindex="0" role="group" aria-label="Changes">{proposal.lines.iter().map(line).collect::<Vec<_>>()}</pre> }.into_any());
-    parts.extend(
-        (!proposal.report.ok).then(|| {
-            sentence("problem", "Some errors are left, because only you can decide how to fix them.")
-        }),
-    );
-    group("stack", parts)
 }

@@ -1,0 +1,43 @@
+//! The fields that a tool says it reads and writes, in their author's spelling.
+
+use std::collections::BTreeMap;
+
+use serde_json::value::RawValue;
+
+use super::session::Tool;
+
+pub fn fields_of(object: &str) -> BTreeMap<String, &RawValue> {
+    serde_json::from_str(object).unwrap_or_default()
+}
+
+fn first_missing<'t>(tool: &'t Tool, object: &str) -> Option<&'t String> {
+    let present = fields_of(object);
+    tool.reads.iter().chain(&tool.writes).find(|field| !present.contains_key(*field))
+}
+
+/// A note on a declared field that a call's input lacks.
+pub fn missing_from_input(tool: &Tool, input: &str) -> Option<String> {
+    let field = first_missing(tool, input)?;
+    Some(format!(
+        "The tool declares the field `{field}`, which this input lacks, so the call may touch anything."
+    ))
+}
+
+/// A note on a declared field that is not among the schema's properties, if it lists any.
+pub fn missing_from_schema(tool: &Tool) -> Option<String> {
+    let field = first_missing(tool, fields_of(&tool.schema).get("properties")?.get())?;
+    Some(format!("The schema has no field `{field}`. A call without it may touch anything."))
+}
+
+/// `reason` with each `name` spelt as `inputs` spell it. Paths are compared in lower case, and named so.
+pub fn respell(reason: &str, inputs: &[&str]) -> String {
+    let spelling = |name: &str| {
+        let mut segments = inputs.iter().flat_map(|input| input.split(['/', '\\', '"']));
+        segments.find(|segment| segment.to_lowercase() == name)
+    };
+    let mut parts: Vec<&str> = reason.split('`').collect();
+    for name in parts.iter_mut().skip(1).step_by(2) {
+        *name = spelling(name).unwrap_or(name);
+    }
+    parts.join("`")
+}

@@ -1,0 +1,48 @@
+//! A proposed repair: what it does, and the lines that it changes.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+
+use super::controls::*;
+use crate::model::{
+    diff::{Line, diff},
+    proposal::Proposal,
+};
+
+const FIRST_CHANGES: usize = 8;
+const FIRST_LINES: usize = 400;
+
+pub fn view(proposal: Arc<Proposal>) -> AnyView {
+    let conversion = proposal.conversion().map_or_else(nothing, |note| sentence("effect warning", &note));
+    let left = if proposal.leaves_errors {
+        sentence("problem", "Some errors are left, because only you can decide how to fix them.")
+    } else {
+        nothing()
+    };
+    let (before, after) = (proposal.before.clone(), proposal.after.clone());
+    let changes = paged("List more changes", FIRST_CHANGES, move |most| {
+        let listed = proposal.changes.iter().take(most);
+        let sentences = listed.map(|(path, message)| sentence("", &format!("`{path}` {message}")));
+        (group("changes", sentences.collect()), proposal.changes.len() > most)
+    });
+    let lines = paged("Show later changes", FIRST_LINES, move |most| {
+        let (lines, has_more) = diff(&before, &after, most);
+        (pane("diff", "Changes", lines.into_iter().map(line).collect()), has_more)
+    });
+    group("stack", vec![conversion, changes, lines, left])
+}
+
+fn line(line: Line) -> AnyView {
+    let class = match line.sign {
+        '+' => "added",
+        '-' => "removed",
+        _ => "same",
+    };
+    let (sign, whole) = (line.sign, format!("{} {}", line.sign, line.text));
+    let Some(part) = line.shortened() else { return span(class, whole) };
+    paged("Show the whole line", 1, move |most| match most {
+        1 => (span(class, format!("{sign} {part}")), true),
+        _ => (span(class, &whole), false),
+    })
+}
