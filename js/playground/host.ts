@@ -18,12 +18,12 @@ export function load(): Promise<unknown> {
 
 export const FIRST_EXAMPLE = "two-cities";
 
-/** A button that removes itself would drop the keyboard's place, so its card takes the focus. */
+/** A button that removes or disables itself would drop the keyboard's place, so its card takes the focus. */
 function keepFocusNear(clicked: Element): void {
   const home = clicked.closest<HTMLElement>(".card, .bar");
   requestAnimationFrame(() => {
-    if (!clicked.isConnected && home?.isConnected && document.activeElement === document.body)
-      Object.assign(home, { tabIndex: -1 }).focus({ preventScroll: true });
+    const isLost = clicked.matches(":disabled") || (!clicked.isConnected && document.activeElement === document.body);
+    if (isLost && home?.isConnected) Object.assign(home, { tabIndex: -1 }).focus({ preventScroll: true });
   });
 }
 
@@ -43,7 +43,12 @@ export abstract class Host {
       void this.openFile(file);
     });
     root.addEventListener("click", (event) => keepFocusNear(event.target as Element), { capture: true });
-    root.addEventListener("focusout", () => queueMicrotask(() => this.flush()));
+    root.addEventListener("focusout", () =>
+      queueMicrotask(() => {
+        this.flush();
+        this.playground?.left_field();
+      }),
+    );
   }
 
   /** Throws a sentence if `text` cannot be read. */
@@ -53,7 +58,7 @@ export abstract class Host {
     this.playground = new Playground(this.root, this, isEmbedded, origin, text, view);
   }
 
-  /** Gives the work as it stood, for `Origin.Saved`. */
+  /** Gives the work as it stood, for `resume`. */
   unmount(): string | undefined {
     this.flush();
     const snapshot = this.playground?.snapshot();
@@ -68,16 +73,18 @@ export abstract class Host {
   }
 
   // An embed keeps nothing and has no such buttons; the page reports to nobody.
-  changedSession(_text: string): void {}
+  save(_document: number, _isEdit: boolean, _title: string, _session: string): void {}
   changedPasted(_text: string | undefined): void {}
   report(_json: string): void {}
-  copyEmbed(_link: string, _asFrame: boolean): void {}
+  reportError(_json: string): void {}
+  placeNotice(): void {}
+  copyEmbed(_link: string, _isRedacted: boolean, _asFrame: boolean): void {}
   toggleTheme(): void {}
   docsUrl(): string | undefined {
     return undefined;
   }
 
-  abstract share(link: string): void;
+  abstract share(link: string, isRedacted: boolean): void;
 
   focus(label: string): void {
     this.root.querySelector<HTMLElement>(`[aria-label="${label}"]`)?.focus();
@@ -99,9 +106,9 @@ export abstract class Host {
     if (notice === done) this.noticeTimer = setTimeout(() => this.playground?.notify(""), 5000);
   }
 
-  download(text: string): void {
-    const href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
-    Object.assign(document.createElement("a"), { href, download: "history.json" }).click();
+  download(text: string, name: string): void {
+    const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
+    Object.assign(document.createElement("a"), { href, download: name }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   }
 
@@ -114,7 +121,8 @@ export abstract class Host {
   private async openFile(file: File | undefined): Promise<void> {
     if (!file || !this.playground?.has_room_for(file.size)) return;
     const bytes = await file.arrayBuffer().catch(() => this.playground?.notify("The file cannot be read."));
-    if (bytes) this.playground?.open_file(new Uint8Array(bytes));
+    this.flush();
+    if (bytes) this.playground?.open_file(new Uint8Array(bytes), file.name);
   }
 
   async openEditor(parent: HTMLElement): Promise<void> {
@@ -123,17 +131,17 @@ export abstract class Host {
     const module = await import("./editor.js").catch(() => this.playground?.notify("The editor could not be loaded."));
     if (!module || this.editorParent !== parent) return;
     const editor = new module.Editor(parent, {
-      typed: (text) => this.playground?.typed(new TextEncoder().encode(text)),
-      replaced: (text) => this.playground?.open_file(new TextEncoder().encode(text)),
+      typed: (text, isAnotherHistory) => this.playground?.typed(new TextEncoder().encode(text), isAnotherHistory),
+      replaced: (text) => this.playground?.open_file(new TextEncoder().encode(text), ""),
       movedCursor: (offset) => this.playground?.moved_cursor(offset),
     });
     this.editor = editor;
     for (const step of this.backlog.splice(0)) step(editor);
   }
 
-  showText(text: string): void {
+  showText(text: string, document: number): void {
     this.backlog = [];
-    this.withEditor((editor) => editor.showText(text));
+    this.withEditor((editor) => editor.showText(text, document));
   }
 
   showMarks(marks: string): void {
@@ -142,6 +150,11 @@ export abstract class Host {
 
   showSelection(start: number, end: number): void {
     this.withEditor((editor) => editor.showSelection(start, end));
+  }
+
+  revealEditor(): void {
+    // An embed draws its editor only now.
+    requestAnimationFrame(() => this.editorParent?.scrollIntoView({ block: "nearest" }));
   }
 
   private withEditor(step: (editor: Editor) => void): void {

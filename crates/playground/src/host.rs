@@ -6,20 +6,24 @@ use wasm_bindgen::prelude::*;
 extern "C" {
     #[derive(Clone)]
     pub type Host;
-    #[wasm_bindgen(method, js_name = changedSession)]
-    pub fn changed_session(this: &Host, text: &str);
+    /// The pasted text is the one last given to `changed_pasted`.
+    #[wasm_bindgen(method)]
+    pub fn save(this: &Host, document: u32, is_edit: bool, title: &str, session: &str);
     #[wasm_bindgen(method, js_name = changedPasted)]
     pub fn changed_pasted(this: &Host, text: Option<&str>);
     #[wasm_bindgen(method)]
     pub fn report(this: &Host, json: &str);
+    /// The history cannot be read, for the reason in this JSON.
+    #[wasm_bindgen(method, js_name = reportError)]
+    pub fn report_error(this: &Host, json: &str);
     #[wasm_bindgen(method)]
-    pub fn share(this: &Host, link: &str);
+    pub fn share(this: &Host, link: &str, is_redacted: bool);
     #[wasm_bindgen(method, js_name = copyEmbed)]
-    pub fn copy_embed(this: &Host, link: &str, as_frame: bool);
+    pub fn copy_embed(this: &Host, link: &str, is_redacted: bool, as_frame: bool);
     #[wasm_bindgen(method)]
     pub fn copy(this: &Host, text: &str);
     #[wasm_bindgen(method)]
-    pub fn download(this: &Host, text: &str);
+    pub fn download(this: &Host, text: &str, name: &str);
     #[wasm_bindgen(method, js_name = toggleTheme)]
     pub fn toggle_theme(this: &Host);
     #[wasm_bindgen(method, js_name = docsUrl)]
@@ -32,12 +36,18 @@ extern "C" {
     #[wasm_bindgen(method, js_name = openEditor)]
     pub fn open_editor(this: &Host, parent: &web_sys::HtmlElement);
     #[wasm_bindgen(method, js_name = showText)]
-    pub fn show_text(this: &Host, text: &str);
+    pub fn show_text(this: &Host, text: &str, document: u32);
     /// A JSON list of start, end, severity and message.
     #[wasm_bindgen(method, js_name = showMarks)]
     pub fn show_marks(this: &Host, marks: &str);
     #[wasm_bindgen(method, js_name = showSelection)]
     pub fn show_selection(this: &Host, start: usize, end: usize);
+    /// Scrolls the page to the editor, if that is out of sight.
+    #[wasm_bindgen(method, js_name = revealEditor)]
+    pub fn reveal_editor(this: &Host);
+    /// Puts an embed's notice where the reader is looking.
+    #[wasm_bindgen(method, js_name = placeNotice)]
+    pub fn place_notice(this: &Host);
     #[wasm_bindgen(method, js_name = chooseFile)]
     pub fn choose_file(this: &Host);
 }

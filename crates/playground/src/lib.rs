@@ -4,6 +4,7 @@ mod app;
 mod host;
 mod live;
 mod model;
+mod saving;
 mod ui;
 
 use std::sync::Arc;
@@ -13,9 +14,9 @@ use toolbatch::limits::MAX_BYTES;
 use wasm_bindgen::prelude::*;
 
 use crate::{
-    app::{App, Selection},
+    app::{App, EDITOR, Selection},
     host::Host,
-    model::{examples, session::View, stored::Work},
+    model::{examples, session::View, stored::Work, supplied, undo::Undo},
 };
 
 /// Smaller and faster than the default allocator.
@@ -42,7 +43,7 @@ fn read(origin: Origin, text: &str) -> Result<Work, String> {
         Origin::Saved => {
             Work::from_text(text).map_err(|why| format!("Your saved work cannot be opened: {why}."))
         }
-        Origin::Supplied => examples::supplied(text),
+        Origin::Supplied => supplied::read(text),
     }
 }
 
@@ -66,26 +67,41 @@ impl Playground {
         view: Option<String>,
     ) -> Result<Self, String> {
         let mut work = read(origin, text)?;
-        // A page's own history has no batch to build or run.
-        if let Some(view) = view.filter(|_| !matches!(origin, Origin::Supplied) || work.pasted.is_none()) {
-            work.session.view = view
-                .parse()
-                .map_err(|_| format!("There is no view named “{view}”; use build, run or inspect."))?;
+        let view = view
+            .map(|name| {
+                name.parse()
+                    .map_err(|_| format!("There is no view named “{name}”; use build, run or inspect."))
+            })
+            .transpose()?;
+        // Only a link has a batch of its author's beside its history.
+        let wants_batch = matches!(origin, Origin::Link) && view.is_some_and(|view| view != View::Inspect);
+        let is_history_only = is_embedded && work.pasted.is_some() && !wants_batch;
+        if is_history_only {
+            work.session.view = View::Inspect;
+        } else if let Some(view) = view {
+            work.session.view = view;
         }
         work.session.is_live &= !is_embedded || !work.session.live_turns.is_empty();
         let owner = Owner::new();
         let (app, handle) = owner.with(|| {
-            let app = App::new(work, host, is_embedded);
+            let app = App::new(work, host, is_embedded, is_history_only);
             (app, mount_to(parent, move || ui::shell(app)))
         });
         Ok(Self { app, _mounted: Box::new((handle, owner)) })
     }
 
-    pub fn open(&self, origin: Origin, text: &str) {
-        match read(origin, text) {
-            Ok(work) => self.app.open(work),
-            Err(reason) => self.app.notice.set(reason),
-        }
+    /// Gives the number under which the work is saved, or nothing if it cannot be read.
+    pub fn open(&self, origin: Origin, text: &str) -> Option<u32> {
+        let work = read(origin, text).map_err(|reason| self.app.notice.set(reason)).ok()?;
+        self.app.open(work);
+        Some(self.app.document())
+    }
+
+    /// The work on show has been deleted, and Undo must not bring it back.
+    pub fn discard(&self) {
+        self.app.open(examples::first());
+        self.app.undo.set(Undo::default());
+        saving::save(self.app, false);
     }
 
     /// Whether a file of this size may be read. If not, the user is told.
@@ -98,24 +114,33 @@ impl Playground {
     }
 
     /// A file was chosen or dropped.
-    pub fn open_file(&self, bytes: &[u8]) {
+    pub fn open_file(&self, bytes: &[u8], name: &str) {
         match toolbatch::decode(bytes) {
-            Ok(text) => {
-                self.app.paste(Some(text.trim_start_matches('\u{feff}').into()));
-                self.app.edit(|session| session.view = View::Inspect);
-            }
+            Ok(text) => self.app.inspect(Some(text.trim_start_matches('\u{feff}').into()), name),
             Err(error) => self.app.notice.set(error.message),
         }
     }
 
     /// The editor's text has changed. It comes as UTF-8, which crosses faster than a string.
-    pub fn typed(&self, bytes: &[u8]) {
+    /// Gives the number of the work that it now belongs to.
+    pub fn typed(&self, bytes: &[u8], is_another_history: bool) -> u32 {
         let text: Arc<str> = str::from_utf8(bytes).unwrap_or_default().into();
         self.app.typed.set_value(Some(text.clone()));
-        self.app.pasted.set(Some(text));
+        if is_another_history {
+            self.app.inspect(Some(text), "");
+        } else {
+            self.app.change(Some(EDITOR), |work| work.pasted = Some(text));
+        }
+        self.app.document()
+    }
+
+    /// The focus has moved, so further typing is another change.
+    pub fn left_field(&self) {
+        self.app.stop_typing();
     }
 
     pub fn moved_cursor(&self, offset: usize) {
+        self.app.stop_typing();
         self.app.selection.set(Some(Selection { start: offset, end: offset, is_from_editor: true }));
     }
 
@@ -123,8 +148,17 @@ impl Playground {
         self.app.notice.set(notice);
     }
 
-    /// The work as text that `Origin::Saved` opens.
     pub fn snapshot(&self) -> String {
         self.app.work().to_text()
+    }
+
+    /// Goes on from a snapshot of the same work, in its own view or the one on show.
+    pub fn resume(&self, snapshot: &str, keeps_view: bool) -> Result<(), String> {
+        let mut work = Work::from_text(snapshot)?;
+        if keeps_view {
+            work.session.view = self.app.session.read_untracked().view;
+        }
+        self.app.show(work);
+        Ok(())
     }
 }

@@ -2,9 +2,17 @@
 //!
 //! Each takes closures and erases their types at once, so that its markup is compiled a single time.
 
-use std::sync::Arc;
+use std::sync::{
+    Arc,
+    atomic::{AtomicU32, Ordering},
+};
 
 use leptos::prelude::*;
+
+use crate::{
+    app::{App, EDITOR},
+    model::{session::Session, undo::FieldId},
+};
 
 type Getter<T> = Arc<dyn Fn() -> T + Send + Sync>;
 type Setter<T> = Arc<dyn Fn(T) + Send + Sync>;
@@ -41,7 +49,18 @@ pub fn counted(
 
 /// Shows a view while a condition holds.
 pub fn when(condition: impl Reader<bool>, draw: impl Reader<AnyView>) -> AnyView {
-    counted(move || usize::from(condition()), move |_| draw())
+    fn erased(condition: Getter<bool>, draw: Getter<AnyView>) -> AnyView {
+        counted(move || usize::from(condition()), move |_| draw())
+    }
+    erased(Arc::new(condition), Arc::new(draw))
+}
+
+/// Runs `act` soon, and again when a signal that it read changes.
+pub fn effect(act: impl Reader<()>) {
+    fn erased(act: Getter<()>) {
+        Effect::new(move |_| act());
+    }
+    erased(Arc::new(act));
 }
 
 pub fn group(class: &'static str, children: Vec<AnyView>) -> AnyView {
@@ -70,11 +89,34 @@ pub fn card(title: &'static str, actions: Vec<AnyView>, children: Vec<AnyView>) 
     view! { <section class="card"><div class="card-head"><h2>{title}</h2>{group("actions", actions)}</div>{children}</section> }.into_any()
 }
 
+/// Preformatted text that scrolls.
+pub fn pane(class: &'static str, label: &'static str, children: Vec<AnyView>) -> AnyView {
+    view! { <pre class=class tabindex="0" role="group" aria-label=label>{children}</pre> }.into_any()
+}
+
 pub fn code_block(label: &'static str, text: impl Reader<String>) -> AnyView {
-    fn erased(label: &'static str, text: Getter<String>) -> AnyView {
-        view! { <pre tabindex="0" role="group" aria-label=label>{move || text()}</pre> }.into_any()
+    pane("", label, vec![dynamic(move || span("", text()))])
+}
+
+/// The start of something long, and a button that doubles it. `draw` gets how much, and tells whether there is more.
+pub fn paged(
+    label: &'static str,
+    first: usize,
+    draw: impl Fn(usize) -> (AnyView, bool) + Send + Sync + 'static,
+) -> AnyView {
+    fn erased(
+        label: &'static str,
+        first: usize,
+        draw: Box<dyn Fn(usize) -> (AnyView, bool) + Send + Sync>,
+    ) -> AnyView {
+        let most = RwSignal::new(first);
+        dynamic(move || {
+            let (part, has_more) = draw(most.get());
+            let more = has_more.then(|| button(label, "quiet", move || most.set(most.get_untracked() * 2)));
+            group("paged", [part].into_iter().chain(more).collect())
+        })
     }
-    erased(label, Arc::new(text))
+    erased(label, first, Box::new(draw))
 }
 
 pub fn button(label: &'static str, class: &'static str, act: impl Reader<()>) -> AnyView {
@@ -172,6 +214,35 @@ pub fn field(
         labelled(label, if kind == Field::Number { "field narrow" } else { "field" }, control)
     }
     erased(label, kind, Arc::new(get), Arc::new(set))
+}
+
+/// A field of the session. Typing in it is one change, until the focus moves.
+pub fn session_field(
+    app: App,
+    label: &'static str,
+    kind: Field,
+    get: impl Reader<String>,
+    set: impl Fn(&mut Session, String) + Send + Sync + 'static,
+) -> AnyView {
+    type Edit = Box<dyn Fn(&mut Session, String) + Send + Sync>;
+    fn writer(app: App, set: Edit) -> impl Writer<String> {
+        static NEXT: AtomicU32 = AtomicU32::new(EDITOR.0 + 1);
+        let id = FieldId(NEXT.fetch_add(1, Ordering::Relaxed));
+        move |text| app.change(Some(id), |work| set(&mut work.session, text))
+    }
+    field(label, kind, get, writer(app, Box::new(set)))
+}
+
+/// Turns off the controls in `part` while a condition holds.
+pub fn locked(is_locked: impl Reader<bool>, part: AnyView) -> AnyView {
+    fn erased(is_locked: Getter<bool>, part: AnyView) -> AnyView {
+        view! { <fieldset role="none" disabled=move || is_locked()>{part}</fieldset> }.into_any()
+    }
+    erased(Arc::new(is_locked), part)
+}
+
+pub fn menu(label: &'static str, items: Vec<AnyView>) -> AnyView {
+    view! { <details class="menu"><summary>{label}</summary><div>{items}</div></details> }.into_any()
 }
 
 /// A list of values and labels. The current value is shown even if it is not among them.

@@ -11,6 +11,7 @@ mod inspect;
 mod live;
 mod numbers;
 mod player;
+mod repair;
 mod run;
 mod stats;
 mod timeline;
@@ -20,22 +21,26 @@ mod verdict;
 use leptos::prelude::*;
 use toolbatch::{RULES, inspect::Inspection};
 
-use self::controls::{button, dynamic, group, nothing, segments, when};
+use self::controls::{button, dynamic, effect, group, locked, menu, nothing, segments, span, when};
 use crate::{
     app::App,
     host::Host,
-    model::{examples, session::View, stored},
+    model::{examples, session::View, undo::Undo},
+    saving::save,
 };
 
 pub fn shell(app: App) -> AnyView {
-    Effect::new(move |_| app.host().changed_session(&app.read(stored::session_text)));
-    Effect::new(move |_| app.host().changed_pasted(app.pasted.get().as_deref()));
     if app.is_embedded {
-        Effect::new(move |_| {
-            app.inspection
-                .get()
-                .map(|found| app.host().report(&serde_json::to_string(&found.report).unwrap_or_default()))
-                .is_ok()
+        effect(move || match &*app.inspection.read() {
+            Ok(inspection) => {
+                app.host().report(&serde_json::to_string(&inspection.report).unwrap_or_default())
+            }
+            Err(error) => app.host().report_error(&serde_json::to_string(error).unwrap_or_default()),
+        });
+        effect(move || {
+            if !app.notice.read().is_empty() {
+                app.host().place_notice();
+            }
         });
     }
     let shown = Memo::new(move |_| app.read(|session| session.view));
@@ -46,42 +51,58 @@ pub fn shell(app: App) -> AnyView {
         View::Run => run::view(app, connection),
         View::Inspect => inspect::view(app),
     });
-    let notice = dynamic(move || {
-        match app.notice.get() {
+    let notice = dynamic(move || match app.notice.get() {
         notice if notice.is_empty() => nothing(),
-        notice => view! { <div class="notice"><span>{notice}</span>{button("Dismiss", "quiet", move || app.notice.set(String::new()))}</div> }.into_any(),
-    }
+        notice => group(
+            "notice",
+            vec![span("", notice), button("Dismiss", "quiet", move || app.notice.set(String::new()))],
+        ),
     });
     let views = vec![("build", "Build"), ("run", "Run"), ("inspect", "Inspect")];
     let tabs = segments(
         "View",
         views,
         move || shown.get().into(),
-        move |name| app.edit(|session| session.view = name.parse().unwrap_or_default()),
+        move |name| app.look(|session| session.view = name.parse().unwrap_or_default()),
     );
-    let step = move |label, from: RwSignal<Vec<_>>, to| {
-        when(move || !from.read().is_empty(), move || button(label, "", move || app.step(from, to)))
+    // They keep their places, so that a second click meets the same button.
+    let step = move |label, is_possible: fn(&Undo) -> bool, take| {
+        let is_locked = move || app.is_sending.get() || !is_possible(&app.undo.read());
+        locked(is_locked, button(label, "", move || app.step(take)))
     };
-    let undo = group("row", vec![step("Undo", app.undos, app.redos), step("Redo", app.redos, app.undos)]);
+    let undo = when(
+        move || app.undo.with(|undo| undo.can_undo() || undo.can_redo()),
+        move || {
+            group(
+                "row",
+                vec![step("Undo", Undo::can_undo, Undo::undo), step("Redo", Undo::can_redo, Undo::redo)],
+            )
+        },
+    );
     if app.is_embedded {
-        let open = button("Open in playground", "quiet", move || app.with_link(Host::share));
+        let open = button("Open in playground", "quiet open", move || app.with_link(Host::share));
+        let tabs = if app.is_history_only { span("name", "Inspect") } else { tabs };
         return view! { <div class="bar">{tabs}<div class="actions">{undo}{open}</div></div><div role="status">{notice}</div><div class="content">{content}</div> }.into_any();
     }
+    let embedding = vec![
+        button("Copy embed code", "", move || {
+            app.with_link(|host, link, is_redacted| host.copy_embed(link, is_redacted, false))
+        }),
+        button("Copy iframe", "", move || {
+            app.with_link(|host, link, is_redacted| host.copy_embed(link, is_redacted, true))
+        }),
+    ];
     view! {
         <header class="bar">
             <h1><span class="logo" aria-hidden="true"></span>"toolbatch"</h1>
             {tabs}
             <div class="actions">
                 {undo}
+                // The page fills the list.
+                {menu("Recent", vec![group("recent", Vec::new())])}
                 {example_picker(app)}
                 {button("Share", "", move || app.with_link(Host::share))}
-                <details class="menu">
-                    <summary>"Embed"</summary>
-                    <div>
-                        {button("Copy embed code", "", move || app.with_link(|host, link| host.copy_embed(link, false)))}
-                        {button("Copy iframe", "", move || app.with_link(|host, link| host.copy_embed(link, true)))}
-                    </div>
-                </details>
+                {menu("Embed", embedding)}
                 {button("Theme", "", move || app.host().toggle_theme())}
                 {app.host().docs_url().map(|url| view! { <a href=url>"Manual"</a> })}
             </div>
@@ -94,7 +115,12 @@ pub fn shell(app: App) -> AnyView {
 
 /// A view of the inspected history, while that can be read.
 fn inspected(app: App, draw: impl Fn(&Inspection) -> AnyView + Send + Sync + 'static) -> AnyView {
-    dynamic(move || app.inspection.read().as_ref().map_or_else(|_| nothing(), |inspection| draw(inspection)))
+    fn erased(app: App, draw: Box<dyn Fn(&Inspection) -> AnyView + Send + Sync>) -> AnyView {
+        dynamic(move || {
+            app.inspection.read().as_ref().map_or_else(|_| nothing(), |inspection| draw(inspection))
+        })
+    }
+    erased(app, Box::new(draw))
 }
 
 fn example_picker(app: App) -> AnyView {
@@ -102,6 +128,7 @@ fn example_picker(app: App) -> AnyView {
     let choose = move |event| {
         if let Some(work) = examples::named(&event_target_value(&event)) {
             app.open(work);
+            save(app, false);
         }
     };
     let reset = |event: web_sys::FocusEvent| event_target::<web_sys::HtmlSelectElement>(&event).set_value("");

@@ -13,8 +13,8 @@ use super::{
 use crate::{
     app::App,
     model::{
-        session::{Call, Session},
-        timeline::{Bar, REPLY_MS, Timeline},
+        session::{Call, Ending, Session},
+        timeline::{Bar, DECISION_MS, REPLY_MS, TIMEOUT_MS, Timeline},
     },
 };
 
@@ -33,10 +33,10 @@ fn share(part: f64, whole: f64) -> String {
 }
 
 pub fn view(app: App) -> AnyView {
-    let shown = Memo::new(move |_| app.read(|session| timeline(session, session.strategy)));
+    let shown = Memo::new(move |_| app.read(|session| timeline(session, session.shown_setup().strategy)));
     let player = Player::at_end();
     let play = move || player.play(shown.read_untracked().total_ms);
-    Effect::new(move |_| {
+    effect(move || {
         app.replaced.track();
         if !app.host().prefers_still() {
             player.pause();
@@ -56,7 +56,7 @@ pub fn view(app: App) -> AnyView {
     let strategy = segments(
         "Strategy",
         strategies,
-        move || app.read(|session| session.strategy.into()),
+        move || app.read(|session| session.shown_setup().strategy.into()),
         move |name| app.edit(|session| session.strategy = name.parse().unwrap_or_default()),
     );
     let transport = view! {
@@ -72,15 +72,16 @@ pub fn view(app: App) -> AnyView {
     let limits = group(
         "row",
         vec![
-            field(
+            session_field(
+                app,
                 "At most at once",
                 Field::Number,
-                move || app.read(|session| session.concurrency.to_string()),
-                move |text| app.edit(|session| session.concurrency = whole_number(&text, 1, 1000) as usize),
+                move || app.read(|session| session.shown_setup().concurrency.to_string()),
+                |session, text| session.concurrency = whole_number(&text, 1, 1000) as usize,
             ),
             switch(
                 "Stop on any error",
-                move || app.read(|session| session.stop_on_error),
+                move || app.read(|session| session.shown_setup().stop_on_error),
                 move || app.edit(|session| session.stop_on_error ^= true),
             ),
             switch(
@@ -90,7 +91,14 @@ pub fn view(app: App) -> AnyView {
             ),
         ],
     );
-    card("Timeline", vec![strategy], vec![transport.into_any(), folded(app.is_embedded, "Limits", limits)])
+    let is_frozen = move || app.is_frozen();
+    let frozen =
+        when(is_frozen, || sentence("muted", "These results have been sent, so this turn cannot change."));
+    card(
+        "Timeline",
+        vec![locked(is_frozen, strategy)],
+        vec![transport.into_any(), frozen, folded(app.is_embedded, "Limits", locked(is_frozen, limits))],
+    )
 }
 
 fn rows(timeline: &Timeline, calls: &[Call], is_live: bool) -> AnyView {
@@ -105,6 +113,7 @@ fn rows(timeline: &Timeline, calls: &[Call], is_live: bool) -> AnyView {
             vec![
                 group("who", name),
                 group("track", vec![segment("piece model", ready_at - REPLY_MS, ready_at, total)]),
+                span("status skipped", seconds(REPLY_MS)),
             ],
         ));
         rows.extend(bars.iter().filter_map(|bar| Some(row(bar, calls.get(bar.index)?, total))));
@@ -129,9 +138,26 @@ fn rows(timeline: &Timeline, calls: &[Call], is_live: bool) -> AnyView {
         ("key", "running"),
         ("key critical", "◆ critical path"),
     ];
-    rows.push(group("legend", keys.map(|(class, meaning)| span(class, meaning)).into()));
+    let mut keys = Vec::from(keys.map(|(class, meaning)| span(class, meaning)));
+    if timeline.bars().any(|bar| bar.timing.asked_at.is_some()) {
+        keys.insert(2, span("key ask", "approval"));
+    }
+    rows.push(group("legend", keys));
     rows.push(sentence("muted", &summary));
+    rows.push(sentence("muted", &assumptions(calls)));
     group("", rows)
+}
+
+/// The times in a total that nobody has set.
+pub fn assumptions(calls: &[Call]) -> String {
+    let mut assumed = format!("Totals assume {} for each reply", seconds(REPLY_MS));
+    if calls.iter().any(|call| matches!(call.ending, Ending::Approved | Ending::Denied)) {
+        assumed += &format!(", {} for each approval", seconds(DECISION_MS.into()));
+    }
+    if calls.iter().any(|call| call.ending == Ending::Hangs) {
+        assumed += &format!(", {} until a call times out", seconds(TIMEOUT_MS));
+    }
+    assumed + "."
 }
 
 fn row(bar: &Bar, call: &Call, total: f64) -> AnyView {
@@ -151,6 +177,7 @@ fn row(bar: &Bar, call: &Call, total: f64) -> AnyView {
     let mut notes = Vec::new();
     notes.extend(bar.races_with.map(|other| span("tag bad", format!("⚠ races with call {}", other + 1))));
     notes.extend((!bar.reason.is_empty()).then(|| sentence("muted", &bar.reason)));
+    notes.extend(bar.warning.as_ref().map(|warning| sentence("problem", warning)));
     let input: String = call
         .input
         .trim()
