@@ -298,6 +298,10 @@ apiErrors: Array<string>,
  */
 source: string,
 /**
+ * The dialects that it applies to.
+ */
+dialects: Array<Dialect>,
+/**
  * A small history with the fault, as JSON.
  */
 example: string, };

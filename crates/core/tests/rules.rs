@@ -1,6 +1,6 @@
 //! Every rule's documented example has that fault, and its fix settles.
 
-use toolbatch::{Endpoint, Options, RULES, check, explain, repair};
+use toolbatch::{Dialect, Endpoint, Options, RULES, check, explain, repair};
 
 #[test]
 fn each_example_shows_its_rule_and_no_other() {
@@ -29,6 +29,14 @@ fn repairing_the_stale_thinking_example_drops_the_thinking() {
         changes.iter().map(|change| change.rule).collect::<Vec<_>>(),
         ["missing-result", "stale-thinking"]
     );
+}
+
+#[test]
+fn a_rule_names_the_dialects_that_apply_it() {
+    let dialects = |name| toolbatch::Rule::named(name).unwrap().dialects;
+    assert_eq!(dialects("tool-config"), [Dialect::Converse]);
+    assert!(dialects("missing-result").contains(&Dialect::Anthropic));
+    assert!(dialects("missing-result").contains(&Dialect::Openai));
 }
 
 #[test]

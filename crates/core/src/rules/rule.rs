@@ -6,7 +6,7 @@ use super::{
     finding::{Finding, Findings, Severity},
     id::RuleId,
 };
-use crate::{Error, ErrorCode, history::History, json::Key, limits::MAX_FAULTS};
+use crate::{Dialect, Error, ErrorCode, history::History, json::Key, limits::MAX_FAULTS};
 
 /// One kind of fault.
 #[derive(Clone, Copy, Serialize)]
@@ -25,6 +25,8 @@ pub struct Rule {
     pub api_errors: &'static [&'static str],
     /// What the rule rests on.
     pub source: &'static str,
+    /// The dialects that it applies to.
+    pub dialects: &'static [Dialect],
     /// A small history with the fault, as JSON.
     pub example: &'static str,
     #[serde(skip)]
@@ -56,6 +58,7 @@ impl Rule {
         help: "",
         api_errors: &[],
         source: "",
+        dialects: &[],
         example: "",
         family: Family::Own,
         changes_prefix: true,
