@@ -14,6 +14,7 @@ import { conclusionOf, type Place } from "./run.js";
 type Result = LoopResult<unknown, unknown[]>;
 type Step<Type> = Extract<LoopAction, { type: Type }>;
 
+/** @internal */
 export async function loop(
   place: Place,
   client: Client<Request, unknown>,

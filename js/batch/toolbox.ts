@@ -8,9 +8,10 @@ import { loop } from "./loop.js";
 import { inherited, withDefaults } from "./options.js";
 import { open, openWith, run, type Place } from "./run.js";
 
-/** Under this key a toolbox opens a batch inside another's loop. */
+/** @internal Under this key a toolbox opens a batch inside another's loop. */
 export const OPEN_GUEST: unique symbol = Symbol.for("toolbatch.openGuest");
 
+/** @internal */
 export interface Host {
   [OPEN_GUEST]: (options: RunOptions) => Batch;
 }
