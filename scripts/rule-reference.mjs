@@ -53,19 +53,23 @@ function difference(before, after) {
 
 const listing = (language, code) => `\`\`\`${language}\n${code.join("\n")}\n\`\`\``;
 
-function section({ name, severity, cause, help, example }) {
+/** With each `owner/repository#1` as a link. */
+const linked = (source) => source.replace(/([\w.-]+\/[\w.-]+)#(\d+)/g, "[$&](https://github.com/$1/issues/$2)");
+
+function section({ name, severity, cause, help, dialects, source, example }) {
   const broken = JSON.parse(example);
   const { output, changes } = repair(broken, { endpoint: name === "split-turn" ? "strict" : undefined });
   const repaired =
     changes.length > 0
       ? `${[...new Set(changes.map(({ message }) => message))].join(" ")}\n\n${listing("diff", difference(lines(broken), lines(output)))}`
       : "Repair leaves this to you.";
-  return `## ${name}\n\n**${severity[0].toUpperCase()}${severity.slice(1)}.** ${cause} ${help}\n\n<details><summary>Example</summary>\n\n${listing("json", lines(broken))}\n\n${repaired}\n\n</details>`;
+  const facts = `- Dialects: ${dialects.map((dialect) => `\`${dialect}\``).join(", ")}\n- Source: ${linked(source)}`;
+  return `## ${name}\n\n**${severity[0].toUpperCase()}${severity.slice(1)}.** ${cause} ${help}\n\n${facts}\n\n<details><summary>Example</summary>\n\n${listing("json", lines(broken))}\n\n${repaired}\n\n</details>`;
 }
 
 export function ruleReference() {
   const head =
-    "<!-- Generated from crates/core/src/rules by `UPDATE=1 npm test`. -->\n\n# Rules\n\nEach rule has its usual severity here. A diagnostic has its own, which depends on the model and the evidence.";
+    "<!-- Generated from the rules in crates/core by `UPDATE=1 npm test`. -->\n\n# Rules\n\nEach rule has its usual severity here. A diagnostic has its own, which depends on the model and the evidence.";
   return `${[
     head,
     ...rules()

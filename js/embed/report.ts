@@ -3,9 +3,10 @@
 import type { ErrorCode, Report } from "../core-types.js";
 
 /** What stands in for a report while there is no history that can be read. */
-export interface Unreadable extends Omit<Report, "format"> {
+export interface Unreadable extends Omit<Report, "format" | "dialect"> {
   ok: false;
   format?: undefined;
+  dialect?: undefined;
   error: { code: ErrorCode; message: string; line?: number; column?: number };
 }
 

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use toolbatch::{
-    batch::{self, Outcome, ReplyBlock, Status},
+    batch::{self, Outcome, Status},
     request::{Draft, pretty},
 };
 
@@ -142,11 +142,10 @@ fn exchange(turn: &Turn, turn_index: usize, bars: &[Bar]) -> (String, Vec<String
             .map_or_else(|| turn.calls[bar.index].output.clone(), ToString::to_string);
         Outcome { id: id(bar), content: Some(raw(quoted(&text))), is_error: bar.status() != Status::Ok }
     };
-    let blocks: Vec<ReplyBlock> = serde_json::from_str(&content).unwrap_or_default();
-    let assembled =
-        batch::assemble(&blocks, &bars.iter().map(outcome).collect::<Vec<_>>(), None).ok().flatten();
-    let answer = assembled
-        .and_then(|json| serde_json::from_str::<Answer>(&json).ok())
+    let answered = batch::assemble(&content, &bars.iter().map(outcome).collect::<Vec<_>>(), None);
+    let answer = answered
+        .ok()
+        .and_then(|answered| serde_json::from_str::<Answer>(answered.messages.first()?).ok())
         .map(|answer| answer.content)
         .unwrap_or_default();
     (message("assistant", &content), answer.iter().map(|block| block.get().into()).collect())

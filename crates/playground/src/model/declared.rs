@@ -28,16 +28,3 @@ pub fn missing_from_schema(tool: &Tool) -> Option<String> {
     let field = first_missing(tool, fields_of(&tool.schema).get("properties")?.get())?;
     Some(format!("The schema has no field `{field}`. A call without it may touch anything."))
 }
-
-/// `reason` with each `name` spelt as `inputs` spell it. Paths are compared in lower case, and named so.
-pub fn respell(reason: &str, inputs: &[&str]) -> String {
-    let spelling = |name: &str| {
-        let mut segments = inputs.iter().flat_map(|input| input.split(['/', '\\', '"']));
-        segments.find(|segment| segment.to_lowercase() == name)
-    };
-    let mut parts: Vec<&str> = reason.split('`').collect();
-    for name in parts.iter_mut().skip(1).step_by(2) {
-        *name = spelling(name).unwrap_or(name);
-    }
-    parts.join("`")
-}

@@ -29,7 +29,7 @@ fn rules(session: &Session) -> Vec<&'static str> {
         .unwrap()
         .diagnostics
         .iter()
-        .map(|diagnostic| diagnostic.rule)
+        .map(|diagnostic| diagnostic.rule.into())
         .collect()
 }
 
@@ -48,9 +48,9 @@ fn every_scenario_is_clean_over_several_turns() {
 
 #[test]
 fn every_rule_has_an_example_that_shows_it() {
-    for rule in RULES.iter().filter(|rule| !matches!(rule.name, "stale-thinking" | "split-turn")) {
+    for rule in RULES.iter().filter(|rule| !matches!(&*rule.name, "stale-thinking" | "split-turn")) {
         let report =
-            check(&*examples::named(rule.name).unwrap().pasted.unwrap(), &Options::default()).unwrap();
+            check(&*examples::named(&rule.name).unwrap().pasted.unwrap(), &Options::default()).unwrap();
         assert_eq!(report.diagnostics.first().map(|diagnostic| diagnostic.rule), Some(rule.name));
     }
 }

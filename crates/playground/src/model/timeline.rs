@@ -1,16 +1,16 @@
 //! One turn's calls, run by core's scheduler in virtual time.
 
+use std::sync::Arc;
+
 use toolbatch::{
-    batch::{
-        self, Access, BatchOptions, Behaviour, Decision, Declaration, Readiness, Rehearsal, Status, Strategy,
-        Timing,
-    },
+    batch::{self, BatchOptions, Behaviour, Decision, Rehearsal, Status, Strategy, Timing},
+    machine::{Description, ToolSpec, Toolbox},
     request::Choice,
 };
 
 use super::{
-    declared::{fields_of, missing_from_input, respell},
-    json::{object, raw},
+    declared::{fields_of, missing_from_input},
+    json::{object, quoted, raw},
     session::{Call, Ending, Session, Setup, Turn},
 };
 
@@ -72,7 +72,9 @@ fn replies(session: &Session, turn: &Turn) -> Vec<Vec<usize>> {
 }
 
 fn run(setup: &Setup, turn: &Turn, indexes: &[usize], strategy: Strategy, ready_at: f64) -> Vec<Bar> {
-    let rehearsals: Vec<_> = indexes.iter().map(|&index| rehearsal(setup, &turn.calls[index])).collect();
+    let Some(toolbox) = toolbox(setup) else { return Vec::new() };
+    let rehearsals: Vec<_> =
+        indexes.iter().map(|&index| rehearsal(&toolbox, setup, &turn.calls[index])).collect();
     let calls: Vec<_> = rehearsals.iter().map(|rehearsal| rehearsal.call.clone()).collect();
     let options = BatchOptions {
         strategy,
@@ -119,13 +121,7 @@ fn run(setup: &Setup, turn: &Turn, indexes: &[usize], strategy: Strategy, ready_
                     "Waits for approval.".into()
                 }
                 None if step.waits_for.is_empty() => String::new(),
-                None => {
-                    let involved = [&place].into_iter().chain(step.waits_for.last());
-                    respell(
-                        &step.reason,
-                        &Vec::from_iter(involved.map(|&place| &*turn.calls[indexes[place]].input)),
-                    )
-                }
+                None => step.reason,
             },
             warning: warning(setup, &turn.calls[indexes[place]]),
             is_critical: critical.contains(&place) && timing.started_at.is_some(),
@@ -142,20 +138,32 @@ fn warning(setup: &Setup, call: &Call) -> Option<String> {
     missing_from_input(tool, object(&call.input)?.get())
 }
 
-fn rehearsal(setup: &Setup, call: &Call) -> Rehearsal {
-    let access = access(setup, call);
-    let readiness = match (&access, call.ending) {
-        (None, _) => Readiness::UnknownTool,
-        _ if object(&call.input).is_none() => Readiness::Invalid("It must be a JSON object.".into()),
-        (_, Ending::Approved | Ending::Denied) => Readiness::NeedsApproval,
-        _ => Readiness::Runnable,
-    };
+fn toolbox(setup: &Setup) -> Option<Arc<Toolbox>> {
+    let mut specs: Vec<ToolSpec> = Vec::new();
+    for tool in &setup.tools {
+        if specs.iter().all(|spec| spec.name != tool.name) {
+            specs.push(ToolSpec {
+                name: tool.name.clone(),
+                read_only: tool.read_only,
+                ..ToolSpec::default()
+            });
+        }
+    }
+    for toolset in &setup.toolsets {
+        specs.push(ToolSpec { name: toolset.name().into(), is_toolset: true, ..ToolSpec::default() });
+    }
+    Toolbox::new(specs).ok()
+}
+
+fn rehearsal(toolbox: &Toolbox, setup: &Setup, call: &Call) -> Rehearsal {
+    let input = object(&call.input)
+        .map_or_else(|| format!("{{\"INVALID_JSON\":{}}}", quoted(&call.input)), |input| input.get().into());
+    let toolset = call.toolset.map(|toolset| toolset.name());
     let timeout_ms = (call.ending == Ending::Hangs).then_some(TIMEOUT_MS);
     Rehearsal {
         call: batch::Call {
-            readiness,
             timeout_ms,
-            ..batch::Call::new(&call.name, access.unwrap_or(Access::reading([])))
+            ..toolbox.call(&call.name, toolset, &input, &description(setup, call))
         },
         duration_ms: call.duration_ms,
         behaviour: match call.ending {
@@ -170,25 +178,17 @@ fn rehearsal(setup: &Setup, call: &Call) -> Rehearsal {
     }
 }
 
-/// `None` for a tool that the request does not define.
-fn access(setup: &Setup, call: &Call) -> Option<Access> {
-    if let Some(toolset) = call.toolset {
-        return setup.toolsets.contains(&toolset).then(|| Access::Toolset(toolset.name().into()));
-    }
-    let tool = setup.tools.iter().find(|tool| tool.name == call.name)?;
+fn description(setup: &Setup, call: &Call) -> Description {
+    let tool = setup.tools.iter().find(|tool| call.toolset.is_none() && tool.name == call.name);
     let input = fields_of(&call.input);
-    let values = |fields: &[String]| {
-        let values: Vec<_> =
-            fields.iter().map(|field| input.get(field).map_or("null", |value| value.get())).collect();
-        (!fields.is_empty()).then(|| raw(format!("[{}]", values.join(","))))
-    };
-    let declaration = Declaration {
-        call_is_read_only: None,
-        read_only: tool.read_only.then_some(true),
-        reads: values(&tool.reads),
-        writes: values(&tool.writes),
-    };
-    Some(Access::of_computer_tool(&tool.name, "").unwrap_or_else(|| Access::declared(&declaration, "")))
+    let value = |field: &String| raw(input.get(field).map_or("null", |value| value.get()).into());
+    let values = |fields: &[String]| (!fields.is_empty()).then(|| fields.iter().map(value).collect());
+    Description {
+        needs_approval: matches!(call.ending, Ending::Approved | Ending::Denied),
+        reads: tool.and_then(|tool| values(&tool.reads)),
+        writes: tool.and_then(|tool| values(&tool.writes)),
+        ..Description::default()
+    }
 }
 
 impl Bar {

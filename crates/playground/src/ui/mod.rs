@@ -136,7 +136,7 @@ fn example_picker(app: App) -> AnyView {
         <select aria-label="Examples" class="examples" on:change=choose on:blur=reset>
             <option value="">"Examples…"</option>
             <optgroup label="Batches">{examples::SCENARIOS.iter().map(|&(name, title, _)| (name, title)).map(option).collect_view()}</optgroup>
-            <optgroup label="Rules">{RULES.iter().map(|rule| (rule.name, rule.name)).map(option).collect_view()}</optgroup>
+            <optgroup label="Rules">{RULES.iter().map(|rule| (&*rule.name, &*rule.name)).map(option).collect_view()}</optgroup>
         </select>
     }
     .into_any()

@@ -68,7 +68,7 @@ fn item(diagnostic: &Diagnostic, app: Option<App>) -> AnyView {
     group(
         class,
         vec![
-            group("row", vec![span("severity", severity), span("mono", diagnostic.rule), place]),
+            group("row", vec![span("severity", severity), span("mono", &*diagnostic.rule), place]),
             sentence("", &diagnostic.message),
             sentence("muted", diagnostic.help),
         ],

@@ -169,7 +169,7 @@ fn a_credential_that_is_named_once_goes_everywhere() {
 
 fn verdict(history: &str) -> Vec<(&'static str, String)> {
     let report = check(history, &Options::default()).unwrap_or_else(|error| panic!("{error}: {history}"));
-    report.diagnostics.into_iter().map(|diagnostic| (diagnostic.rule, diagnostic.path)).collect()
+    report.diagnostics.into_iter().map(|diagnostic| (diagnostic.rule.into(), diagnostic.path)).collect()
 }
 
 #[test]
