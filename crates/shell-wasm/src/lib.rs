@@ -9,14 +9,16 @@ use wasm_bindgen::prelude::*;
 #[global_allocator]
 static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
 
-/// JSON text: `{ isRedefined }`, to pass back with the next command, and `effects: { reads, writes }` if they are known.
+/// JSON text: `{ isRedefined }`, to pass back with the next command, and `effects: { reads, writes }`,
+/// or else why they are `unknown`.
 #[wasm_bindgen]
 pub fn effects(command: &str, folder: Option<String>, is_redefined: bool) -> String {
     let mut shell = Shell { is_redefined };
     let effects = shell.effects(command, folder.as_deref());
     let mut answer = json!({ "isRedefined": shell.is_redefined });
-    if let Ok(effects) = effects {
-        answer["effects"] = json!({ "reads": effects.reads, "writes": effects.writes });
+    match effects {
+        Ok(effects) => answer["effects"] = json!({ "reads": effects.reads, "writes": effects.writes }),
+        Err(unknown) => answer["unknown"] = unknown.to_string().into(),
     }
     answer.to_string()
 }
