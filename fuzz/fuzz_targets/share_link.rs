@@ -12,17 +12,25 @@ mod model {
     pub mod json;
     pub mod live;
     pub mod redactor;
+    pub mod script;
+    pub mod sequel;
     pub mod session;
+    pub mod setup;
+    pub mod shell;
     pub mod stored;
     pub mod timeline;
+    pub mod turn;
     pub mod typo;
 }
 
-use model::{conversation::Conversation, redactor::Redactor, stored::Work};
+use model::{conversation::Conversation, redactor::Redactor, shell::Shell, stored::Work};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     if let Ok(work) = Work::from_link(text).or_else(|_| Work::from_text(text)) {
-        _ = toolbatch::check(&Conversation::new(&work.session).history, &toolbatch::Options::default());
+        _ = toolbatch::check(
+            &Conversation::new(&work.session, Shell::NotLoaded).history,
+            &toolbatch::Options::default(),
+        );
         assert!(Work::from_link(&Redactor::default().redact(work.clone()).to_link().unwrap()).is_ok());
         assert_eq!(Work::from_link(&work.to_link().unwrap()), Ok(work));
     }

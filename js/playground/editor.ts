@@ -25,6 +25,7 @@ const LARGE = 500_000;
 
 const colours = HighlightStyle.define([
   { tag: tags.propertyName, color: "var(--accent)" },
+  { tag: tags.string, color: "var(--good)" },
   { tag: [tags.number, tags.bool, tags.null], color: "var(--warning)" },
   { tag: tags.punctuation, color: "var(--muted)" },
 ]);

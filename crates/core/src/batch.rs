@@ -1,7 +1,6 @@
 //! Planning, running and answering the calls of one reply.
 //!
-//! These are the parts under [`Toolbox`](crate::Toolbox). The [`Scheduler`] is a state machine: tell it what happened, and do what it says. [`simulate`]
-//! drives it in virtual time.
+//! These are the parts under [`Toolbox`](crate::Toolbox). The [`Scheduler`] is a state machine: tell it what happened, and do what it says.
 //!
 //! ```
 //! use toolbatch::batch::{Access, Action, BatchOptions, Call, Scheduler};
@@ -33,7 +32,6 @@ pub use crate::{
         plan::{Step, plan},
         refusal::Refusal,
         scheduler::{Action, Scheduler},
-        simulate::{Behaviour, Rehearsal, Timing, simulate},
         time::Instant,
     },
 };

@@ -2,47 +2,47 @@
 
 #[path = "support/conflicts.rs"]
 mod conflicts;
+#[path = "support/scripts.rs"]
+mod scripts;
 
 use conflicts::{access, conflict};
 use fastrand::Rng;
-use toolbatch::batch::{
-    Access, BatchOptions, Behaviour, Call, Decision, Readiness, Rehearsal, Status, Strategy, plan, simulate,
+use toolbatch::{
+    batch::{Access, Call, Status, Strategy, plan},
+    machine::{Behaviour, Cause, Rehearsal, RunOptions, ScriptedReply, Timing, Verdict, simulate},
 };
 
-fn rehearsals(rng: &mut Rng) -> Vec<Rehearsal> {
-    let rehearsal = |_| {
-        let readiness = if rng.u8(..8) == 0 { Readiness::NeedsApproval } else { Readiness::Runnable };
-        Rehearsal {
-            call: Call { readiness, ..Call::new("tool", access(rng)) },
-            duration_ms: rng.u32(1..50),
-            behaviour: if rng.u8(..8) == 0 { Behaviour::Fails } else { Behaviour::Succeeds },
-            decision: (
-                if rng.bool() { Decision::Approve } else { Decision::Deny(String::new()) },
-                rng.u32(..30),
-            ),
-        }
+fn run(rng: &mut Rng) -> (Vec<Access>, Vec<Rehearsal>, Vec<Timing>) {
+    let accesses: Vec<_> = (0..12).map(|_| access(rng)).collect();
+    let rehearsal = |access| {
+        let mut call = scripts::rehearsal(access, rng.u32(1..50));
+        call.description.needs_approval = rng.u8(..8) == 0;
+        call.behaviour = if rng.u8(..8) == 0 { Behaviour::Fails } else { Behaviour::Succeeds };
+        call.decision = (Verdict { approved: Some(rng.bool()), ..Verdict::default() }, rng.u32(..30));
+        call
     };
-    (0..12).map(rehearsal).collect()
+    let replies =
+        [ScriptedReply { calls: accesses.iter().map(rehearsal).collect(), ..ScriptedReply::default() }];
+    let timings = simulate(&scripts::toolbox(), &replies, &RunOptions::default()).unwrap().calls;
+    let [reply] = replies;
+    (accesses, reply.calls, timings)
 }
 
 #[test]
 fn each_call_starts_the_moment_that_its_last_conflict_ends() {
     for seed in 0..3000 {
-        let calls = rehearsals(&mut Rng::with_seed(seed));
-        let timings = simulate(&calls, BatchOptions::default()).unwrap();
+        let (accesses, calls, timings) = run(&mut Rng::with_seed(seed));
         for (index, (call, timing)) in calls.iter().zip(&timings).enumerate() {
-            let leaders =
-                || (0..index).filter(|&earlier| conflict(&calls[earlier].call.access, &call.call.access));
-            let free_at = leaders().map(|leader| timings[leader].ended_at.unwrap()).fold(0.0, f64::max);
-            let has_failed = |leader: usize| {
-                calls[leader].call.access.may_write() && timings[leader].status != Some(Status::Ok)
-            };
-            let is_asked = call.call.readiness == Readiness::NeedsApproval;
+            let leaders = || (0..index).filter(|&earlier| conflict(&accesses[earlier], &accesses[index]));
+            let free_at = leaders().map(|leader| timings[leader].ended_at.unwrap()).max().unwrap_or(0);
+            let has_failed =
+                |leader: usize| accesses[leader].may_write() && timings[leader].status != Some(Status::Ok);
+            let is_asked = call.description.needs_approval;
             let expected = match () {
-                () if call.call.access.may_write() && leaders().any(has_failed) => (Status::Skipped, None),
-                () if is_asked && call.decision.0 != Decision::Approve => (Status::Denied, None),
+                () if accesses[index].may_write() && leaders().any(has_failed) => (Status::Skipped, None),
+                () if is_asked && call.decision.0.approved == Some(false) => (Status::Denied, None),
                 () => {
-                    let start = free_at + if is_asked { f64::from(call.decision.1) } else { 0.0 };
+                    let start = free_at + if is_asked { call.decision.1.into() } else { 0 };
                     (if call.behaviour == Behaviour::Fails { Status::Error } else { Status::Ok }, Some(start))
                 }
             };
@@ -52,10 +52,26 @@ fn each_call_starts_the_moment_that_its_last_conflict_ends() {
 }
 
 #[test]
+fn waits_fill_the_time_before_a_start_and_name_a_call_that_was_under_way() {
+    for seed in 0..3000 {
+        let (.., timings) = run(&mut Rng::with_seed(seed));
+        for timing in &timings {
+            let waited = timing.waits.last().map_or(0, |wait| wait.until);
+            assert_eq!(Some(waited), timing.started_at.or(timing.ended_at), "seed {seed}");
+            for wait in &timing.waits {
+                let Cause::Call(holder, _) = wait.cause else { continue };
+                assert_eq!(timings[holder].ended_at, Some(wait.until), "seed {seed}");
+                assert_ne!(timings[holder].status, Some(Status::Skipped), "seed {seed}");
+            }
+        }
+    }
+}
+
+#[test]
 fn a_plan_implies_exactly_the_conflicts() {
     for seed in 0..2000 {
-        let calls: Vec<_> =
-            rehearsals(&mut Rng::with_seed(seed)).into_iter().map(|rehearsal| rehearsal.call).collect();
+        let mut rng = Rng::with_seed(seed);
+        let calls: Vec<_> = (0..12).map(|_| Call::new("tool", access(&mut rng))).collect();
         let mut behind: Vec<u32> = Vec::new();
         for (index, step) in plan(&calls, Strategy::Auto).iter().enumerate() {
             behind.push(step.waits_for.iter().fold(0, |set, &leader| set | behind[leader] | 1 << leader));

@@ -2,19 +2,22 @@
 
 use std::sync::Arc;
 
-use leptos::prelude::*;
+use leptos::{prelude::*, task::spawn_local};
 use toolbatch::{
-    Endpoint, Error, Input, Options,
+    Dialect, Endpoint, Error, Input, Options,
+    batch::Strategy,
     inspect::{Inspection, inspect},
 };
 
 use crate::{
-    host::Host,
+    host::{Host, load_shell, shell_effects},
     model::{
         conversation::Conversation,
         redactor::Redactor,
         session::{Session, View},
+        shell::Shell,
         stored::Work,
+        timeline::Timeline,
         undo::{FieldId, State, Undo},
     },
     saving::{HandedOver, save},
@@ -31,10 +34,30 @@ pub struct Selection {
     pub is_from_editor: bool,
 }
 
+/// The part of the session that a verdict depends on.
+#[derive(Clone, Copy, PartialEq)]
+struct Judging {
+    is_strict: bool,
+    is_running: Option<bool>,
+    dialect: Option<Dialect>,
+}
+
+impl Judging {
+    fn of(session: &Session) -> Self {
+        Self { is_strict: session.strict_endpoint, is_running: session.is_running, dialect: session.dialect }
+    }
+
+    fn options(self) -> Options {
+        let endpoint = self.is_strict.then_some(Endpoint::Strict);
+        Options { endpoint, open: self.is_running, dialect: self.dialect, ..Options::default() }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct App {
     pub session: RwSignal<Session>,
     pub pasted: RwSignal<Option<Arc<str>>>,
+    pub shell: RwSignal<Shell>,
     pub conversation: Memo<Conversation>,
     /// What the Inspect view shows.
     pub text: Memo<Arc<str>>,
@@ -57,8 +80,7 @@ pub struct App {
     /// An embed of a history has no batch to build or run.
     pub is_history_only: bool,
     host: StoredValue<Host, LocalStorage>,
-    /// Whether the endpoint is strict, and whether the last calls are running.
-    judging: Memo<(bool, Option<bool>)>,
+    judging: Memo<Judging>,
     redactor: StoredValue<Redactor>,
     /// The piece of work on show, and how many there have been.
     document: StoredValue<u32>,
@@ -68,24 +90,25 @@ pub struct App {
 impl App {
     pub fn new(work: Work, host: Host, is_embedded: bool, is_history_only: bool) -> Self {
         let (session, pasted) = (RwSignal::new(work.session), RwSignal::new(work.pasted));
-        let conversation = Memo::new(move |_| session.with(Conversation::new));
+        let shell = RwSignal::new(Shell::NotLoaded);
+        let conversation = Memo::new(move |_| Conversation::new(&session.read(), shell.get()));
         let text = Memo::new(move |_| {
             pasted
                 .get()
                 .unwrap_or_else(|| conversation.with(|conversation| conversation.history.as_str().into()))
         });
-        let judging =
-            Memo::new(move |_| session.with(|session| (session.strict_endpoint, session.is_running)));
+        let judging = Memo::new(move |_| session.with(Judging::of));
         let inspection = Memo::new(move |_| {
             inspect(
                 Input::HostText { text: &text.get(), lone_surrogates: &[], original: None },
-                &options(judging.get()),
+                &judging.get().options(),
             )
             .map(Arc::new)
         });
         Self {
             session,
             pasted,
+            shell,
             conversation,
             text,
             inspection,
@@ -113,11 +136,29 @@ impl App {
     }
 
     pub fn options(self) -> Options {
-        options(self.judging.get())
+        self.judging.get().options()
     }
 
     pub fn read<T>(self, read: impl FnOnce(&Session) -> T) -> T {
         read(&self.session.read())
+    }
+
+    /// The turn on show, under its own strategy or another.
+    pub fn timeline(self, strategy: Option<Strategy>) -> Timeline {
+        self.read(|session| Timeline::under(session, session.turn_index(), strategy, self.shell.get()))
+    }
+
+    /// Until the bash parser has come, a timeline would show every command as running alone.
+    pub fn awaits_shell(self) -> bool {
+        matches!(self.shell.get(), Shell::NotLoaded) && self.read(Session::has_commands)
+    }
+
+    pub fn load_shell(self) {
+        spawn_local(async move {
+            let loaded = load_shell().await.map_or(Shell::Failed, |()| Shell::Loaded(shell_effects));
+            // An embed may have been removed meanwhile.
+            self.shell.try_set(loaded);
+        });
     }
 
     pub fn work(self) -> Work {
@@ -179,8 +220,7 @@ impl App {
         let before = self.state();
         let mut work = Work { pasted, ..before.work.clone() };
         work.session.view = View::Inspect;
-        work.session.file_name = file_name.into();
-        work.session.is_running = None;
+        work.session.forget_history(file_name);
         if work.pasted == before.work.pasted {
             return self.look(|session| session.view = View::Inspect);
         }
@@ -251,8 +291,4 @@ impl App {
             Err(reason) => self.notice.set(reason),
         }
     }
-}
-
-fn options((is_strict, open): (bool, Option<bool>)) -> Options {
-    Options { endpoint: is_strict.then_some(Endpoint::Strict), open, ..Options::default() }
 }

@@ -51,3 +51,12 @@ extern "C" {
     #[wasm_bindgen(method, js_name = chooseFile)]
     pub fn choose_file(this: &Host);
 }
+
+#[wasm_bindgen(raw_module = "../playground/shell.js")]
+extern "C" {
+    #[wasm_bindgen(catch, js_name = loadShell)]
+    pub async fn load_shell() -> Result<(), JsValue>;
+    /// Once that has succeeded.
+    #[wasm_bindgen(js_name = shellEffects)]
+    pub fn shell_effects(command: &str, folder: &str) -> String;
+}

@@ -8,7 +8,7 @@ use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{AbortSignal, ReadableStreamDefaultReader};
 
-use crate::model::live::messages_url;
+use crate::model::{conversation::streamed, live::messages_url};
 
 pub const DEFAULT_ADDRESS: &str = "https://api.anthropic.com";
 
@@ -39,7 +39,7 @@ pub async fn send(
         // A redirect would carry the key elsewhere.
         .redirect(web_sys::RequestRedirect::Error)
         .abort_signal(Some(signal))
-        .body(request.replacen('{', "{\"stream\":true,", 1));
+        .body(streamed(request));
     let response = sent.map_err(unreachable)?.send().await.map_err(unreachable)?;
     if !response.ok() {
         return Err(refusal(response.status(), &response.text().await.unwrap_or_default()));

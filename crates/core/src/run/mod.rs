@@ -12,6 +12,7 @@ pub(crate) mod paused;
 pub(crate) mod progress;
 pub(crate) mod protocol;
 mod shorten;
+pub(crate) mod simulate;
 pub(crate) mod stream;
 mod thread;
 pub(crate) mod toolbox;

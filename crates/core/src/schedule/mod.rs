@@ -9,5 +9,4 @@ pub(crate) mod path;
 pub(crate) mod plan;
 pub(crate) mod refusal;
 pub(crate) mod scheduler;
-pub(crate) mod simulate;
 pub(crate) mod time;

@@ -3,14 +3,17 @@
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use toolbatch::{
-    batch::{self, Outcome, Status},
+    machine::Exchange,
     request::{Draft, pretty},
 };
 
 use super::{
     json::{object, quoted, raw},
-    session::{Call, DEFAULT_MAX_TOKENS, Mistake, Session, Tool, Turn},
-    timeline::{Bar, Timeline},
+    session::Session,
+    setup::Tool,
+    shell::Shell,
+    timeline::Timeline,
+    turn::{Mistake, Turn},
 };
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -24,7 +27,7 @@ pub struct Conversation {
 }
 
 impl Conversation {
-    pub fn new(session: &Session) -> Self {
+    pub fn new(session: &Session, shell: Shell) -> Self {
         let (mut messages, mut shown) = (Vec::new(), Vec::new());
         for (index, turn) in session.active_turns().iter().enumerate() {
             if index > 0 && !turn.prompt.is_empty() {
@@ -33,7 +36,7 @@ impl Conversation {
                 }
                 messages.push(message("user", &quoted(&turn.prompt)));
             }
-            for (number, (reply, answers)) in exchanges(session, turn, index).into_iter().enumerate() {
+            for (number, (reply, answers)) in exchanges(session, index, shell).into_iter().enumerate() {
                 if index == session.turn_index() {
                     shown.extend((number > 0).then(|| reply.clone()));
                     shown.extend(answers.clone());
@@ -43,51 +46,55 @@ impl Conversation {
             }
         }
         let answers = shown.iter().map(|answer| pretty(answer)).collect::<Vec<_>>().join(",\n");
-        let is_finished =
-            session.active_turns().last().is_some_and(|turn| turn.is_final() && !turn.is_discarded);
+        let is_finished = session.active_turns().last().is_some_and(Turn::is_finished);
         let finished = is_finished.then(|| {
             pretty(&format!(
                 "[{}]",
                 [&[message("user", &quoted(session.question()))], &messages[..]].concat().join(",")
             ))
         });
-        let request = pretty(&request(session, session.question(), messages));
+        let request = pretty(&draft(session, session.question(), messages).build());
         Self { history: finished.unwrap_or_else(|| request.clone()), request, answers }
     }
 }
 
 /// Each reply of a turn, and the messages that answer it.
-fn exchanges(session: &Session, turn: &Turn, index: usize) -> Vec<(String, Vec<String>)> {
+fn exchanges(session: &Session, index: usize, shell: Shell) -> Vec<(String, Vec<String>)> {
+    let turn = &session.active_turns()[index];
     let content = turn.reply.as_ref().filter(|content| *content != "[]" && !turn.is_discarded);
     let real_reply = content.map(|content| message("assistant", content));
     if turn.sent.is_some() || turn.is_final() {
         let answers = turn.sent.as_ref().map(|sent| sent.answers.clone()).unwrap_or_default();
         return Vec::from_iter(real_reply.map(|reply| (reply, answers)));
     }
-    let exchange = |(number, bars): (usize, &Vec<Bar>)| {
-        let (reply, blocks) = exchange(turn, index, bars);
-        (reply, make_mistakes(blocks, if number == 0 { &turn.mistakes } else { &[] }))
+    let exchange = |(number, Exchange { content, answers, .. }): (usize, Exchange)| {
+        let reply = real_reply.clone().unwrap_or_else(|| message("assistant", &content));
+        (reply, if number == 0 { make_mistakes(answers, &turn.mistakes) } else { answers })
     };
-    Timeline::new(session, turn, session.strategy).replies.iter().enumerate().map(exchange).collect()
+    Timeline::of(session, index, shell).exchanges.into_iter().enumerate().map(exchange).collect()
 }
 
 /// The messages that answer a turn.
-pub fn answers(session: &Session, turn: &Turn, index: usize) -> Vec<String> {
-    exchanges(session, turn, index).into_iter().flat_map(|(_, answers)| answers).collect()
+pub fn answers(session: &Session, index: usize, shell: Shell) -> Vec<String> {
+    exchanges(session, index, shell).into_iter().flat_map(|(_, answers)| answers).collect()
 }
 
 /// The request that starts a conversation.
-pub fn opening_request(session: &Session) -> String {
-    request(session, &session.user, Vec::new())
+pub fn opening_request(session: &Session) -> Draft {
+    draft(session, &session.user, Vec::new())
 }
 
-fn request(session: &Session, question: &str, messages: Vec<String>) -> String {
+pub fn streamed(request: &str) -> String {
+    request.replacen('{', "{\"stream\":true,", 1)
+}
+
+fn draft(session: &Session, question: &str, messages: Vec<String>) -> Draft {
     let toolsets =
         session.toolsets.iter().map(|toolset| format!("{{\"type\":\"{}\"}}", toolset.definition_type()));
     let opening = message("user", &quoted(question));
-    let draft = Draft {
+    Draft {
         model: session.model.clone(),
-        max_tokens: Some(session.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS)),
+        max_tokens: Some(session.token_limit()),
         system: session.system.clone(),
         messages: [opening].into_iter().chain(messages).map(raw).collect(),
         tools: session.tools.iter().map(definition).chain(toolsets).map(raw).collect(),
@@ -95,17 +102,20 @@ fn request(session: &Session, question: &str, messages: Vec<String>) -> String {
         tool_name: session.tool_name.clone(),
         disable_parallel_tool_use: session.disable_parallel_tool_use,
         ..Draft::default()
-    };
-    draft.build()
+    }
 }
 
 /// A schema that is not JSON goes in as a string, so that `check` reports it.
-fn definition(tool: &Tool) -> String {
-    let schema = match object(&tool.schema) {
+pub fn schema_of(tool: &Tool) -> String {
+    match object(&tool.schema) {
         Some(schema) => schema.get().into(),
         None if tool.schema.trim().is_empty() => "{\"type\":\"object\"}".into(),
         None => quoted(&tool.schema),
-    };
+    }
+}
+
+fn definition(tool: &Tool) -> String {
+    let schema = schema_of(tool);
     format!(
         "{{\"name\":{},\"description\":{},\"input_schema\":{schema}}}",
         quoted(&tool.name),
@@ -117,53 +127,14 @@ fn message(role: &str, content: &str) -> String {
     format!("{{\"role\":\"{role}\",\"content\":{content}}}")
 }
 
-/// A reply, and the blocks that answer it.
-fn exchange(turn: &Turn, turn_index: usize, bars: &[Bar]) -> (String, Vec<String>) {
+fn make_mistakes(answers: Vec<String>, mistakes: &[Mistake]) -> Vec<String> {
     #[derive(Deserialize)]
     struct Answer {
         content: Vec<Box<RawValue>>,
     }
-    let id = |bar: &Bar| match &turn.calls[bar.index].id {
-        id if id.is_empty() => format!("toolu_{:02}{:02}", turn_index + 1, bar.index + 1),
-        id => id.clone(),
-    };
-    let scripted = || {
-        format!(
-            "[{}]",
-            bars.iter().map(|bar| tool_use(&turn.calls[bar.index], &id(bar))).collect::<Vec<_>>().join(",")
-        )
-    };
-    let content = turn.reply.clone().unwrap_or_else(scripted);
-    let outcome = |bar: &Bar| {
-        let text = bar
-            .timing
-            .refusal
-            .as_ref()
-            .map_or_else(|| turn.calls[bar.index].output.clone(), ToString::to_string);
-        Outcome { id: id(bar), content: Some(raw(quoted(&text))), is_error: bar.status() != Status::Ok }
-    };
-    let answered = batch::assemble(&content, &bars.iter().map(outcome).collect::<Vec<_>>(), None);
-    let answer = answered
-        .ok()
-        .and_then(|answered| serde_json::from_str::<Answer>(answered.messages.first()?).ok())
-        .map(|answer| answer.content)
-        .unwrap_or_default();
-    (message("assistant", &content), answer.iter().map(|block| block.get().into()).collect())
-}
-
-fn tool_use(call: &Call, id: &str) -> String {
-    let toolset =
-        call.toolset.map(|toolset| format!(",\"toolset_name\":\"{}\"", toolset.name())).unwrap_or_default();
-    let input = object(&call.input)
-        .map_or_else(|| format!("{{\"INVALID_JSON\":{}}}", quoted(&call.input)), |input| input.get().into());
-    format!(
-        "{{\"type\":\"tool_use\",\"id\":{},\"name\":{}{toolset},\"input\":{input}}}",
-        quoted(id),
-        quoted(&call.name)
-    )
-}
-
-fn make_mistakes(mut blocks: Vec<String>, mistakes: &[Mistake]) -> Vec<String> {
+    let answers = answers.iter().filter_map(|answer| serde_json::from_str::<Answer>(answer).ok());
+    let mut blocks: Vec<String> =
+        answers.flat_map(|answer| answer.content).map(|block| block.get().into()).collect();
     if mistakes.contains(&Mistake::Dropped) {
         blocks.pop();
     }

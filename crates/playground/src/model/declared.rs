@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::value::RawValue;
 
-use super::session::Tool;
+use super::setup::Tool;
 
 pub fn fields_of(object: &str) -> BTreeMap<String, &RawValue> {
     serde_json::from_str(object).unwrap_or_default()
@@ -12,6 +12,9 @@ pub fn fields_of(object: &str) -> BTreeMap<String, &RawValue> {
 
 fn first_missing<'t>(tool: &'t Tool, object: &str) -> Option<&'t String> {
     let present = fields_of(object);
+    if !tool.shell.is_empty() {
+        return Some(&tool.shell).filter(|field| !present.contains_key(*field));
+    }
     tool.reads.iter().chain(&tool.writes).find(|field| !present.contains_key(*field))
 }
 

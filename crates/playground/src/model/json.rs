@@ -1,5 +1,6 @@
 //! JSON that stays text.
 
+use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 pub fn object(json: &str) -> Option<Box<RawValue>> {
@@ -12,4 +13,10 @@ pub fn quoted(text: &str) -> String {
 
 pub fn raw(json: String) -> Box<RawValue> {
     RawValue::from_string(json).unwrap_or_default()
+}
+
+/// JSON that is being typed may be broken, so it is kept as text. Authors of embeds may write the value itself.
+pub fn json_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    let raw = Box::<RawValue>::deserialize(deserializer)?;
+    Ok(serde_json::from_str(raw.get()).unwrap_or_else(|_| raw.get().into()))
 }

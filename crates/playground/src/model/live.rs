@@ -7,7 +7,10 @@ use toolbatch::{Toolset, request::pretty};
 use super::{
     conversation::{Conversation, answers},
     declared::fields_of,
-    session::{Call, MOST_CALLS, MOST_TURNS, Sent, Session, Turn},
+    sequel::{Judged, judge},
+    session::{MOST_TURNS, Session},
+    shell::Shell,
+    turn::{Call, MOST_CALLS, Sent, Sequel, Turn},
 };
 
 const UNSCRIPTED: &str = "The call succeeded. It was simulated, so there is no output.";
@@ -21,13 +24,13 @@ pub struct Outgoing {
 
 impl Outgoing {
     /// The next request. `follow_up` counts only once Claude has finished.
-    pub fn new(session: &Session, follow_up: &str) -> Result<Self, String> {
+    pub fn new(session: &Session, follow_up: &str, shell: Shell) -> Result<Self, String> {
         let mut earlier = session.live_turns.clone();
         let retried = earlier.pop_if(|turn| turn.is_discarded);
         let prompt = match (retried, earlier.last()) {
             (Some(turn), _) => turn.prompt,
             (None, None) => session.user.clone(),
-            (None, Some(last)) if !last.is_final() => String::new(),
+            (None, Some(last)) if !last.is_finished() => String::new(),
             _ if follow_up.trim().is_empty() => {
                 return Err("Claude is done. Type the next message to go on.".into());
             }
@@ -36,32 +39,32 @@ impl Outgoing {
         if earlier.len() >= MOST_TURNS {
             return Err(format!("The playground holds at most {MOST_TURNS} turns."));
         }
-        freeze(session, &mut earlier);
+        freeze(session, &mut earlier, shell);
         // A turn without a reply adds only its prompt.
         let asking = Turn { prompt: prompt.clone(), reply: Some("[]".into()), ..Turn::default() };
         let live_turns = earlier.iter().cloned().chain([asking]).collect();
-        let request = Conversation::new(&Session { live_turns, is_live: true, ..session.clone() }).request;
+        let request =
+            Conversation::new(&Session { live_turns, is_live: true, ..session.clone() }, shell).request;
         Ok(Self { request, earlier, prompt })
     }
 
     /// All turns, now that `reply` has come.
     pub fn answered(mut self, session: &Session, reply: &str) -> Result<Vec<Turn>, String> {
-        self.earlier.push(live_turn(session, self.prompt, reply)?);
+        self.earlier.push(Turn { prompt: self.prompt, ..live_turn(session, &self.request, reply)? });
         Ok(self.earlier)
     }
 }
 
 /// Fixes how these turns went and what answers them, whatever is set later.
-pub fn freeze(session: &Session, turns: &mut [Turn]) {
+pub fn freeze(session: &Session, turns: &mut [Turn], shell: Shell) {
+    let live = Session { live_turns: turns.to_vec(), is_live: true, ..session.clone() };
     for (index, turn) in turns.iter_mut().enumerate().filter(|(_, turn)| turn.sent.is_none()) {
-        turn.sent = Some(Sent { answers: answers(session, turn, index), setup: session.setup(turn) });
+        turn.sent = Some(Sent { answers: answers(&live, index, shell), setup: session.setup(turn) });
     }
 }
 
 #[derive(Deserialize)]
 struct Block {
-    #[serde(rename = "type")]
-    kind: String,
     text: Option<String>,
     id: Option<String>,
     name: Option<String>,
@@ -75,30 +78,31 @@ pub fn reply_text(content: &str) -> String {
     blocks.into_iter().filter_map(|block| block.text).collect()
 }
 
-fn live_turn(session: &Session, prompt: String, reply: &str) -> Result<Turn, String> {
+fn live_turn(session: &Session, request: &str, reply: &str) -> Result<Turn, String> {
     #[derive(Deserialize)]
-    struct Reply {
+    struct Message {
         content: Box<RawValue>,
         stop_reason: Option<String>,
     }
     let unreadable = |_| "The reply is not a message of the Messages API.";
-    let Reply { content, stop_reason } = serde_json::from_str(reply).map_err(unreadable)?;
-    let mut blocks: Vec<Block> = serde_json::from_str(content.get()).map_err(unreadable)?;
-    blocks.retain(|block| block.kind == "tool_use");
-    if blocks.len() > MOST_CALLS {
+    let received: Message = serde_json::from_str(reply).map_err(unreadable)?;
+    let stop_reason = received.stop_reason.unwrap_or_default();
+    let Judged { kept, call_ids, sequel } = judge(request, reply).map_err(|error| error.message)?;
+    let turn = Turn { stop_reason, sequel: Some(sequel), ..Turn::default() };
+    if matches!(sequel, Sequel::CutOff | Sequel::Refused) {
+        return Ok(Turn { reply: Some(received.content.get().into()), is_discarded: true, ..turn });
+    }
+    if call_ids.len() > MOST_CALLS {
         return Err(format!(
             "The reply has more than {MOST_CALLS} calls, which is all that the playground holds."
         ));
     }
-    let stop_reason = stop_reason.unwrap_or_default();
-    let is_whole = match &*stop_reason {
-        "tool_use" => !blocks.is_empty(),
-        "end_turn" | "stop_sequence" => blocks.is_empty(),
-        _ => false,
-    };
-    let calls = blocks.into_iter().filter(|_| is_whole).map(|block| call(session, block)).collect();
-    let reply = Some(content.get().into());
-    Ok(Turn { prompt, calls, reply, stop_reason, is_discarded: !is_whole, ..Turn::default() })
+    let kept = kept.and_then(|message| serde_json::from_str::<Message>(message.get()).ok());
+    let content = kept.as_ref().map_or("[]", |message| message.content.get());
+    let mut blocks: Vec<Block> = serde_json::from_str(content).map_err(unreadable)?;
+    blocks.retain(|block| block.id.as_ref().is_some_and(|id| call_ids.contains(id)));
+    let calls = blocks.into_iter().map(|block| call(session, block)).collect();
+    Ok(Turn { calls, reply: Some(content.into()), ..turn })
 }
 
 /// A real call goes as the same call in the script does, if there is one.
@@ -110,7 +114,7 @@ fn call(session: &Session, block: Block) -> Call {
     let same = scripted
         .find(|call| call.name == name && call.toolset == toolset && fields(&call.input) == fields(&input));
     let outcome = same.cloned().unwrap_or_else(|| Call { output: UNSCRIPTED.into(), ..Call::default() });
-    Call { id, name, toolset, input, ..outcome }
+    Call { id, name, toolset, input, arrives_ms: None, ..outcome }
 }
 
 /// An input, whatever its spacing and the order of its fields.
@@ -129,16 +133,17 @@ pub fn messages_url(address: &str) -> String {
 
 /// What became of a real reply, in a sentence or two.
 pub fn outcome(turn: &Turn) -> String {
-    let what = match (&*turn.stop_reason, turn.calls.len()) {
-        (_, 0) if !turn.is_discarded => "Claude finished, with no calls.".into(),
-        (_, 1) => "Claude made one call, so nothing ran in parallel.".into(),
-        (_, calls @ 2..) => format!("Claude made {calls} calls in parallel."),
-        ("max_tokens", _) => "The reply was cut off. Raise `max_tokens`, and send again.".into(),
-        ("model_context_window_exceeded", _) => {
-            "The reply was cut off, because the context window is full.".into()
+    let what = match (turn.sequel, turn.calls.len()) {
+        (Some(Sequel::CutOff), _) => {
+            "The reply was cut off. Raise `max_tokens`, or ask for less, and send again.".into()
         }
-        ("refusal", _) => "Claude refused. Remove the turn to ask something else.".into(),
-        _ => "The reply is not complete.".to_owned(),
+        (Some(Sequel::Refused), _) => "Claude refused. Remove the turn to ask something else.".into(),
+        _ if turn.is_discarded => "The reply is not complete.".into(),
+        (Some(Sequel::GoesOn), 0) => "Claude paused, and goes on when its reply is sent back.".into(),
+        (_, 0) => "Claude finished, with no calls.".into(),
+        (Some(Sequel::Done), _) => "Claude finished without asking for the results of its calls.".into(),
+        (_, 1) => "Claude made one call, so nothing ran in parallel.".into(),
+        (_, calls) => format!("Claude made {calls} calls in parallel."),
     };
     let discarded = if turn.is_discarded { " None of it is run or sent back." } else { "" };
     match &*turn.stop_reason {

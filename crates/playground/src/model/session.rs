@@ -1,21 +1,23 @@
 //! Everything that a user has set. The conversation is derived from it.
 
-use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::value::RawValue;
+use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr};
 use toolbatch::{
-    Toolset,
+    Dialect, Toolset,
     batch::{BatchOptions, Strategy},
     models::MODELS,
     request::{Choice, Passage},
 };
 
-use super::typo;
+use super::{
+    setup::{Setup, Tool},
+    turn::{Call, MOST_CALLS, Sent, Turn},
+    typo,
+};
 
-pub const MOST_CALLS: usize = 100;
 pub const MOST_TURNS: usize = 50;
 pub const MOST_TOOLS: usize = 100;
-pub const DEFAULT_MAX_TOKENS: u32 = 1024;
+const DEFAULT_MAX_TOKENS: u32 = 1024;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, EnumString, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
@@ -44,6 +46,14 @@ pub struct Session {
     pub strategy: Strategy,
     pub concurrency: usize,
     pub stop_on_error: bool,
+    /// Whether calls are seen as they arrive.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub streaming: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub eager: bool,
+    /// The working folder, if it is set.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub cwd: String,
     /// The scripted turns.
     pub turns: Vec<Turn>,
     /// The turns that Claude really gave.
@@ -57,12 +67,17 @@ pub struct Session {
     /// Whether the inspected history's last calls are still running. Unset, its format decides.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub is_running: Option<bool>,
+    /// Whose rules judge the inspected history. Unset, its shape decides.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dialect: Option<Dialect>,
     /// The file that the pasted text came from.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub file_name: String,
     /// Shorthand for a single turn, in examples and embeds.
     #[serde(skip_serializing)]
     pub calls: Vec<Call>,
+    #[serde(skip_serializing)]
+    pub reply_ms: Option<u32>,
 }
 
 impl Default for Session {
@@ -81,6 +96,9 @@ impl Default for Session {
             strategy: Strategy::Auto,
             concurrency: BatchOptions::default().concurrency,
             stop_on_error: false,
+            streaming: false,
+            eager: false,
+            cwd: String::new(),
             turns: Vec::new(),
             live_turns: Vec::new(),
             is_live: false,
@@ -88,124 +106,12 @@ impl Default for Session {
             api_error: String::new(),
             strict_endpoint: false,
             is_running: None,
+            dialect: None,
             file_name: String::new(),
             calls: Vec::new(),
+            reply_ms: None,
         }
     }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
-pub struct Tool {
-    pub name: String,
-    pub description: String,
-    #[serde(deserialize_with = "json_text")]
-    pub schema: String,
-    pub read_only: bool,
-    pub reads: Vec<String>,
-    pub writes: Vec<String>,
-    /// The name that its calls still have, while a name being typed is another tool's.
-    #[serde(skip)]
-    pub called_as: Option<String>,
-}
-
-/// A user message, if any, and the calls that Claude then makes.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
-pub struct Turn {
-    pub prompt: String,
-    pub calls: Vec<Call>,
-    pub mistakes: Vec<Mistake>,
-    /// A real reply's content, as JSON.
-    pub reply: Option<String>,
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub stop_reason: String,
-    /// A real reply that was cut off or refused is shown, but is no part of the conversation.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub is_discarded: bool,
-    /// Set once Claude has got this turn's results.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub sent: Option<Sent>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Sent {
-    /// The messages that answered the reply, as JSON.
-    pub answers: Vec<String>,
-    pub setup: Setup,
-}
-
-/// The settings that decide how a turn's calls run.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Setup {
-    pub strategy: Strategy,
-    pub concurrency: usize,
-    pub stop_on_error: bool,
-    /// What the tools that are called declare.
-    pub tools: Vec<Tool>,
-    pub toolsets: Vec<Toolset>,
-}
-
-impl Turn {
-    /// Whether this is a real reply without calls.
-    pub fn is_final(&self) -> bool {
-        self.reply.is_some() && self.calls.is_empty()
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
-pub struct Call {
-    /// Set only for a real call.
-    pub id: String,
-    pub name: String,
-    pub toolset: Option<Toolset>,
-    #[serde(deserialize_with = "json_text")]
-    pub input: String,
-    pub duration_ms: u32,
-    pub output: String,
-    pub ending: Ending,
-}
-
-impl Default for Call {
-    fn default() -> Self {
-        Self {
-            id: String::new(),
-            name: String::new(),
-            toolset: None,
-            input: "{}".into(),
-            duration_ms: 600,
-            output: "OK".into(),
-            ending: Ending::Succeeds,
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, EnumString, IntoStaticStr)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Ending {
-    Succeeds,
-    Fails,
-    Hangs,
-    Approved,
-    Denied,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Mistake {
-    Split,
-    TextFirst,
-    Dropped,
-    WrongId,
-}
-
-/// JSON that is being typed may be broken, so it is kept as text. Authors of embeds may write the value itself.
-fn json_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
-    let raw = Box::<RawValue>::deserialize(deserializer)?;
-    Ok(serde_json::from_str(raw.get()).unwrap_or_else(|_| raw.get().into()))
 }
 
 impl Session {
@@ -213,16 +119,25 @@ impl Session {
         let mut session: Self = serde_json::from_str(json).map_err(|error| typo::describe(&error, json))?;
         session.concurrency = session.concurrency.max(1);
         if session.turns.is_empty() || !session.calls.is_empty() {
-            session.turns.push(Turn { calls: std::mem::take(&mut session.calls), ..Turn::default() });
+            let calls = std::mem::take(&mut session.calls);
+            session.turns.push(Turn { calls, ..Turn::default() });
+        }
+        let reply_ms = session.reply_ms.take();
+        for turn in &mut session.turns {
+            turn.reply_ms = turn.reply_ms.or(reply_ms);
         }
         let turns = || session.turns.iter().chain(&session.live_turns);
         if turns().count() > 2 * MOST_TURNS
-            || turns().any(|turn| turn.calls.len() > MOST_CALLS)
+            || turns().any(|turn| turn.all_calls().count() > MOST_CALLS)
             || session.tools.len() > MOST_TOOLS
         {
             return Err(format!(
                 "the playground holds at most {MOST_TOOLS} tools, and {MOST_TURNS} turns of {MOST_CALLS} calls"
             ));
+        }
+        let mut inner_calls = turns().flat_map(|turn| &turn.calls).flat_map(|call| &call.calls);
+        if inner_calls.any(|call| !call.calls.is_empty()) {
+            return Err("a sub-agent's calls cannot have `calls` of their own".into());
         }
         Ok(session)
     }
@@ -240,6 +155,7 @@ impl Session {
             api_error,
             file_name,
             calls,
+            cwd,
             view: _,
             max_tokens: _,
             toolsets: _,
@@ -252,27 +168,64 @@ impl Session {
             turn: _,
             strict_endpoint: _,
             is_running: _,
+            streaming: _,
+            eager: _,
+            dialect: _,
+            reply_ms: _,
         } = self;
-        let mut texts = vec![model, system, user, tool_name, api_error, file_name];
+        let mut texts = vec![model, system, user, tool_name, api_error, file_name, cwd];
         let (mut tools, mut calls) = (Vec::from_iter(tools), Vec::from_iter(calls));
         for turn in turns.iter_mut().chain(live_turns) {
-            let Turn { prompt, calls: own_calls, reply, stop_reason, sent, mistakes: _, is_discarded: _ } =
-                turn;
+            let Turn {
+                prompt,
+                calls: own_calls,
+                reply,
+                stop_reason,
+                sent,
+                mistakes: _,
+                is_discarded: _,
+                reply_ms: _,
+                sequel: _,
+            } = turn;
             texts.extend([prompt, stop_reason]);
             texts.extend(reply);
             calls.extend(own_calls);
             if let Some(Sent { answers, setup }) = sent {
                 texts.extend(answers);
+                texts.push(&mut setup.cwd);
                 tools.extend(&mut setup.tools);
             }
         }
-        for Tool { name, description, schema, reads, writes, read_only: _, called_as: _ } in tools {
-            texts.extend([name, description, schema]);
+        for Tool {
+            name,
+            description,
+            schema,
+            reads,
+            writes,
+            shell,
+            read_only: _,
+            delegates: _,
+            called_as: _,
+        } in tools
+        {
+            texts.extend([name, description, schema, shell]);
             texts.extend(reads);
             texts.extend(writes);
         }
-        for Call { id, name, input, output, toolset: _, duration_ms: _, ending: _ } in calls {
+        while let Some(call) = calls.pop() {
+            let Call {
+                id,
+                name,
+                input,
+                output,
+                calls: inner,
+                toolset: _,
+                arrives_ms: _,
+                duration_ms: _,
+                ending: _,
+            } = call;
             texts.extend([id, name, input, output]);
+            calls.extend(inner);
         }
         texts
     }
@@ -282,18 +235,20 @@ impl Session {
         if let Some(sent) = &turn.sent {
             return sent.setup.clone();
         }
-        let called = self.tools.iter().filter(|tool| turn.calls.iter().any(|call| call.name == tool.name));
+        let called = self.tools.iter().filter(|tool| turn.all_calls().any(|call| call.name == tool.name));
         let declared = |tool: &Tool| Tool {
-            name: tool.name.clone(),
-            read_only: tool.read_only,
-            reads: tool.reads.clone(),
-            writes: tool.writes.clone(),
-            ..Tool::default()
+            description: String::new(),
+            schema: String::new(),
+            called_as: None,
+            ..tool.clone()
         };
         Setup {
             strategy: self.strategy,
             concurrency: self.concurrency,
             stop_on_error: self.stop_on_error,
+            streaming: self.streaming,
+            eager: self.eager,
+            cwd: self.cwd.clone(),
             tools: called.map(declared).collect(),
             toolsets: self.toolsets.clone(),
         }
@@ -302,6 +257,23 @@ impl Session {
     /// The settings of the turn on show.
     pub fn shown_setup(&self) -> Setup {
         self.setup(self.current().unwrap_or(&Turn::default()))
+    }
+
+    pub fn token_limit(&self) -> u32 {
+        self.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS)
+    }
+
+    /// Whether any tool needs the bash parser.
+    pub fn has_commands(&self) -> bool {
+        let sent = self.active_turns().iter().flat_map(|turn| &turn.sent).flat_map(|sent| &sent.setup.tools);
+        self.tools.iter().chain(sent).any(|tool| !tool.shell.is_empty())
+    }
+
+    /// What was said of the last history does not hold for another.
+    pub fn forget_history(&mut self, file_name: &str) {
+        self.file_name = file_name.into();
+        self.is_running = None;
+        self.dialect = None;
     }
 
     /// The message that the conversation opens with.
@@ -358,13 +330,16 @@ impl Session {
         self.tools.extend((self.tools.len() < MOST_TOOLS).then_some(tool));
     }
 
-    pub fn add_call(&mut self) {
-        let first_tool = Call {
-            name: self.tools.first().map(|tool| tool.name.clone()).unwrap_or_default(),
-            ..Call::default()
-        };
-        if let Some(turn) = self.current_mut().filter(|turn| turn.calls.len() < MOST_CALLS) {
-            turn.calls.push(turn.calls.last().cloned().unwrap_or(first_tool));
+    /// Repeats the last call of the turn on show, or of its sub-agent at `parent`.
+    pub fn add_call(&mut self, parent: Option<usize>) {
+        let tool = self.tools.iter().find(|tool| parent.is_none() || !tool.delegates);
+        let first = Call { name: tool.map(|tool| tool.name.clone()).unwrap_or_default(), ..Call::default() };
+        let Some(turn) = self.current_mut() else { return };
+        let room = MOST_CALLS.saturating_sub(turn.all_calls().count());
+        let Some(batch) = turn.batch_mut(parent) else { return };
+        let call = Call { arrives_ms: None, ..batch.last().cloned().unwrap_or(first) };
+        if call.calls.len() < room {
+            batch.push(call);
         }
     }
 
@@ -387,13 +362,13 @@ impl Session {
         };
         let (is_new_taken, is_old_taken) = (is_taken(&name), is_taken(&old));
         if !is_new_taken && !is_old_taken {
-            let calls =
-                self.turns.iter_mut().flat_map(|turn| &mut turn.calls).filter(|call| call.toolset.is_none());
-            calls
-                .map(|call| &mut call.name)
-                .chain([&mut self.tool_name])
-                .filter(|used| **used == old)
-                .for_each(|used| used.clone_from(&name));
+            let mut uses = vec![&mut self.tool_name];
+            let mut calls = Vec::from_iter(self.turns.iter_mut().flat_map(|turn| &mut turn.calls));
+            while let Some(call) = calls.pop() {
+                uses.extend(call.toolset.is_none().then_some(&mut call.name));
+                calls.extend(&mut call.calls);
+            }
+            uses.into_iter().filter(|used| **used == old).for_each(|used| used.clone_from(&name));
         }
         self.tools[index].called_as = is_new_taken.then_some(old);
         self.tools[index].name = name;

@@ -15,6 +15,7 @@ use miniz_oxide::{
 use super::{
     live::freeze,
     session::{Session, View},
+    shell::Shell,
 };
 
 const VERSION: &str = "v1";
@@ -103,7 +104,8 @@ fn freeze_unmarked_turns(session: &mut Session) {
         first.prompt.clone_from(&session.user);
     }
     if let Some((_, sent)) = turns.split_last_mut() {
-        freeze(session, sent);
+        // Such work is older than shell tools.
+        freeze(session, sent, Shell::NotLoaded);
     }
     session.live_turns = turns;
 }

@@ -1,6 +1,6 @@
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use toolbatch::{
-    Format, Options, RULES,
+    Format, Options, RULES, Toolset,
     batch::{Status, Strategy},
     check,
     request::Choice,
@@ -10,13 +10,16 @@ use super::{
     conversation::Conversation,
     diff::diff,
     examples,
+    highlight::{Kind, highlight},
     live::{Outgoing, messages_url, outcome},
     proposal::Proposal,
     redactor::Redactor,
-    session::{Ending, Mistake, Session, Turn},
+    session::Session,
+    shell::Shell,
     stored::Work,
     supplied,
     timeline::Timeline,
+    turn::{Call, Ending, Mistake, Turn},
     undo::{FieldId, State, Undo},
 };
 
@@ -24,8 +27,12 @@ fn session(name: &str) -> Session {
     examples::named(name).unwrap().session
 }
 
+fn conversation(session: &Session) -> Conversation {
+    Conversation::new(session, Shell::NotLoaded)
+}
+
 fn rules(session: &Session) -> Vec<&'static str> {
-    check(&Conversation::new(session).request, &Options::default())
+    check(&conversation(session).request, &Options::default())
         .unwrap()
         .diagnostics
         .iter()
@@ -34,7 +41,7 @@ fn rules(session: &Session) -> Vec<&'static str> {
 }
 
 fn timeline(session: &Session, strategy: Strategy) -> Timeline {
-    Timeline::new(session, &session.turns[0], strategy)
+    Timeline::under(session, 0, Some(strategy), Shell::NotLoaded)
 }
 
 #[test]
@@ -67,7 +74,7 @@ fn each_mistake_breaks_its_rule_and_has_a_repair() {
         session.turns[0].mistakes.push(mistake);
         assert_eq!(rules(&session), [rule]);
         let proposal =
-            Proposal::new(&Conversation::new(&session).request.into(), Format::Request, &Options::default())
+            Proposal::new(&conversation(&session).request.into(), Format::Request, &Options::default())
                 .unwrap();
         assert!(!proposal.leaves_errors && proposal.before != proposal.after);
     }
@@ -76,7 +83,8 @@ fn each_mistake_breaks_its_rule_and_has_a_repair() {
 #[test]
 fn the_script_obeys_tool_choice() {
     let widths = |session: Session| {
-        timeline(&session, Strategy::Auto).replies.iter().map(Vec::len).collect::<Vec<_>>()
+        let exchanges = timeline(&session, Strategy::Auto).exchanges;
+        exchanges.iter().map(|exchange| exchange.content.matches("tool_use").count()).collect::<Vec<_>>()
     };
     let base = session("two-cities");
     assert_eq!(widths(base.clone()), [4]);
@@ -92,17 +100,103 @@ fn the_script_obeys_tool_choice() {
 fn the_timeline_shows_races_the_critical_path_and_skips() {
     let edits = session("two-edits");
     assert_eq!(
-        timeline(&edits, Strategy::Parallel).bars().map(|bar| bar.races_with).collect::<Vec<_>>(),
+        timeline(&edits, Strategy::Parallel).bars.iter().map(|bar| bar.timing.races_with).collect::<Vec<_>>(),
         [Some(1), Some(0), None, Some(0)]
     );
     let auto = timeline(&edits, Strategy::Auto);
     assert_eq!(
-        (auto.total_ms, auto.bars().map(|bar| bar.is_critical).collect::<Vec<_>>()),
-        (2100.0, vec![true, true, false, true])
+        (auto.total_ms(), auto.bars.iter().map(|bar| bar.timing.is_critical).collect::<Vec<_>>()),
+        (2100, vec![true, true, false, true])
     );
-    let statuses: Vec<_> =
-        timeline(&session("browser"), Strategy::Auto).bars().map(super::timeline::Bar::status).collect();
+    let statuses: Vec<_> = timeline(&session("browser"), Strategy::Auto)
+        .bars
+        .iter()
+        .map(|bar| bar.timing.status.unwrap())
+        .collect();
     assert_eq!(statuses, [Status::Ok, Status::Error, Status::Skipped, Status::Ok]);
+}
+
+fn batch(json: &str) -> Session {
+    supplied::read(json).unwrap().session
+}
+
+#[test]
+fn a_reason_names_what_held_the_call_and_then_its_slot() {
+    let session = batch(
+        r#"{"concurrency": 2, "tools": [{"name": "edit", "writes": ["path"]}, {"name": "read", "reads": ["path"]}],
+        "calls": [{"name": "edit", "input": {"path": "A.ts"}}, {"name": "read", "input": {"path": "b"}, "durationMs": 5000},
+        {"name": "read", "input": {"path": "A.ts"}}, {"name": "read", "input": {"path": "A.ts"}}]}"#,
+    );
+    assert_eq!(
+        timeline(&session, Strategy::Auto).bars[3].reason,
+        "Waits for edit (call 1): edit writes `A.ts`, which this call reads. Then waits for a slot: at most 2 at once."
+    );
+}
+
+#[test]
+fn a_call_shows_as_succeeded_exactly_if_its_result_is_no_error() {
+    let mut session = session("browser");
+    let outcome = |session: &Session| {
+        let is_ok = timeline(session, Strategy::Auto).bars[0].timing.status == Some(Status::Ok);
+        assert_eq!(is_ok, !conversation(session).answers.contains("is_error"));
+        assert_eq!(rules(session), [""; 0]);
+        is_ok
+    };
+    for action in Toolset::Browser.members().filter(|action| action.contains("tab") || *action == "navigate")
+    {
+        let call = Call { name: action.into(), toolset: Some(Toolset::Browser), ..Call::default() };
+        session.turns[0].calls = vec![call];
+        assert!(outcome(&session), "{action}");
+        session.turns[0].calls[0].output = "A title\nof two lines".into();
+        assert_eq!(outcome(&session), action == "navigate");
+    }
+    for input in ["{\"city\":", "", "[]", "null", "{} {}", r#"{"INVALID_JSON": "{"}"#] {
+        session.turns[0].calls =
+            vec![Call { name: "get_weather".into(), input: input.into(), ..Call::default() }];
+        assert!(!outcome(&session), "{input}");
+    }
+}
+
+#[test]
+fn a_sub_agents_calls_follow_a_renamed_tool_and_count_toward_the_limit() {
+    let mut session = session("sub-agents");
+    session.rename_tool(1, "patch".into());
+    assert_eq!(
+        timeline(&session, Strategy::Auto).bars[5].reason,
+        "Waits for patch (call 1.2): both write `CHANGELOG.md`."
+    );
+    (0..200).for_each(|step| session.add_call([None, Some(0)][step % 2]));
+    assert_eq!(session.turns[0].all_calls().count(), 100);
+    let work = Work { session, pasted: None };
+    assert_eq!(Work::from_link(&work.to_link().unwrap()), Ok(work));
+    assert!(
+        supplied::read(r#"{"calls": [{"calls": [{"calls": [{}]}]}]}"#).unwrap_err().contains("of their own")
+    );
+}
+
+#[test]
+fn recorded_times_shape_a_stream() {
+    let session = batch(
+        r#"{"streaming": true, "replyMs": 100, "tools": [{"name": "t", "readOnly": true}],
+        "calls": [{"name": "t", "arrivesMs": 900}, {"name": "t", "arrivesMs": 40}, {"name": "t", "arrivesMs": 3000}]}"#,
+    );
+    let starts: Vec<_> =
+        timeline(&session, Strategy::Auto).bars.iter().map(|bar| bar.timing.started_at).collect();
+    assert_eq!(starts, [Some(900), Some(900), Some(3000)]);
+}
+
+#[test]
+fn highlighting_keeps_every_character() {
+    let code = r#"const é = { "a\"": "b: \\", n: -1.5e3, t: null } "open\"#;
+    let coloured: Vec<_> = highlight(code).into_iter().filter(|(kind, _)| *kind != Kind::Plain).collect();
+    assert_eq!(
+        coloured[..3],
+        [(Kind::Keyword, "const"), (Kind::Key, r#""a\"""#), (Kind::Text, r#""b: \\""#)]
+    );
+    assert_eq!(coloured[4], (Kind::Constant, "-1.5e3"));
+    for code in [code.into(), code.repeat(2000)] {
+        assert_eq!(highlight(&code).into_iter().map(|(_, piece)| piece).collect::<String>(), code);
+    }
 }
 
 #[test]
@@ -123,7 +217,7 @@ fn reply(stop_reason: &str, inputs: &[&str]) -> String {
 
 /// Sends the next request, which it gives, and takes `reply`.
 fn exchange(session: &mut Session, reply: &str) -> String {
-    let outgoing = Outgoing::new(session, "Thanks.").unwrap();
+    let outgoing = Outgoing::new(session, "Thanks.", Shell::NotLoaded).unwrap();
     let request = outgoing.request.clone();
     session.live_turns = outgoing.answered(session, reply).unwrap();
     session.is_live = true;
@@ -148,15 +242,15 @@ fn what_was_sent_stays_as_it_was() {
     let mut session = session("one-failure");
     exchange(&mut session, &reply("tool_use", &[r#"{"site":"blog"}"#, r#"{"site":"shop"}"#]));
     let sent = exchange(&mut session, &reply("end_turn", &[]));
-    let ran = Timeline::new(&session, &session.live_turns[0], Strategy::Auto);
+    let ran = Timeline::of(&session, 0, Shell::NotLoaded);
     (session.strategy, session.stop_on_error, session.concurrency) = (Strategy::Sequential, true, 1);
     session.user = "Something else".into();
     session.tools[0].read_only = false;
-    assert_eq!(Conversation::new(&session).request, sent);
-    assert_eq!(Timeline::new(&session, &session.live_turns[0], Strategy::Auto), ran);
+    assert_eq!(conversation(&session).request, sent);
+    assert_eq!(Timeline::of(&session, 0, Shell::NotLoaded), ran);
 
     session.remove_last_turn();
-    assert!(Conversation::new(&session).request.contains("Not executed"));
+    assert!(conversation(&session).request.contains("Not executed"));
 }
 
 #[test]
@@ -174,13 +268,13 @@ fn real_turns_that_were_stored_unfrozen_are_frozen_on_opening() {
         stop_on_error: true,
         ..opened
     };
-    assert_eq!(Conversation::new(&changed).request, sent);
+    assert_eq!(conversation(&changed).request, sent);
 }
 
 #[test]
 fn an_incomplete_reply_is_named_and_never_sent_back() {
     for (stop_reason, words) in
-        [("max_tokens", "cut off"), ("refusal", "refused"), ("end_turn", "not complete")]
+        [("max_tokens", "cut off"), ("refusal", "refused"), ("a_new_reason", "cut off")]
     {
         let mut session = session("one-failure");
         let first = exchange(&mut session, &reply(stop_reason, &["{}"]));
@@ -192,9 +286,25 @@ fn an_incomplete_reply_is_named_and_never_sent_back() {
 }
 
 #[test]
+fn the_loop_decides_what_is_kept_of_a_reply_and_what_follows() {
+    let mut session = session("one-failure");
+    let paused =
+        r#"{"stop_reason":"pause_turn","content":[{"type":"text","text":""},{"type":"text","text":"Hm."}]}"#;
+    exchange(&mut session, paused);
+    assert!(outcome(&session.live_turns[0]).contains("paused"));
+    let resent = exchange(&mut session, &reply("end_turn", &["{}"]));
+    assert!(resent.contains("Hm.") && !resent.contains(r#""text": """#) && !resent.contains("Thanks."));
+
+    let followed = exchange(&mut session, &reply("end_turn", &[]));
+    assert!(followed.contains("stopped with end_turn") && followed.contains("Thanks."));
+    assert!(check(&followed, &Options::default()).unwrap().ok);
+}
+
+#[test]
 fn no_text_of_a_session_keeps_a_credential() {
     let mut session = session("one-failure");
     session.tools[0].reads.push("site".into());
+    session.add_call(Some(0));
     exchange(&mut session, &reply("tool_use", &["{}"]));
     exchange(&mut session, &reply("end_turn", &[]));
     for text in session.texts_mut() {

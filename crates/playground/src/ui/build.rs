@@ -10,7 +10,7 @@ use toolbatch::{
 use super::{controls::*, numbers::whole_number, tools, verdict};
 use crate::{
     app::App,
-    model::{conversation::opening_request, session::DEFAULT_MAX_TOKENS},
+    model::{conversation::opening_request, toolbox_code::toolbox_code},
 };
 
 pub fn view(app: App) -> AnyView {
@@ -84,7 +84,7 @@ pub fn max_tokens(app: App) -> AnyView {
         app,
         "max_tokens",
         Field::Number,
-        move || app.read(|session| session.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS).to_string()),
+        move || app.read(|session| session.token_limit().to_string()),
         |session, text| session.max_tokens = Some(whole_number(&text, 1, u32::MAX)),
     )
 }
@@ -139,7 +139,7 @@ fn choice(app: App) -> AnyView {
                 )
             }),
             dynamic(move || {
-                let report = toolbatch::check(&app.read(opening_request), &Options::default());
+                let report = toolbatch::check(&app.read(opening_request).build(), &Options::default());
                 report.map_or_else(
                     |error| sentence("problem", &error.message),
                     |report| verdict::diagnostics(&report.diagnostics, verdict::MOST_LISTED, None),
@@ -150,22 +150,27 @@ fn choice(app: App) -> AnyView {
 }
 
 fn request(app: App) -> AnyView {
-    const LANGUAGES: [(&str, Language); 4] = [
-        ("JSON", Language::Json),
-        ("curl", Language::Curl),
-        ("TypeScript", Language::Typescript),
-        ("Python", Language::Python),
+    /// The last runs the calls as well.
+    const LANGUAGES: [(&str, Option<Language>); 5] = [
+        ("JSON", Some(Language::Json)),
+        ("curl", Some(Language::Curl)),
+        ("TypeScript", Some(Language::Typescript)),
+        ("Python", Some(Language::Python)),
+        ("toolbox", None),
     ];
     let (chosen, is_whole) = (RwSignal::new("JSON"), RwSignal::new(false));
-    let code = move || {
-        let request =
-            if is_whole.get() { app.conversation.read().request.clone() } else { app.read(opening_request) };
-        snippet(
-            &request,
-            LANGUAGES
-                .iter()
-                .find(|(name, _)| *name == chosen.get())
-                .map_or(Language::Json, |language| language.1),
+    let language =
+        move || LANGUAGES.iter().find(|(name, _)| *name == chosen.get()).and_then(|(_, language)| *language);
+    let code = move || match language() {
+        None => app.read(toolbox_code),
+        Some(language) if is_whole.get() => snippet(&app.conversation.read().request, language),
+        Some(language) => snippet(&app.read(opening_request).build(), language),
+    };
+    let whole = move || {
+        switch(
+            "With the turns so far",
+            move || is_whole.get(),
+            move || is_whole.update(|is_whole| *is_whole ^= true),
         )
     };
     card(
@@ -181,11 +186,7 @@ fn request(app: App) -> AnyView {
                         move || chosen.get(),
                         move |name| chosen.set(name),
                     ),
-                    switch(
-                        "With the turns so far",
-                        move || is_whole.get(),
-                        move || is_whole.update(|is_whole| *is_whole ^= true),
-                    ),
+                    when(move || language().is_some(), whole),
                 ],
             ),
             code_block("Request code", code),

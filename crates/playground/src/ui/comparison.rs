@@ -5,56 +5,48 @@ use toolbatch::batch::Strategy;
 
 use super::{
     controls::*,
+    lanes::running,
     numbers::{count, seconds},
-    timeline::{STRATEGIES, assumptions, piece_class, segment, timeline},
+    timeline::{STRATEGIES, assumptions},
 };
 use crate::{
     app::App,
-    model::timeline::{Bar, Timeline},
+    model::{
+        timeline::{Bar, Timeline},
+        turn::Turn,
+    },
 };
 
 pub fn view(app: App) -> AnyView {
     let draw = move || {
-        let timelines = app.read(|session| STRATEGIES.map(|(strategy, _)| timeline(session, strategy)));
-        let longest = timelines.iter().map(|timeline| timeline.total_ms).fold(0.0, f64::max);
-        let option = |((strategy, meaning), timeline): ((Strategy, &'static str), &Timeline)| {
-            let track = |bar: &Bar| {
-                group(
-                    "track",
-                    bar.timing
-                        .started_at
-                        .map(|start| {
-                            segment(piece_class(bar), start, bar.timing.ended_at.unwrap_or(start), longest)
-                        })
-                        .into_iter()
-                        .collect(),
-                )
-            };
-            let races = timeline.bars().filter(|bar| bar.races_with.is_some()).count();
-            group(
-                if app.read(|session| session.shown_setup().strategy) == strategy {
-                    "option chosen"
-                } else {
-                    "option"
-                },
-                vec![
-                    group(
-                        "option-head",
-                        vec![span("name", <&str>::from(strategy)), span("total", seconds(timeline.total_ms))],
-                    ),
-                    group("mini", timeline.bars().map(track).collect()),
-                    sentence("muted", meaning),
-                    if races > 0 {
-                        span("tag bad", format!("⚠ {} race", count(races, "call")))
-                    } else {
-                        nothing()
-                    },
-                ],
-            )
+        let timelines = STRATEGIES.map(|(strategy, _)| app.timeline(Some(strategy)));
+        let longest = timelines.iter().map(Timeline::total_ms).max().unwrap_or_default();
+        let session = app.session.read();
+        let Some(turn) = session.current() else { return nothing() };
+        let chosen = session.setup(turn).strategy;
+        let option = |((strategy, meaning), timeline)| {
+            let class = if strategy == chosen { "option chosen" } else { "option" };
+            group(class, option(strategy, meaning, timeline, turn, longest))
         };
         let options = group("options", STRATEGIES.into_iter().zip(&timelines).map(option).collect());
-        let assumed = app.read(|session| assumptions(session.current().map_or(&[], |turn| &turn.calls)));
-        group("stack", vec![options, sentence("muted", &assumed)])
+        group("stack", vec![options, sentence("muted", &assumptions(turn))])
     };
     card("Strategies compared", vec![], vec![dynamic(draw)])
+}
+
+fn option(strategy: Strategy, meaning: &str, timeline: &Timeline, turn: &Turn, longest: u64) -> Vec<AnyView> {
+    let track = |bar: &Bar| Some(group("track", running(bar, turn.call(bar.place)?, longest)));
+    let mut parts = vec![
+        group(
+            "option-head",
+            vec![span("name", <&str>::from(strategy)), span("total", seconds(timeline.total_ms()))],
+        ),
+        group("mini", timeline.bars.iter().filter_map(track).collect()),
+        sentence("muted", meaning),
+    ];
+    let races = timeline.bars.iter().filter(|bar| bar.timing.races_with.is_some()).count();
+    if races > 0 {
+        parts.push(span("tag bad", format!("⚠ {} race", count(races, "call"))));
+    }
+    parts
 }

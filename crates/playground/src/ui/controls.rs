@@ -11,7 +11,7 @@ use leptos::prelude::*;
 
 use crate::{
     app::{App, EDITOR},
-    model::{session::Session, undo::FieldId},
+    model::{highlight::highlight, session::Session, undo::FieldId},
 };
 
 type Getter<T> = Arc<dyn Fn() -> T + Send + Sync>;
@@ -95,7 +95,10 @@ pub fn pane(class: &'static str, label: &'static str, children: Vec<AnyView>) ->
 }
 
 pub fn code_block(label: &'static str, text: impl Reader<String>) -> AnyView {
-    pane("", label, vec![dynamic(move || span("", text()))])
+    fn coloured(code: &str) -> AnyView {
+        group("", highlight(code).into_iter().map(|(kind, piece)| span(kind.into(), piece)).collect())
+    }
+    pane("", label, vec![dynamic(move || coloured(&text()))])
 }
 
 /// The start of something long, and a button that doubles it. `draw` gets how much, and tells whether there is more.

@@ -36,8 +36,7 @@ pub fn view(app: App) -> AnyView {
             app.change(None, |work| {
                 work.pasted = Some("".into());
                 work.session.api_error.clear();
-                work.session.file_name.clear();
-                work.session.is_running = None;
+                work.session.forget_history("");
             });
             app.selection.set(None);
             app.host().focus("History text");

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use toolbatch::{Format, inspect::End};
+use strum::VariantArray;
+use toolbatch::{Dialect, Format, inspect::End};
 
 use super::{
     controls::*,
@@ -110,8 +111,29 @@ fn findings(app: App) -> AnyView {
     card(
         "Verdict",
         vec![format, when(can_repair, move || button("Repair…", "primary", propose))],
-        vec![banner, offer, report, still_running(app)],
+        vec![banner, offer, report, group("row", vec![dialect(app), still_running(app)])],
     )
+}
+
+fn dialect(app: App) -> AnyView {
+    let name = |dialect: Dialect| String::from(<&str>::from(dialect));
+    let chosen = move || app.read(|session| session.dialect);
+    let options = move || {
+        let detected = match &*app.inspection.read() {
+            Ok(inspection) if chosen().is_none() => {
+                format!("By its shape: {}", name(inspection.report.dialect))
+            }
+            _ => "By its shape".into(),
+        };
+        let named = Dialect::VARIANTS.iter().map(|&dialect| (name(dialect), name(dialect)));
+        [(String::new(), detected)].into_iter().chain(named).collect()
+    };
+    let choose = move |chosen: String| {
+        app.edit(|session| {
+            session.dialect = Dialect::VARIANTS.iter().copied().find(|&dialect| name(dialect) == chosen)
+        });
+    };
+    group("choice", vec![select("Dialect", options, move || chosen().map(name).unwrap_or_default(), choose)])
 }
 
 /// A transcript is taken to be in progress, and anything else to be finished, until this says otherwise.

@@ -9,7 +9,7 @@ use crate::{
     live::{DEFAULT_ADDRESS, send},
     model::{
         live::{Outgoing, outcome, reply_text},
-        session::Turn,
+        turn::Turn,
     },
 };
 
@@ -44,7 +44,7 @@ impl Connection {
     }
 
     fn start(self, app: App) {
-        if app.is_sending.get_untracked() {
+        if app.is_sending.get_untracked() || untrack(|| app.awaits_shell()) {
             return;
         }
         app.is_sending.set(true);
@@ -59,7 +59,11 @@ impl Connection {
     }
 
     async fn exchange(self, app: App) -> Result<(), String> {
-        let outgoing = Outgoing::new(&app.session.read_untracked(), &self.follow_up.get_untracked())?;
+        let outgoing = Outgoing::new(
+            &app.session.read_untracked(),
+            &self.follow_up.get_untracked(),
+            app.shell.get_untracked(),
+        )?;
         let controller = AbortController::new().map_err(|_| "This browser cannot stream.")?;
         let signal = controller.signal();
         self.controller.set_value(Some(controller));
@@ -97,11 +101,7 @@ pub fn view(app: App, connection: Connection) -> AnyView {
         app.learn(|redactor| redactor.learn_address(&text));
         address.set(text);
     };
-    let is_finished = move || {
-        app.read(|session| {
-            session.live_turns.last().is_some_and(|turn| turn.is_final() && !turn.is_discarded)
-        })
-    };
+    let is_finished = move || app.read(|session| session.live_turns.last().is_some_and(Turn::is_finished));
     let next_message = move || {
         let field =
             field("Your next message", Field::Line, move || follow_up.get(), move |text| follow_up.set(text));
@@ -140,8 +140,10 @@ pub fn view(app: App, connection: Connection) -> AnyView {
 fn actions(app: App, connection: Connection) -> AnyView {
     let label = move || match app.session.read().live_turns.last() {
         Some(turn) if turn.is_discarded => "Send again",
-        Some(turn) if !turn.is_final() => "Send the results",
-        _ => "Send to Claude",
+        None => "Send to Claude",
+        Some(turn) if turn.is_finished() => "Send to Claude",
+        Some(turn) if turn.is_final() => "Send the reply back",
+        Some(_) => "Send the results",
     };
     // The second click of a double click asks for nothing more.
     let click = move |event: web_sys::MouseEvent| {

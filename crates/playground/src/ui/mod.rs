@@ -8,6 +8,7 @@ mod diagram;
 mod editor;
 mod explanation;
 mod inspect;
+mod lanes;
 mod live;
 mod numbers;
 mod player;
@@ -43,6 +44,11 @@ pub fn shell(app: App) -> AnyView {
             }
         });
     }
+    effect(move || {
+        if app.awaits_shell() {
+            app.load_shell();
+        }
+    });
     let shown = Memo::new(move |_| app.read(|session| session.view));
     // It outlives the Run view, so that the key need not be typed again after a look at another.
     let connection = live::Connection::new(app);

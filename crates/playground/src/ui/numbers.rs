@@ -17,6 +17,6 @@ pub fn decimal(value: f64) -> String {
     format!("{}.{:02}", hundredths / 100, hundredths % 100)
 }
 
-pub fn seconds(ms: f64) -> String {
-    decimal(ms / 1000.0) + " s"
+pub fn seconds(ms: u64) -> String {
+    decimal(ms as f64 / 1000.0) + " s"
 }

@@ -15,30 +15,49 @@ use crate::{
     app::App,
     model::{
         proposal::Proposal,
-        session::{MOST_TURNS, Mistake, Session, toggle},
+        session::{MOST_TURNS, Session, toggle},
+        shell::Shell,
+        turn::Mistake,
     },
 };
 
 pub fn view(app: App, connection: Connection) -> AnyView {
     let has_turn = move || app.read(|session| session.current().is_some());
     let has_batch = move || app.read(|session| session.current().is_some_and(|turn| !turn.is_final()));
-    let batch = move |draw: fn(App) -> AnyView| when(has_batch, move || draw(app));
-    let verdict = when(has_turn, move || history(app));
+    let batch =
+        move |draw: fn(App) -> AnyView| when(move || has_batch() && !app.awaits_shell(), move || draw(app));
+    let verdict = when(move || has_turn() && !app.awaits_shell(), move || history(app));
     if app.is_embedded {
         let more = group("column", vec![batch(answer), batch(comparison::view), batch(calls::view)]);
         return group(
             "column",
             vec![
                 question(app, connection),
+                shell_status(app),
                 batch(timeline::view),
                 verdict,
                 folded(true, "The message, other strategies and the calls", more),
             ],
         );
     }
-    let top = group("column", vec![question(app, connection), batch(timeline::view)]);
+    let top = group("column", vec![question(app, connection), shell_status(app), batch(timeline::view)]);
     let side = group("column", vec![verdict, batch(answer), batch(comparison::view)]);
     group("columns wide-left", vec![top, side, batch(calls::view)])
+}
+
+fn shell_status(app: App) -> AnyView {
+    dynamic(move || match app.shell.get() {
+        _ if !app.read(Session::has_commands) => nothing(),
+        Shell::NotLoaded => sentence("loading", "Loading the bash parser…"),
+        Shell::Failed => {
+            let retry = button("Try again", "quiet", move || app.shell.set(Shell::NotLoaded));
+            group(
+                "row effect warning",
+                vec![span("", "The bash parser could not be loaded, so each command runs alone."), retry],
+            )
+        }
+        Shell::Loaded(_) => nothing(),
+    })
 }
 
 fn question(app: App, connection: Connection) -> AnyView {
@@ -137,7 +156,7 @@ fn history(app: App) -> AnyView {
     };
     let judged = dynamic(move || {
         let request: Arc<str> = app.conversation.read().history.as_str().into();
-        let options = Options { open: None, ..app.options() };
+        let options = Options { open: None, dialect: None, ..app.options() };
         let Ok(report) = toolbatch::check(&*request, &options) else { return nothing() };
         let repair = Proposal::new(&request, report.format, &options).map(|proposal| {
             group("stack", vec![span("label", "The repair"), repair::view(Arc::new(proposal))])
@@ -188,8 +207,7 @@ fn history(app: App) -> AnyView {
 
 fn answer(app: App) -> AnyView {
     let text = move || app.conversation.read().answers.clone();
-    let is_spread =
-        move || app.read(|session| timeline::timeline(session, session.strategy).replies.len() > 1);
+    let is_spread = move || app.timeline(None).exchanges.len() > 1;
     let shown = move || {
         Some(text()).filter(|text| !text.is_empty()).unwrap_or_else(|| "There is nothing to answer.".into())
     };

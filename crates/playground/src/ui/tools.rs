@@ -9,7 +9,8 @@ use crate::{
     model::{
         declared::missing_from_schema,
         json::object,
-        session::{Session, Tool, toggle},
+        session::{Session, toggle},
+        setup::{DEFAULT_FOLDER, Tool},
     },
 };
 
@@ -33,6 +34,17 @@ pub fn view(app: App) -> AnyView {
                     toolset("Computer toolset", Toolset::Computer),
                     toolset("Browser toolset", Toolset::Browser),
                 ],
+            ),
+            session_field(
+                app,
+                "Working folder",
+                Field::Code,
+                move || {
+                    app.read(|session| {
+                        if session.cwd.is_empty() { DEFAULT_FOLDER } else { &session.cwd }.into()
+                    })
+                },
+                |session, text| session.cwd = text,
             ),
         ],
     )
@@ -65,11 +77,51 @@ fn tool(app: App, index: usize) -> AnyView {
         tool if !tool.schema.trim().is_empty() && object(&tool.schema).is_none() => {
             sentence("problem", "The schema is not a JSON object.")
         }
-        tool if tool.read_only || !tool.reads.is_empty() || !tool.writes.is_empty() => {
-            missing_from_schema(&tool).map_or_else(nothing, |note| sentence("problem", &note))
+        tool if tool.read_only
+            || !(tool.reads.is_empty() && tool.writes.is_empty() && tool.shell.is_empty()) =>
+        {
+            match missing_from_schema(&tool) {
+                Some(note) => sentence("problem", &note),
+                None if tool.shell.is_empty() => nothing(),
+                None => sentence("muted", "Each command is parsed to find what it reads and writes."),
+            }
         }
+        tool if tool.delegates => sentence(
+            "muted",
+            "Sub-agents overlap, and their own calls wait for each other where they conflict.",
+        ),
         _ => sentence("muted", "It declares nothing, so each call runs alone."),
     };
+    let by_fields = group(
+        "row",
+        vec![
+            tool_field(
+                "Fields it reads",
+                Field::Code,
+                |tool| tool.reads.join(", "),
+                |tool, text| tool.reads = names(&text),
+            ),
+            tool_field(
+                "Fields it writes",
+                Field::Code,
+                |tool| tool.writes.join(", "),
+                |tool, text| tool.writes = names(&text),
+            ),
+            switch("Read-only", move || current().read_only, move || change(&|tool| tool.read_only ^= true)),
+        ],
+    );
+    let by_kind = group(
+        "row",
+        vec![
+            tool_field(
+                "Field with a bash command",
+                Field::Code,
+                |tool| tool.shell,
+                |tool, text| tool.shell = text.trim().into(),
+            ),
+            switch("Sub-agent", move || current().delegates, move || change(&|tool| tool.delegates ^= true)),
+        ],
+    );
     group(
         "item",
         vec![
@@ -93,28 +145,8 @@ fn tool(app: App, index: usize) -> AnyView {
                 ],
             ),
             tool_field("Input schema", Field::Json, |tool| tool.schema, |tool, text| tool.schema = text),
-            group(
-                "row",
-                vec![
-                    tool_field(
-                        "Fields it reads",
-                        Field::Code,
-                        |tool| tool.reads.join(", "),
-                        |tool, text| tool.reads = names(&text),
-                    ),
-                    tool_field(
-                        "Fields it writes",
-                        Field::Code,
-                        |tool| tool.writes.join(", "),
-                        |tool, text| tool.writes = names(&text),
-                    ),
-                    switch(
-                        "Read-only",
-                        move || current().read_only,
-                        move || change(&|tool| tool.read_only ^= true),
-                    ),
-                ],
-            ),
+            locked(move || !current().shell.is_empty(), by_fields),
+            by_kind,
             dynamic(meaning),
         ],
     )

@@ -6,9 +6,11 @@
 mod admission;
 mod batch;
 mod events;
+mod holdup;
 mod order;
 mod state;
 mod waits;
 
 pub(crate) use events::too_many_calls;
+pub(crate) use holdup::Holdup;
 pub use state::{Action, Scheduler};

@@ -1,0 +1,342 @@
+//! A host whose tools, approver and clock are all pretended.
+
+use std::{collections::VecDeque, sync::Arc};
+
+use super::{
+    record::{Cause, Exchange, Simulation, Timing, Wait},
+    reply,
+    script::{Behaviour, Rehearsal, ScriptedReply},
+};
+use crate::{
+    Error,
+    dialect::reply::TOOL_USE,
+    json::{Document, Json, Key},
+    run::{
+        engine::Engine,
+        progress::Surroundings,
+        protocol::{Action, CallEvent, Event, RunOptions},
+        toolbox::Toolbox,
+    },
+    schedule::{
+        call::{BatchId, Call, CallId, Status},
+        path::NoFiles,
+        scheduler::Holdup,
+        time::Instant,
+    },
+};
+
+/// Something that is due at a later time. Calls are named by their index in the simulation.
+enum Step {
+    /// The call at this place of a streamed reply is complete.
+    Arrive(BatchId, usize),
+    EndReply(BatchId),
+    Decide(usize),
+    /// A tool has taken its own time.
+    Work(usize),
+}
+
+struct Pretended<'s> {
+    script: &'s Rehearsal,
+    id: CallId,
+    /// Its own batch, while that runs.
+    inner: Option<BatchId>,
+}
+
+struct Batch {
+    id: BatchId,
+    parent: Option<usize>,
+    /// By place.
+    calls: Vec<usize>,
+}
+
+pub(super) struct Driver<'s> {
+    engine: Engine,
+    toolbox: &'s Arc<Toolbox>,
+    replies: &'s [ScriptedReply],
+    options: &'s RunOptions,
+    now: u64,
+    /// Earliest first.
+    agenda: VecDeque<(u64, Step)>,
+    batches: Vec<Batch>,
+    /// These three are in one order.
+    pretended: Vec<Pretended<'s>>,
+    timings: Vec<Timing>,
+    scheduled: Vec<Option<Call>>,
+    exchanges: Vec<Exchange>,
+}
+
+impl<'s> Driver<'s> {
+    pub fn new(toolbox: &'s Arc<Toolbox>, replies: &'s [ScriptedReply], options: &'s RunOptions) -> Self {
+        let mut driver = Self {
+            engine: Engine::new(NoFiles),
+            toolbox,
+            replies,
+            options,
+            now: 0,
+            agenda: VecDeque::new(),
+            batches: Vec::new(),
+            pretended: Vec::new(),
+            timings: Vec::new(),
+            scheduled: Vec::new(),
+            exchanges: Vec::new(),
+        };
+        for (number, reply) in replies.iter().enumerate() {
+            driver.enrol(&reply.calls, number, None);
+        }
+        driver
+    }
+
+    fn enrol(&mut self, calls: &'s [Rehearsal], reply: usize, parent: Option<usize>) {
+        for script in calls {
+            self.pretended.push(Pretended { script, id: CallId::default(), inner: None });
+            self.timings.push(Timing { reply, parent, ..Timing::default() });
+            self.scheduled.push(None);
+            self.enrol(&script.inner, reply, Some(self.timings.len() - 1));
+        }
+    }
+
+    /// Also gives each call that could run, as the scheduler saw it.
+    pub fn run(mut self) -> Result<(Simulation, Vec<Option<Call>>), Error> {
+        self.begin_reply()?;
+        loop {
+            while let Some(batch) = self.engine.poll_woken(self.instant()) {
+                self.drain(batch)?;
+            }
+            let deadline = self.engine.poll_timeout().map(|due| due.millis().ceil() as u64);
+            let step_at = self.agenda.front().map(|(at, _)| *at);
+            let Some(next) = step_at.into_iter().chain(deadline).min() else { break };
+            if next > self.now {
+                self.note_waits(next);
+                self.now = next;
+            }
+            if step_at != Some(next) {
+                self.engine.handle_timeout(self.instant());
+            } else if let Some((_, step)) = self.agenda.pop_front() {
+                self.take(step)?;
+            }
+        }
+        Ok((Simulation { exchanges: self.exchanges, calls: self.timings }, self.scheduled))
+    }
+
+    fn instant(&self) -> Instant {
+        Instant::from(self.now as f64)
+    }
+
+    fn after(&mut self, delay_ms: u32, step: Step) {
+        let at = self.now + u64::from(delay_ms);
+        self.agenda.insert(self.agenda.partition_point(|(other, _)| *other <= at), (at, step));
+    }
+
+    fn batch(&self, id: BatchId) -> &Batch {
+        &self.batches[self.batches.partition_point(|batch| batch.id < id)]
+    }
+
+    fn open(&mut self, reply: usize, parent: Option<usize>) -> Result<BatchId, Error> {
+        let options = RunOptions {
+            parent: parent.map(|parent| self.pretended[parent].id),
+            reports_calls: true,
+            ..self.options.clone()
+        };
+        let id = self.engine.open(self.toolbox, options, Surroundings::default())?;
+        let mut calls = Vec::new();
+        for (call, timing) in self.timings.iter().enumerate() {
+            if (timing.reply, timing.parent) == (reply, parent) {
+                self.pretended[call].id = CallId { batch: id, index: calls.len() as u32 };
+                calls.push(call);
+            }
+        }
+        self.batches.push(Batch { id, parent, calls });
+        Ok(id)
+    }
+
+    fn begin_reply(&mut self) -> Result<(), Error> {
+        let Some(script) = self.replies.get(self.exchanges.len()) else { return Ok(()) };
+        let batch = self.open(self.exchanges.len(), None)?;
+        let mut elapsed = 0;
+        for (place, call) in script.calls.iter().enumerate() {
+            elapsed = call.arrives_ms.max(elapsed);
+            if script.is_streamed {
+                self.after(elapsed, Step::Arrive(batch, place));
+            }
+        }
+        elapsed = script.duration_ms.max(elapsed);
+        self.after(elapsed, Step::EndReply(batch));
+        self.exchanges.push(Exchange {
+            started_at: self.now,
+            replied_at: self.now + u64::from(elapsed),
+            content: reply::content(&script.calls),
+            ..Exchange::default()
+        });
+        if script.is_streamed {
+            self.tell(batch, Event::Streamed(reply::STREAM_START))?;
+            self.begin_block(batch, 0)?;
+        }
+        Ok(())
+    }
+
+    fn current_reply(&self) -> &'s ScriptedReply {
+        &self.replies[self.exchanges.len() - 1]
+    }
+
+    fn begin_block(&mut self, batch: BatchId, place: usize) -> Result<(), Error> {
+        let Some(call) = self.current_reply().calls.get(place) else { return Ok(()) };
+        self.tell(batch, Event::Streamed(&reply::block_start(place, call)))
+    }
+
+    fn take(&mut self, step: Step) -> Result<(), Error> {
+        match step {
+            Step::Arrive(batch, place) => {
+                let call = self.batch(batch).calls[place];
+                self.timings[call].arrived_at = Some(self.now);
+                self.tell(batch, Event::Streamed(&reply::block_stop(place)))?;
+                self.begin_block(batch, place + 1)
+            }
+            Step::EndReply(batch) => self.end_reply(batch),
+            Step::Decide(call) => {
+                let Pretended { script, id, .. } = self.pretended[call];
+                self.tell(id.batch, Event::Decided(id.index as usize, script.decision.0.clone()))
+            }
+            Step::Work(call) => {
+                let inner = &self.pretended[call].script.inner;
+                if inner.is_empty() || self.timings[call].status.is_some() {
+                    return self.finish(call);
+                }
+                let batch = self.open(self.timings[call].reply, Some(call))?;
+                self.pretended[call].inner = Some(batch);
+                self.deliver(batch, &reply::whole(inner, TOOL_USE))
+            }
+        }
+    }
+
+    fn end_reply(&mut self, batch: BatchId) -> Result<(), Error> {
+        let script = self.current_reply();
+        let stop_reason = script.stop_reason.as_deref().unwrap_or(TOOL_USE);
+        if !script.is_streamed {
+            return self.deliver(batch, &reply::whole(&script.calls, stop_reason));
+        }
+        self.tell(batch, Event::Streamed(&reply::stop(stop_reason)))?;
+        self.tell(batch, Event::Streamed(reply::STREAM_STOP))?;
+        self.tell(batch, Event::End)
+    }
+
+    fn deliver(&mut self, batch: BatchId, whole_reply: &str) -> Result<(), Error> {
+        for call in self.batch(batch).calls.clone() {
+            self.timings[call].arrived_at = Some(self.now);
+        }
+        self.tell(batch, Event::Reply(whole_reply))
+    }
+
+    fn finish(&mut self, call: usize) -> Result<(), Error> {
+        let Pretended { script, id, .. } = self.pretended[call];
+        let (place, output) = (id.index as usize, script.output.clone());
+        match script.behaviour {
+            Behaviour::Succeeds => self.tell(id.batch, Event::Returned(place, output)),
+            Behaviour::Fails => self.tell(id.batch, Event::Threw(place, output)),
+            Behaviour::Hangs { .. } => Ok(()),
+        }
+    }
+
+    fn tell(&mut self, batch: BatchId, event: Event) -> Result<(), Error> {
+        self.engine.handle(batch, event, self.instant());
+        self.drain(batch)
+    }
+
+    fn drain(&mut self, batch: BatchId) -> Result<(), Error> {
+        while let Some(action) = self.engine.poll(batch, self.instant()) {
+            self.perform(batch, action)?;
+        }
+        Ok(())
+    }
+
+    fn perform(&mut self, batch: BatchId, action: Action) -> Result<(), Error> {
+        let at = |place: usize| self.batch(batch).calls[place];
+        match action {
+            Action::Describe { place, .. } => self.describe(at(place)),
+            Action::Ask { place } => {
+                let call = at(place);
+                self.after(self.pretended[call].script.decision.1, Step::Decide(call));
+            }
+            Action::Start { place } => {
+                let call = at(place);
+                self.timings[call].started_at = Some(self.now);
+                self.after(self.pretended[call].script.duration_ms, Step::Work(call));
+            }
+            Action::Abort { place, .. } => {
+                if let Some(inner) = self.pretended[at(place)].inner {
+                    self.tell(inner, Event::Cancel)?;
+                }
+            }
+            Action::Report { place, event } => self.note_answer(at(place), event),
+            Action::Conclude => return self.conclude(batch),
+            Action::Text { .. } | Action::Streamed { .. } | Action::StopReading => {}
+        }
+        Ok(())
+    }
+
+    /// As [`Event::Described`], but a call that hangs has a time limit of its own.
+    fn describe(&mut self, call: usize) {
+        let Pretended { script, id, .. } = self.pretended[call];
+        let Some(progress) = self.engine.batches.get_mut(&id.batch) else { return };
+        progress.describe(id.index as usize, Some(&script.description), &NoFiles);
+        let described = &mut progress.calls[id.index as usize].described;
+        if let (Some(described), Behaviour::Hangs { timeout_ms }) = (described.as_mut(), script.behaviour) {
+            described.timeout_ms = Some(timeout_ms.into());
+        }
+        self.scheduled[call].clone_from(described);
+        self.engine.hand_over(id.batch);
+    }
+
+    fn conclude(&mut self, batch: BatchId) -> Result<(), Error> {
+        let conclusion = self.engine.conclude(batch, &|_| String::new())?;
+        if let Some(parent) = self.batch(batch).parent {
+            self.pretended[parent].inner = None;
+            return self.finish(parent);
+        }
+        if let Some(exchange) = self.exchanges.last_mut() {
+            exchange.answered_at = self.now;
+            exchange.answers = conclusion.messages.iter().map(|message| message.get().into()).collect();
+        }
+        self.begin_reply()
+    }
+
+    fn note_answer(&mut self, call: usize, CallEvent { record, result, .. }: CallEvent) {
+        let (Some(status), Some(result)) = (record.status, result) else { return };
+        let timing = &mut self.timings[call];
+        (timing.status, timing.ended_at) = (Some(status), Some(self.now));
+        let has_thrown = status == Status::Error
+            && timing.started_at.is_some()
+            && self.pretended[call].script.behaviour == Behaviour::Fails;
+        if status != Status::Ok && !has_thrown {
+            timing.objection = first_text(result.get());
+        }
+    }
+
+    /// Nothing will happen before `until`, so what holds a call now holds it that long.
+    fn note_waits(&mut self, until: u64) {
+        for call in 0..self.timings.len() {
+            let Timing { arrived_at: Some(_), started_at: None, ended_at: None, .. } = self.timings[call]
+            else {
+                continue;
+            };
+            let cause = match self.engine.scheduler.holdup(self.pretended[call].id) {
+                Holdup::Reply => Cause::Reply,
+                Holdup::Call(id) => Cause::Call(self.batch(id.batch).calls[id.index as usize], String::new()),
+                Holdup::Decision => Cause::Decision,
+                Holdup::Slot => Cause::Slot,
+            };
+            let waits = &mut self.timings[call].waits;
+            waits.pop_if(|last| match (&last.cause, &cause) {
+                (Cause::Reply | Cause::Call(..), Cause::Call(..)) => true,
+                (earlier, later) => earlier == later,
+            });
+            waits.push(Wait { until, cause });
+        }
+    }
+}
+
+fn first_text(result: &str) -> Option<String> {
+    let document = Document::parse(result).ok()?;
+    let content = document.root().get(Key::Content)?;
+    let text = content.items().find_map(|block| block.get(Key::Text)).unwrap_or(content);
+    Json::string(text).map(String::from)
+}

@@ -1,0 +1,167 @@
+//! A turn as core's simulation takes it. This is the host's part: what each tool declares, and pretends to do.
+
+use std::sync::Arc;
+
+use serde_json::value::RawValue;
+use toolbatch::{
+    Toolset,
+    machine::{
+        Behaviour, Description, Output, Rehearsal, RunOptions, ScriptedReply, ToolSpec, Toolbox, Verdict,
+    },
+};
+
+use super::{
+    declared::{fields_of, missing_from_input},
+    json::{object, quoted, raw},
+    setup::Setup,
+    shell::Shell,
+    turn::{Call, Ending, Place, Turn},
+};
+
+pub const TIMEOUT_MS: u32 = 2500;
+pub const DECISION_MS: u32 = 700;
+
+/// What a call's lane says of its tool's declaration.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Remark {
+    Touches(String),
+    Problem(String),
+}
+
+pub struct Script<'s> {
+    setup: &'s Setup,
+    turn: &'s Turn,
+    turn_index: usize,
+    shell: Shell,
+    /// The calls written so far, in the simulation's order.
+    pub cast: Vec<(Place, Option<Remark>)>,
+}
+
+impl<'s> Script<'s> {
+    pub fn new(setup: &'s Setup, turn: &'s Turn, turn_index: usize, shell: Shell) -> Self {
+        Self { setup, turn, turn_index, shell, cast: Vec::new() }
+    }
+
+    /// Of tools with one name, the first counts.
+    pub fn toolbox(&self) -> Result<Arc<Toolbox>, toolbatch::Error> {
+        let mut specs: Vec<ToolSpec> = Vec::new();
+        for tool in &self.setup.tools {
+            if specs.iter().all(|spec| spec.name != tool.name) {
+                let read_only = tool.read_only && tool.shell.is_empty();
+                let name = tool.name.clone();
+                specs.push(ToolSpec { name, read_only, delegates: tool.delegates, ..ToolSpec::default() });
+            }
+        }
+        for toolset in Toolset::ALL.into_iter().filter(|toolset| self.setup.toolsets.contains(toolset)) {
+            specs.push(ToolSpec { name: toolset.name().into(), is_toolset: true, ..ToolSpec::default() });
+        }
+        Toolbox::new(specs)
+    }
+
+    pub fn options(&self) -> RunOptions {
+        RunOptions {
+            strategy: Some(self.setup.strategy),
+            concurrency: Some(self.setup.concurrency as f64),
+            stop_on_error: self.setup.stop_on_error.then_some(true),
+            eager: self.setup.eager,
+            cwd: Some(self.setup.folder()),
+            ..RunOptions::default()
+        }
+    }
+
+    /// A reply with the turn's calls at these indexes.
+    pub fn reply(&mut self, indexes: &[usize]) -> ScriptedReply {
+        let duration_ms = self.turn.reply_time();
+        let mut calls = Vec::new();
+        for (position, &index) in indexes.iter().enumerate() {
+            let arrives_ms = self.turn.arrival(index, position, indexes.len());
+            calls.push(Rehearsal {
+                arrives_ms,
+                ..self.rehearsal(Place::outer(index), &self.turn.calls[index])
+            });
+        }
+        let stop_reason = Some(self.turn.stop_reason.clone()).filter(|reason| !reason.is_empty());
+        ScriptedReply { calls, duration_ms, is_streamed: self.setup.streaming, stop_reason }
+    }
+
+    fn rehearsal(&mut self, place: Place, call: &Call) -> Rehearsal {
+        let (mut description, remark) = self.describe(call);
+        description.needs_approval = matches!(call.ending, Ending::Approved | Ending::Denied);
+        self.cast.push((place, remark));
+        let inner = call.calls.iter().enumerate();
+        Rehearsal {
+            id: match &*call.id {
+                "" => format!("toolu_{:02}{:02}", self.turn_index + 1, place.outer + 1),
+                real => real.into(),
+            },
+            name: call.name.clone(),
+            toolset: call.toolset.map(|toolset| toolset.name().into()),
+            input: call.input.clone(),
+            description,
+            arrives_ms: 0,
+            decision: (
+                Verdict { approved: Some(call.ending != Ending::Denied), ..Verdict::default() },
+                DECISION_MS,
+            ),
+            duration_ms: call.duration_ms,
+            inner: inner.map(|(index, call)| self.rehearsal(place.inside(index), call)).collect(),
+            behaviour: match call.ending {
+                Ending::Fails => Behaviour::Fails,
+                Ending::Hangs => Behaviour::Hangs { timeout_ms: TIMEOUT_MS },
+                Ending::Succeeds | Ending::Approved | Ending::Denied => Behaviour::Succeeds,
+            },
+            output: Output::Json(output(call)),
+        }
+    }
+
+    fn describe(&self, call: &Call) -> (Description, Option<Remark>) {
+        let tool = self.setup.tools.iter().find(|tool| call.toolset.is_none() && tool.name == call.name);
+        let Some(tool) = tool.filter(|_| object(&call.input).is_some()) else { return Default::default() };
+        let input = fields_of(&call.input);
+        let problem = missing_from_input(tool, &call.input).map(Remark::Problem);
+        if !tool.shell.is_empty() {
+            return match input.get(&tool.shell) {
+                Some(command) => self.describe_command(command),
+                None => (Description::default(), problem),
+            };
+        }
+        let value = |field: &String| input.get(field).copied().unwrap_or(RawValue::NULL).to_owned();
+        let values = |fields: &[String]| (!fields.is_empty()).then(|| fields.iter().map(value).collect());
+        let description = Description {
+            reads: values(&tool.reads),
+            writes: values(&tool.writes),
+            ..Description::default()
+        };
+        (description, problem)
+    }
+
+    fn describe_command(&self, command: &RawValue) -> (Description, Option<Remark>) {
+        let folder = self.setup.folder();
+        let effects = serde_json::from_str::<String>(command.get())
+            .map_err(|_| "the command is not a text".to_owned())
+            .and_then(|command| self.shell.effects(&command, &folder));
+        match effects {
+            Ok(effects) => {
+                let values = |paths: &[String]| Some(paths.iter().map(|path| raw(quoted(path))).collect());
+                let (reads, writes) = (values(&effects.reads), values(&effects.writes));
+                let description = Description { reads, writes, is_exact: true, ..Description::default() };
+                (description, Some(Remark::Touches(effects.describe(&folder))))
+            }
+            Err(why) => (Description::default(), Some(Remark::Touches(format!("Not understood: {why}.")))),
+        }
+    }
+}
+
+/// A browser answers an action on its tabs with their state, so the scripted output becomes a tab's title.
+fn output(call: &Call) -> String {
+    let is_about_tabs =
+        call.toolset == Some(Toolset::Browser) && call.name.trim_end_matches('s').ends_with("_tab");
+    if !is_about_tabs || call.ending == Ending::Fails {
+        return quoted(&call.output);
+    }
+    let tab =
+        format!(r#"{{"tab_id":"1","title":{},"url":"about:blank","active":true}}"#, quoted(&call.output));
+    let changes =
+        if call.name == "new_tab" { r#","state_changes":[{"type":"tab_opened","tab_id":"1"}]"# } else { "" };
+    format!(r#"[{{"type":"browser_state","tabs":[{tab}]{changes}}}]"#)
+}

@@ -1,0 +1,57 @@
+//! The tools, and the settings under which their calls run.
+
+use serde::{Deserialize, Serialize};
+use toolbatch::{Toolset, batch::Strategy};
+
+use super::json::json_text;
+
+pub const DEFAULT_FOLDER: &str = "/project";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct Tool {
+    pub name: String,
+    pub description: String,
+    #[serde(deserialize_with = "json_text")]
+    pub schema: String,
+    pub read_only: bool,
+    pub reads: Vec<String>,
+    pub writes: Vec<String>,
+    /// The field that holds a bash command. It takes the place of the three above.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub shell: String,
+    /// It is a sub-agent.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub delegates: bool,
+    /// The name that its calls still have, while a name being typed is another tool's.
+    #[serde(skip)]
+    pub called_as: Option<String>,
+}
+
+/// The settings that decide how a turn's calls run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Setup {
+    pub strategy: Strategy,
+    pub concurrency: usize,
+    pub stop_on_error: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub streaming: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub eager: bool,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub cwd: String,
+    /// What the tools that are called declare.
+    pub tools: Vec<Tool>,
+    pub toolsets: Vec<Toolset>,
+}
+
+impl Setup {
+    /// The working folder, as an absolute path.
+    pub fn folder(&self) -> String {
+        match self.cwd.trim() {
+            "" => DEFAULT_FOLDER.into(),
+            typed => format!("/{}", typed.trim_matches('/')),
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! One turn of a session: its calls, and how each goes.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use strum::{EnumString, IntoStaticStr};
+use toolbatch::Toolset;
+
+use super::{json::json_text, setup::Setup};
+
+/// With those inside sub-agents.
+pub const MOST_CALLS: usize = 100;
+const DEFAULT_REPLY_MS: u32 = 500;
+
+/// A user message, if any, and the calls that Claude then makes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct Turn {
+    pub prompt: String,
+    pub calls: Vec<Call>,
+    pub mistakes: Vec<Mistake>,
+    /// How long the reply takes, if that is set or recorded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reply_ms: Option<u32>,
+    /// A real reply's content, as JSON.
+    pub reply: Option<String>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub stop_reason: String,
+    /// A real reply that was cut off or refused is shown, but is no part of the conversation.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_discarded: bool,
+    /// What core's loop made of a real reply.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sequel: Option<Sequel>,
+    /// Set once Claude has got this turn's results.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sent: Option<Sent>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sent {
+    /// The messages that answered the reply, as JSON.
+    pub answers: Vec<String>,
+    pub setup: Setup,
+}
+
+impl Turn {
+    /// Whether this is a real reply without calls.
+    pub fn is_final(&self) -> bool {
+        self.reply.is_some() && self.calls.is_empty()
+    }
+
+    /// Whether Claude has had the last word, so that only the user can go on.
+    pub fn is_finished(&self) -> bool {
+        !self.is_discarded && self.sequel.map_or(self.is_final(), |sequel| sequel == Sequel::Done)
+    }
+
+    pub fn reply_time(&self) -> u32 {
+        self.reply_ms.unwrap_or(DEFAULT_REPLY_MS)
+    }
+
+    /// When the call at `index` arrives. Unless that is set, the `count` calls of its reply are evenly spread.
+    pub fn arrival(&self, index: usize, position: usize, count: usize) -> u32 {
+        let evenly = u64::from(self.reply_time()) * (position as u64 + 1) / count.max(1) as u64;
+        self.calls.get(index).and_then(|call| call.arrives_ms).unwrap_or(evenly as u32)
+    }
+
+    /// Each call, followed by those inside it.
+    pub fn all_calls(&self) -> impl Iterator<Item = &Call> {
+        self.calls.iter().flat_map(|call| [call].into_iter().chain(&call.calls))
+    }
+
+    pub fn call(&self, place: Place) -> Option<&Call> {
+        let outer = self.calls.get(place.outer)?;
+        place.inner.map_or(Some(outer), |inner| outer.calls.get(inner))
+    }
+
+    /// The turn's own calls, or those of the sub-agent at `parent`.
+    pub fn batch_mut(&mut self, parent: Option<usize>) -> Option<&mut Vec<Call>> {
+        match parent {
+            Some(parent) => self.calls.get_mut(parent).map(|parent| &mut parent.calls),
+            None => Some(&mut self.calls),
+        }
+    }
+}
+
+/// Where a call is in its turn. It is written from 1, as `2` or `2.1`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub outer: usize,
+    /// Its index among the calls of the sub-agent at `outer`.
+    pub inner: Option<usize>,
+}
+
+impl Place {
+    pub fn outer(index: usize) -> Self {
+        Self { outer: index, inner: None }
+    }
+
+    pub fn inside(self, index: usize) -> Self {
+        Self { inner: Some(index), ..self }
+    }
+
+    pub fn in_batch(parent: Option<usize>, index: usize) -> Self {
+        parent.map_or(Self::outer(index), |parent| Self::outer(parent).inside(index))
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}", self.outer + 1)?;
+        self.inner.map_or(Ok(()), |inner| write!(out, ".{}", inner + 1))
+    }
+}
+
+/// What follows a real reply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Sequel {
+    /// Another request, with nothing from the user.
+    GoesOn,
+    Done,
+    CutOff,
+    Refused,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct Call {
+    /// Set only for a real call.
+    pub id: String,
+    pub name: String,
+    pub toolset: Option<Toolset>,
+    #[serde(deserialize_with = "json_text")]
+    pub input: String,
+    /// When the call is complete, from the start of its reply.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub arrives_ms: Option<u32>,
+    /// For a sub-agent, the time before its own calls.
+    pub duration_ms: u32,
+    pub output: String,
+    pub ending: Ending,
+    /// The batch that a sub-agent runs.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<Call>,
+}
+
+impl Default for Call {
+    fn default() -> Self {
+        Self {
+            id: String::new(),
+            name: String::new(),
+            toolset: None,
+            input: "{}".into(),
+            arrives_ms: None,
+            duration_ms: 600,
+            output: "OK".into(),
+            ending: Ending::Succeeds,
+            calls: Vec::new(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, EnumString, IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Ending {
+    Succeeds,
+    Fails,
+    Hangs,
+    Approved,
+    Denied,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mistake {
+    Split,
+    TextFirst,
+    Dropped,
+    WrongId,
+}

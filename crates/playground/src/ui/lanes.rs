@@ -1,0 +1,156 @@
+//! A timeline's rows: one for each reply, and one for each call.
+//!
+//! Positions are CSS variables from 0 to 1. Playing changes only `--now`, and the style sheet does the rest.
+
+use leptos::prelude::*;
+use toolbatch::{
+    batch::Status,
+    machine::{Cause, Exchange},
+};
+
+use super::{
+    controls::*,
+    numbers::{count, seconds},
+};
+use crate::model::{
+    declared::fields_of,
+    script::Remark,
+    timeline::{Bar, Timeline},
+    turn::{Call, Turn},
+};
+
+const LONGEST_INPUT: usize = 120;
+
+pub fn share(part: u64, whole: u64) -> String {
+    format!("{}e-4", part * 10_000 / whole.max(1))
+}
+
+pub fn view(timeline: &Timeline, turn: &Turn) -> AnyView {
+    let mut rows = Vec::new();
+    for (number, exchange) in timeline.exchanges.iter().enumerate() {
+        let bars: Vec<_> = timeline.bars.iter().filter(|bar| bar.timing.reply == number).collect();
+        rows.push(reply_lane(number, exchange, &bars, timeline.total_ms()));
+        rows.extend(bars.iter().filter_map(|bar| Some(call_lane(bar, turn.call(bar.place)?, timeline))));
+    }
+    rows.push(legend(timeline));
+    group("", rows)
+}
+
+fn reply_lane(number: usize, exchange: &Exchange, bars: &[&Bar], total: u64) -> AnyView {
+    let Exchange { started_at, replied_at, .. } = *exchange;
+    let calls = bars.iter().filter(|bar| bar.place.inner.is_none()).count();
+    let mut pieces = vec![segment("piece model", started_at, replied_at, total)];
+    for arrived_at in bars.iter().filter_map(|bar| early_arrival(bar, exchange)) {
+        pieces.push(segment("arrival", arrived_at, arrived_at, total));
+    }
+    let name = vec![span("name", format!("Reply {}", number + 1)), span("muted", count(calls, "call"))];
+    let length = span("status skipped", seconds(replied_at - started_at));
+    group("lane reply", vec![group("who", name), group("track", pieces), length])
+}
+
+/// When a call of the reply itself arrived, if that was before its end.
+fn early_arrival(bar: &Bar, exchange: &Exchange) -> Option<u64> {
+    bar.timing.arrived_at.filter(|&at| at < exchange.replied_at && bar.place.inner.is_none())
+}
+
+fn call_lane(bar: &Bar, call: &Call, timeline: &Timeline) -> AnyView {
+    let (timing, total) = (&bar.timing, timeline.total_ms());
+    let mut pieces = Vec::new();
+    let mut from = timing.arrived_at.unwrap_or_default();
+    for wait in &timing.waits {
+        let class = if wait.cause == Cause::Decision { "piece ask" } else { "piece wait" };
+        pieces.push(segment(class, from, wait.until, total));
+        from = wait.until;
+    }
+    pieces.extend(running(bar, call, total));
+
+    let end = timing.ended_at.unwrap_or(total);
+    let (class, words) = match timing.status {
+        Some(Status::Ok) => ("status good", format!("✓ {}", seconds(end - timing.started_at.unwrap_or(end)))),
+        Some(Status::Skipped) => ("status skipped", "– skipped".into()),
+        Some(other) => ("status bad", format!("✕ {}", <&str>::from(other))),
+        None => ("status skipped", "– not made".into()),
+    };
+    let status = view! { <span class=class style=("--to", share(end, total))>{words}</span> }.into_any();
+    let separator = if bar.place.inner.is_some() { "" } else { "." };
+    let name =
+        format!("{}{separator} {}{}", bar.place, call.name, if timing.is_critical { " ◆" } else { "" });
+    let input = gist(&call.input);
+    let input = view! { <span class="muted" title=input.clone()>{input.clone()}</span> }.into_any();
+    group(
+        if bar.place.inner.is_some() { "lane inner" } else { "lane" },
+        vec![
+            group("who", vec![span("name", name), input]),
+            group("track", pieces),
+            status,
+            notes(bar, timeline),
+        ],
+    )
+}
+
+/// An input in few words. A lone text needs no field name.
+fn gist(input: &str) -> String {
+    let fields = fields_of(input);
+    let lone = fields.values().next().filter(|_| fields.len() == 1);
+    let text = lone.and_then(|value| serde_json::from_str::<String>(value.get()).ok());
+    let words =
+        text.unwrap_or_else(|| input.trim().trim_start_matches('{').trim_end_matches('}').replace('"', ""));
+    words.chars().take(LONGEST_INPUT).collect()
+}
+
+fn notes(bar: &Bar, timeline: &Timeline) -> AnyView {
+    let mut notes = Vec::new();
+    if let Some(other) = bar.timing.races_with {
+        notes.push(span("tag bad", format!("⚠ races with call {}", timeline.bars[other].place)));
+    }
+    match &bar.remark {
+        Some(Remark::Touches(words)) => notes.push(sentence("touches", words)),
+        Some(Remark::Problem(words)) => notes.push(sentence("problem", words)),
+        None => {}
+    }
+    if !bar.reason.is_empty() {
+        notes.push(sentence("muted", &bar.reason));
+    }
+    group("notes", notes)
+}
+
+fn legend(timeline: &Timeline) -> AnyView {
+    let any = |holds: &dyn Fn(&Bar) -> bool| timeline.bars.iter().any(holds);
+    let is_early = |bar: &Bar| early_arrival(bar, &timeline.exchanges[bar.timing.reply]).is_some();
+    let keys = [
+        (true, "key model", "Claude replies"),
+        (any(&is_early), "key arrives", "a call arrives"),
+        (true, "key wait", "waiting"),
+        (
+            any(&|bar| bar.timing.waits.iter().any(|wait| wait.cause == Cause::Decision)),
+            "key ask",
+            "approval",
+        ),
+        (true, "key", "running"),
+        (any(&|bar| bar.place.inner.is_some()), "key hosting", "its own calls run"),
+        (true, "key critical", "◆ critical path"),
+    ];
+    let used = keys.into_iter().filter(|(is_used, ..)| *is_used);
+    group("legend", used.map(|(_, class, meaning)| span(class, meaning)).collect())
+}
+
+/// The time that a call's tool runs for. A sub-agent's is hollow while its own calls run.
+pub fn running(bar: &Bar, call: &Call, total: u64) -> Vec<AnyView> {
+    let (Some(start), Some(end)) = (bar.timing.started_at, bar.timing.ended_at) else { return Vec::new() };
+    let class = match (bar.timing.races_with, bar.timing.status) {
+        (Some(_), _) => "piece race",
+        (_, Some(Status::Ok)) if bar.timing.is_critical => "piece critical",
+        (_, Some(Status::Ok)) => "piece",
+        _ => "piece failed",
+    };
+    if call.calls.is_empty() {
+        return vec![segment(class, start, end, total)];
+    }
+    let own_end = end.min(start + u64::from(call.duration_ms));
+    vec![segment("piece hosting", start, end, total), segment(class, start, own_end, total)]
+}
+
+fn segment(class: &'static str, from: u64, to: u64, total: u64) -> AnyView {
+    view! { <span class=class style=("--from", share(from, total)) style=("--to", share(to, total))></span> }
+        .into_any()
+}

@@ -1,0 +1,31 @@
+// The bash parser of `toolbatch/shell`, downloaded once a tool needs it. See `crates/playground/src/host.rs`.
+
+import { instantiate } from "../wasm/shell-instance.js";
+
+let module: WebAssembly.Module;
+let parser: ReturnType<typeof instantiate> | undefined;
+let loading: Promise<void> | undefined;
+
+async function download(): Promise<void> {
+  const response = await fetch(new URL("./shell.wasm", import.meta.url));
+  module = await WebAssembly.compile(await response.arrayBuffer());
+}
+
+/** Once for the whole page, unless it fails. */
+export function loadShell(): Promise<void> {
+  return (loading ??= download().catch((error: unknown) => {
+    loading = undefined;
+    throw error;
+  }));
+}
+
+export function shellEffects(command: string, folder: string): string {
+  try {
+    parser ??= instantiate(module);
+    return parser.effects(command, folder, false);
+  } catch {
+    // An instance that has crashed is in an unknown state.
+    parser = undefined;
+    return "{}";
+  }
+}
