@@ -1,5 +1,6 @@
-export { aiSdkTools } from "./adapters/ai-sdk.js";
+export { aiSdkTools } from "./adapters/ai-sdk/export.js";
 export { guard, type Guard, type GuardOptions } from "./adapters/guard.js";
+export { importTools } from "./adapters/import.js";
 export { mcpTools, type McpClient } from "./adapters/mcp.js";
 export { toolRunnerTools } from "./adapters/tool-runner.js";
 export { assemble } from "./batch/assemble.js";

@@ -21,6 +21,9 @@ export async function buildLibrary() {
   say("bundling the package");
   await bundleEntries("js/entry", "dist");
   await bundleEntries("js/shell", "dist/shell");
+  const langgraph = { entryPoints: ["js/adapters/langchain/tool-node.ts"], external: ["@langchain/core"] };
+  await bundle({ ...langgraph, outfile: "dist/langgraph.js" });
+  await bundle({ ...langgraph, outfile: "dist/langgraph.cjs", format: "cjs" });
   await bundle({
     ...common,
     entryPoints: ["js/cli/main.ts"],

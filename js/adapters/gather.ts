@@ -1,10 +1,9 @@
-// Other people's loops hand over calls one by one. This makes a batch of them again.
+// Other people's loops hand over calls one by one. The adapters make a batch of them again.
 
-import type { ReplyBlock, ResultBlock, ToolDefinition, ToolResult } from "../types/messages.js";
-import { withDefaults } from "../batch/options.js";
-import { OPEN_GUEST, type Host } from "../batch/toolbox.js";
+import { OPEN_GUEST, type Host, type Visit } from "../batch/guest.js";
 import { stringifyData } from "../json.js";
 import { utf8 } from "../platform.js";
+import type { ReplyBlock, ResultBlock, ToolDefinition, ToolResult } from "../types/messages.js";
 import type { RunOptions } from "../types/run.js";
 import type { Toolbox } from "../types/tools.js";
 
@@ -12,25 +11,40 @@ export type AdapterOptions = Omit<RunOptions, "resume" | "signal">;
 export type NamedDefinition = Extract<ToolDefinition, { name: string }>;
 export type Output = string | ResultBlock[];
 
-export async function runGathered(tools: Toolbox, calls: ReplyBlock[], options: RunOptions): Promise<ToolResult[]> {
-  const batch = (tools as Toolbox & Host)[OPEN_GUEST](withDefaults(tools.options, options));
+export interface Answer {
+  result: ToolResult;
+  /** What the tool threw. */
+  error?: unknown;
+}
+
+export async function runGathered(
+  tools: Toolbox,
+  calls: ReplyBlock[],
+  visits: Visit[],
+  options: RunOptions,
+): Promise<Answer[]> {
   const json = stringifyData(calls);
+  const batch = (tools as Host)[OPEN_GUEST](options, visits);
   batch.tell((machine, id, now) => {
     machine.reply(id, utf8(json), now);
     if (options.signal?.aborted) machine.cancel(id, undefined, now);
   });
-  const [message] = (await batch.concluded).messages as { content: ToolResult[] }[];
-  return message?.content ?? [];
+  return answersOf(await batch.concluded);
 }
 
-/** Both loops take a thrown error for an error result. */
-export function outputOf({ content = "", is_error: isError }: Partial<ToolResult> = {}): Output {
+export function answersOf({ messages, calls }: { messages: unknown[]; calls: { error?: unknown }[] }): Answer[] {
+  const results = (messages[0] as { content: ToolResult[] } | undefined)?.content ?? [];
+  return results.map((result, place) => ({ result, error: calls[place]?.error }));
+}
+
+/** The loops take a thrown error for an error result. */
+export function outputOf({ result: { content = "", is_error: isError }, error }: Answer): Output {
   if (!isError) return content;
-  throw new Error(
+  const text =
     typeof content === "string"
       ? content
-      : content.map((block) => (block.type === "text" ? block.text : "")).join("\n"),
-  );
+      : content.map((block) => (block.type === "text" ? block.text : "")).join("\n");
+  throw error instanceof Error && error.message === text ? error : new Error(text, { cause: error });
 }
 
 /** Toolsets have no name, and so cannot be offered through an adapter. */

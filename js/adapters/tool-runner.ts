@@ -1,4 +1,5 @@
-import type { ReplyBlock, ToolResult } from "../types/messages.js";
+import type { Visit } from "../batch/guest.js";
+import type { ReplyBlock } from "../types/messages.js";
 import type { RunOptions } from "../types/run.js";
 import type { Toolbox } from "../types/tools.js";
 import {
@@ -6,6 +7,7 @@ import {
   outputOf,
   runGathered,
   type AdapterOptions,
+  type Answer,
   type NamedDefinition,
   type Output,
 } from "./gather.js";
@@ -20,29 +22,49 @@ export type RunnableTool = NamedDefinition & {
 
 interface Group {
   calls: ReplyBlock[];
-  results: Promise<ToolResult[]>;
+  visits: Visit[];
+  answers: Promise<Answer[]>;
 }
 
 /** The toolbox as `tools` for the official SDK's `client.beta.messages.toolRunner`. */
 export function toolRunnerTools(tools: Toolbox, options: AdapterOptions = {}): RunnableTool[] {
   let gathering: Group | undefined;
-  // The runner hands over all calls of a reply without yielding, so one microtask later the batch is complete.
-  const open = (signal: RunOptions["signal"]): Group => {
-    const calls: ReplyBlock[] = [];
-    const results = Promise.resolve().then(() => {
-      gathering = undefined;
-      return runGathered(tools, calls, { ...options, signal });
-    });
-    return { calls, results };
-  };
+  const lookedUp = new Set<string>();
+
+  // A runner hands over all calls of a reply without yielding, so one microtask later the batch is complete.
+  function open(signal: RunOptions["signal"]): Group {
+    const group: Group = {
+      calls: [],
+      visits: [],
+      answers: Promise.resolve().then(() => {
+        if (gathering === group) gathering = undefined;
+        return runGathered(tools, group.calls, group.visits, { ...options, signal });
+      }),
+    };
+    return group;
+  }
+
+  // Another runner's reply may come before that microtask. Its only sign is that a runner first goes through its
+  // tools several times, whereas finding the tool of one call reads no name twice.
+  function noteLookUp(name: string): void {
+    if (lookedUp.has(name)) gathering = undefined;
+    lookedUp.add(name);
+  }
+
   return namedDefinitions(tools).map((definition) => ({
     ...definition,
+    get name() {
+      noteLookUp(definition.name);
+      return definition.name;
+    },
     // The toolbox validates, so that an invalid write still stops what depends on it.
     parse: (input) => input,
     run: async (input, context) => {
-      const { calls, results } = (gathering ??= open(context?.signal));
-      const index = calls.push({ type: "tool_use", id: context?.toolUse.id ?? "", name: definition.name, input }) - 1;
-      return outputOf((await results)[index]);
+      lookedUp.clear();
+      const { calls, visits, answers } = (gathering ??= open(context?.signal));
+      const place = calls.push({ type: "tool_use", id: context?.toolUse.id ?? "", name: definition.name, input }) - 1;
+      visits.push({ framework: "tool-runner", options: context ?? {} });
+      return outputOf((await answers)[place] as Answer);
     },
   }));
 }

@@ -7,10 +7,11 @@ import { utf8 } from "../platform.js";
 import type { Catalogue, Entry } from "../tools/catalogue.js";
 import { errorJson, errorText, outputJson } from "../tools/output.js";
 import type { Validated } from "../tools/schema.js";
-import type { Approval, CallRecord, RunOptions, Usage } from "../types/run.js";
+import type { Approval, CallEvent, CallRecord, RunOptions, Usage } from "../types/run.js";
 import type { ToolContext } from "../types/tools.js";
 import { Call, drain, isGenerator } from "./call.js";
 import { now, type CallId, type Driver, type Listener, type Machine } from "./driver.js";
+import { VISIT, type Visit } from "./guest.js";
 import { fill } from "./held.js";
 import { notify } from "./listeners.js";
 
@@ -36,6 +37,7 @@ export interface Setting {
   conclude: (machine: Machine, batch: Batch) => string;
   /** What lets a tool run batches and loops inside its call. */
   nest: (parent: CallId, call: Call) => Pick<ToolContext, "run" | "loop">;
+  visits: (Visit | undefined)[] | undefined;
   /** It only plans, so nothing may be awaited. */
   isSynchronous?: boolean;
 }
@@ -177,24 +179,16 @@ export class Batch implements Listener {
   }
 
   private start(place: number): void {
-    const { driver, nest, options } = this.setting;
+    const { driver, nest, visits } = this.setting;
     const call = this.calls[place] as Call;
     const { id, name, input } = call;
     const own = { batch: this.id, index: place };
     const progress = (value: unknown): void => {
-      if (!call.isAborted)
-        notify("onEvent", options.onEvent, {
-          type: "progress",
-          id,
-          name,
-          input,
-          status: "pending",
-          startedAt: undefined,
-          endedAt: undefined,
-          progress: value,
-        });
+      const record = { id, name, status: "pending", startedAt: call.startedAt, endedAt: undefined } as const;
+      if (!call.isAborted) this.announce(place, { type: "progress", ...record, input, progress: value });
     };
-    const context: ToolContext = {
+    const context: ToolContext & { [VISIT]: Visit | undefined } = {
+      [VISIT]: visits?.[place],
       id,
       get signal() {
         return call.signal;
@@ -253,7 +247,13 @@ export class Batch implements Listener {
       input: call ? call.input : input,
       ...(fill(details, this.textAt) as object),
     };
+    if (call) call.startedAt = event.startedAt;
+    this.announce(place, event);
+  }
+
+  private announce(place: number, event: CallEvent): void {
     notify("onEvent", this.setting.options.onEvent, event);
+    this.setting.visits?.[place]?.onEvent?.(event);
   }
 
   private completed({ id, name, status, startedAt, endedAt, withdrawn }: CallRecord, place: number): CallRecord {

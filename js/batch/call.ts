@@ -6,6 +6,8 @@ export class Call {
   text: string | undefined;
   /** What it threw. */
   failure: { error: unknown } | undefined;
+  /** Known only where someone listens to events. */
+  startedAt: number | undefined;
   isAborted = false;
   private controller: AbortController | undefined;
 

@@ -21,15 +21,17 @@ export interface Place {
     open(machine: Machine, toolbox: CoreToolbox, options: string): number;
     conclude(machine: Machine, id: number, texts: Batch): string;
   };
+  visits?: Setting["visits"];
   /** More of core's options. */
   mode?: { isGuest?: boolean; onlyPlans?: boolean };
 }
 
 export function open(place: Place, options: RunOptions): Batch {
-  const { catalogue, loop, mode, driver = currentDriver() } = place;
+  const { catalogue, loop, mode, visits, driver = currentDriver() } = place;
   const settings = JSON.stringify({
     ...coreOptions(options),
     ...mode,
+    ...(visits && { reportsCalls: true }),
     cwd: platform.cwd(),
     folder: catalogue.options.cwd,
     parent: place.parent ?? driver.enclosing?.getStore(),
@@ -39,6 +41,7 @@ export function open(place: Place, options: RunOptions): Batch {
     driver,
     catalogue,
     options,
+    visits,
     nest: place.nest(options),
     isSynchronous: mode?.onlyPlans === true,
     open: (machine) =>

@@ -3,17 +3,10 @@ import { requireAtLeast } from "../error.js";
 import { Catalogue } from "../tools/catalogue.js";
 import type { RunOptions } from "../types/run.js";
 import type { Tool, Toolbox, ToolboxOptions, ToolContext } from "../types/tools.js";
-import type { Batch } from "./batch.js";
+import { OPEN_GUEST, TOOLS, type Host } from "./guest.js";
 import { loop } from "./loop.js";
 import { inherited, withDefaults } from "./options.js";
 import { open, openWith, run, type Place } from "./run.js";
-
-/** Under this key a toolbox opens a batch inside another's loop. */
-export const OPEN_GUEST: unique symbol = Symbol.for("toolbatch.openGuest");
-
-export interface Host {
-  [OPEN_GUEST]: (options: RunOptions) => Batch;
-}
 
 /** Gathers tools. Calls that conflict keep Claude's order, and all others overlap. */
 export function toolbox<Schemas extends Record<string, unknown>>(
@@ -32,7 +25,7 @@ export function toolbox<Schemas extends Record<string, unknown>>(
     };
   };
   const place = { catalogue, nest };
-  const box: Toolbox & Host = {
+  const box: Host = {
     options,
     get definitions() {
       return catalogue.definitions;
@@ -41,7 +34,8 @@ export function toolbox<Schemas extends Record<string, unknown>>(
     run: (async (reply: unknown, own?: RunOptions) => run(place, reply, withDefaults(options, own))) as Toolbox["run"],
     loop: async (client, request, own) =>
       loop(place, client as never, request, withDefaults(options, own as RunOptions)) as never,
-    [OPEN_GUEST]: (own) => open({ ...place, mode: { isGuest: true } }, own),
+    [OPEN_GUEST]: (own, visits) => open({ ...place, visits, mode: { isGuest: true } }, withDefaults(options, own)),
+    [TOOLS]: tools as Record<string, Tool>,
   };
   return box as Toolbox as Toolbox<Schemas>;
 }

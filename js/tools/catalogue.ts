@@ -87,12 +87,12 @@ function toolEntry(name: string, tool: Tool, options: ToolboxOptions): Entry {
       const description = tool.description === undefined ? {} : { description: tool.description };
       return { name, ...description, input_schema: jsonSchemaOf(name, tool), ...tool.definition };
     },
-    validate: validatorOf(name, tool.input_schema, timeoutMs),
-    describe: (_, { input, problem }, { cwd: folder, session }) => {
+    validate: withApproval(validatorOf(name, tool.input_schema, timeoutMs), tool.approval),
+    describe: (_, { input, problem, needsApproval }, { cwd: folder, session }) => {
       const exact = access && answerOf(() => access(input, { cwd: folder, session }), undefined);
       return {
         problem,
-        needsApproval: problem === undefined && holds(tool.approval, input, true),
+        needsApproval: needsApproval ?? Boolean(tool.approval),
         readOnly: typeof readOnly === "function" ? holds(readOnly, input, false) : undefined,
         reads: exact ? resourcesOf(() => exact.reads ?? [], input) : resourcesOf(tool.reads, input),
         writes: exact ? resourcesOf(() => exact.writes ?? [], input) : resourcesOf(tool.writes, input),
@@ -100,6 +100,24 @@ function toolEntry(name: string, tool: Tool, options: ToolboxOptions): Entry {
       };
     },
     run: (_, input, context) => tool.run(input, context),
+  };
+}
+
+/** Like a schema, `approval` may answer with a promise. If it fails, the call needs a decision. */
+function withApproval(validate: Validate, approval: Tool["approval"]): Validate {
+  if (typeof approval !== "function") return validate;
+  const ask = (validated: Validated): ReturnType<Validate> => {
+    const answered = (answer: unknown): Validated => ({ ...validated, needsApproval: Boolean(answer) });
+    try {
+      const answer = validated.problem === undefined && approval(validated.input);
+      return answer instanceof Promise ? answer.then(answered, () => answered(true)) : answered(answer);
+    } catch {
+      return answered(true);
+    }
+  };
+  return (input) => {
+    const validated = validate(input);
+    return validated instanceof Promise ? validated.then(ask) : ask(validated);
   };
 }
 

@@ -11,6 +11,7 @@ import { errorText } from "./output.js";
 export interface Validated {
   input: unknown;
   problem?: string;
+  needsApproval?: boolean;
 }
 
 export type Validate = (input: unknown) => Validated | Promise<Validated>;

@@ -73,11 +73,14 @@ export interface Tool<Schema = unknown> {
   /** MCP's hints. `readOnlyHint` counts as `readOnly`. */
   annotations?: { readOnlyHint?: boolean | undefined };
   /** Whether a call needs a decision from `approve`. */
-  approval?: boolean | ((input: InputOf<Schema>) => boolean);
+  approval?: boolean | ((input: InputOf<Schema>) => boolean | Promise<boolean>);
   timeoutMs?: number;
   /** The most calls of this tool at once, over all batches of the toolbox. */
   concurrency?: number;
 }
+
+/** What toolbatch must be told of tools that come from elsewhere, by each tool's name. */
+export type Declarations<Name extends string = string> = { [Key in Name]?: Omit<Tool, "run"> };
 
 export type ToolsetRun = (action: string, input: Untyped, context: ToolContext) => unknown;
 

@@ -34,3 +34,15 @@ test("a validation that never ends is held to its tool's time limit", async () =
   });
   assert.deepEqual(statuses(await tools.run([call("a", "stuck"), call("b", "act")])), ["invalid", "ok"]);
 });
+
+const OUT_OF_MEMORY = `
+  import { check, repair, toolbox } from "toolbatch";
+  const tools = toolbox({ act: { run: async () => { try { repair(large); } catch ({ code }) { return code; } } } });
+  const large = JSON.stringify(Array.from({ length: 300000 }, () => ({ role: "user", content: [{ type: "text", text: "x" }] })));
+  const { message } = await tools.run([{ type: "tool_use", id: "a", name: "act", input: {} }]);
+  console.log(message.content[0].content, check([{ role: "user", content: "Hi." }]).ok);`;
+
+test("running out of memory costs one call, and no batch that is under way", () => {
+  const flags = ["--wasm-max-mem-pages=500", "--input-type=module"];
+  assert.equal(execFileSync(process.execPath, flags, { input: OUT_OF_MEMORY, encoding: "utf8" }), "limit true\n");
+});

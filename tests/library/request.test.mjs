@@ -25,20 +25,24 @@ const runners = {
 };
 
 for (const [language, [command, ...args]] of Object.entries(runners)) {
-  test(
-    `the exported ${language} delivers the same request`,
-    { skip: !command && "Python 3 is not installed" },
-    async (context) => {
-      const api = await startApi(context, []);
-      const code = snippet(request, language);
-      assert.doesNotMatch(code.replaceAll("\n", ""), /\p{Cc}/u);
-      await execute(command, [...args, code], { env: pointedAt(api) });
-      assert.deepEqual(
-        api.requests.map(({ body }) => body),
-        [request],
-      );
-    },
-  );
+  const skip = !command && "Python 3 is not installed";
+
+  test(`the exported ${language} runs with a large max_tokens`, { skip }, async (context) => {
+    const api = await startApi(context, []);
+    await execute(command, [...args, snippet({ ...request, max_tokens: 32_000 }, language)], { env: pointedAt(api) });
+    assert.equal(api.requests[0].body.max_tokens, 32_000);
+  });
+
+  test(`the exported ${language} delivers the same request`, { skip }, async (context) => {
+    const api = await startApi(context, []);
+    const code = snippet(request, language);
+    assert.doesNotMatch(code.replaceAll("\n", ""), /\p{Cc}/u);
+    await execute(command, [...args, code], { env: pointedAt(api) });
+    assert.deepEqual(
+      api.requests.map(({ body }) => body),
+      [request],
+    );
+  });
 }
 
 test("the flag goes where it works, and nowhere else", () => {

@@ -138,3 +138,9 @@ test("input that was not JSON stays invalid across a pause", async () => {
   );
   assert.deepEqual(statuses(await tools.run(reply, { resume: paused, approve: () => true })), ["ok", "invalid"]);
 });
+
+test("a ping's data is never read", async () => {
+  const body = sseOf(eventsOf({ role: "assistant", content: [call("a", "act")], stop_reason: "tool_use", usage: {} }));
+  const pinged = body.replace("event: content_block_start", "event: ping\ndata: {}\n\n$&");
+  assert.deepEqual(statuses(await toolbox({ act: { run: () => "" } }).run(new Response(pinged))), ["ok"]);
+});

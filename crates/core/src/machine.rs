@@ -10,6 +10,7 @@ pub use crate::{
         conclusion::{Conclusion, HeldTexts, PlannedCall},
         conversation::{Exit, Loop, LoopAction, LoopEvent, LoopOptions, Steering, Summary},
         engine::Engine,
+        mcp,
         opening::{Opening, mend_request},
         progress::Surroundings,
         protocol::{Action, CallEvent, CallRecord, Event, Output, RunOptions, Verdict},

@@ -7,6 +7,7 @@ mod machine;
 use serde::{Serialize, de::DeserializeOwned};
 use toolbatch::{
     Error, ErrorCode, Toolset,
+    machine::mcp,
     request::{self, Draft},
 };
 use wasm_bindgen::prelude::*;
@@ -74,4 +75,14 @@ pub fn assemble(reply: &[u8], outcomes: &[u8], max_output_bytes: Option<f64>) ->
     let most = max_output_bytes.map(|most| most as usize);
     let answered = toolbatch::host::assemble_for_host(text_of(reply), &outcomes, most).map_err(throw)?;
     Ok(format!("[[{}],{}]", answered.messages.join(","), answered.dialect.answers_with_one_message()))
+}
+
+#[wasm_bindgen]
+pub fn mcp_tool_name(name: &str) -> String {
+    mcp::tool_name(name)
+}
+
+#[wasm_bindgen]
+pub fn mcp_output(result: &[u8]) -> String {
+    mcp::output(text_of(result))
 }

@@ -1,6 +1,6 @@
 //! The engine and its loops.
 
-use std::{cell::OnceCell, mem::ManuallyDrop, sync::Arc};
+use std::{cell::OnceCell, sync::Arc};
 
 use toolbatch::machine::{self, Conclusion, Engine, Event, Files, Found, LoopEvent, Output, Surroundings};
 use wasm_bindgen::prelude::*;
@@ -25,8 +25,8 @@ extern "C" {
 }
 
 thread_local! {
-    /// It is never dropped, since that would need the reference types that this build leaves out.
-static FILE_SYSTEM: OnceCell<ManuallyDrop<FileSystem>> = const { OnceCell::new() };
+
+static FILE_SYSTEM: OnceCell<FileSystem> = const { OnceCell::new() };
 }
 
 struct HostFiles;
@@ -104,7 +104,6 @@ pub struct Machine(Engine);
 impl Machine {
     #[wasm_bindgen(constructor)]
     pub fn new(files: FileSystem) -> Self {
-        let files = ManuallyDrop::new(files);
         FILE_SYSTEM.with(|cell| _ = cell.set(files));
         Self(Engine::for_host(HostFiles))
     }

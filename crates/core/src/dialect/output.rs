@@ -2,7 +2,7 @@
 
 use crate::json::{Json, Key, Shape};
 
-const IMAGE_TYPES: [&str; 4] = ["image/jpeg", "image/png", "image/gif", "image/webp"];
+pub(crate) const IMAGE_TYPES: [&str; 4] = ["image/jpeg", "image/png", "image/gif", "image/webp"];
 
 type Member<'t> = (Key, &'t dyn Fn(Json) -> bool);
 

@@ -131,17 +131,7 @@ impl Progress {
     fn answer(&self) -> Vec<String> {
         let mut notes = self.notes_on_acts(|tracked| tracked.is_withdrawn);
         notes.extend(self.carried_notes.iter().cloned());
-        let mut drafts = Vec::new();
-        for (place, tracked) in self.standing() {
-            let mut draft = tracked.draft(place);
-            if let Some(input) = &tracked.edited_input {
-                draft.add_note(&format!(
-                    "[This call's input was edited when it was approved, to: {}]",
-                    compact(&mend(input))
-                ));
-            }
-            drafts.push(draft);
-        }
+        let mut drafts: Vec<_> = self.standing().map(|(place, tracked)| tracked.annotated(place)).collect();
         let Some(last) = drafts.last_mut() else { return user_message(&notes).into_iter().collect() };
         notes.iter().for_each(|note| last.add_note(note));
         self.form.write(drafts)

@@ -90,10 +90,7 @@ impl Engine {
             Event::Threw(place, output) => return self.settle(call(place), output, false),
             Event::Decided(place, verdict) => return self.decide(call(place), verdict),
             Event::Described(place, description) => return self.describe(call(place), &description),
-            Event::CancelCall(place) => {
-                self.scheduler.cancel_call(call(place));
-                return self.route_all(batch, now);
-            }
+            Event::CancelCall(place) => return self.cancel_call(call(place), now),
             Event::Cancel => return self.cancel(batch, now),
             Event::Reply(json) => self.take_reply(batch, json),
             Event::Call(json) => self.take_single_call(batch, json),
@@ -178,6 +175,8 @@ impl Engine {
                 progress.planned.push(call);
             } else if let Err(failure) = self.scheduler.add(batch, call) {
                 progress.failure = Some(failure);
+            } else if progress.calls[progress.handed_over - 1].is_cancelled {
+                self.scheduler.cancel_call(CallId { batch, index: progress.handed_over as u32 - 1 });
             }
         }
         if progress.handed_over == progress.calls.len()
@@ -197,6 +196,15 @@ impl Engine {
         self.scheduler.cancel(batch);
         self.hand_over(batch);
         self.route_all(batch, now);
+    }
+
+    fn cancel_call(&mut self, call: CallId, now: Instant) {
+        let progress = self.batches.get_mut(&call.batch);
+        if let Some(tracked) = progress.and_then(|progress| progress.calls.get_mut(call.index as usize)) {
+            tracked.is_cancelled = true;
+        }
+        self.scheduler.cancel_call(call);
+        self.route_all(call.batch, now);
     }
 
     /// Lets answers overtake the starts that have not yet reached the host.

@@ -7,6 +7,7 @@ pub(crate) mod conclusion;
 pub(crate) mod conversation;
 mod decisions;
 pub(crate) mod engine;
+pub mod mcp;
 pub(crate) mod opening;
 pub(crate) mod paused;
 pub(crate) mod progress;

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     Dialect, Error,
     dialect::reply::{Binary, ReplyCall},
-    json::{Document, Key},
+    json::{Document, Key, compact, mend},
     limits::MAX_CALLS,
     schedule::{
         call::{BatchId, BatchOptions, Call, Readiness, Status},
@@ -48,6 +48,8 @@ pub(super) struct Tracked {
     pub ended_at: Option<Instant>,
     pub is_asking: bool,
     pub is_deferred: bool,
+    /// It was cancelled before the scheduler had it.
+    pub is_cancelled: bool,
     pub is_withdrawn: bool,
     /// It returned, but with what its result cannot hold.
     pub is_rejected: bool,
@@ -74,6 +76,16 @@ impl Tracked {
     /// Whether its tool has started, and may have changed something.
     pub fn has_acted(&self) -> bool {
         self.may_write && self.started_at.is_some()
+    }
+
+    /// Its output, with a note if it ran with another input than Claude's.
+    pub fn annotated(&self, place: usize) -> Draft<'_> {
+        let mut draft = self.draft(place);
+        if let Some(input) = &self.edited_input {
+            let input = compact(&mend(input));
+            draft.add_note(&format!("[This call's input was edited when it was approved, to: {input}]"));
+        }
+        draft
     }
 
     pub fn draft(&self, place: usize) -> Draft<'_> {
@@ -177,6 +189,7 @@ impl Progress {
             ended_at: None,
             is_asking: false,
             is_deferred: false,
+            is_cancelled: false,
             is_withdrawn: false,
             is_rejected: false,
             is_prior: false,
@@ -263,7 +276,7 @@ impl Progress {
 
     /// A call's result, as if its batch had no other.
     fn result_alone(&self, place: usize) -> Option<String> {
-        let message = self.form.write(vec![self.calls[place].draft(place)]).into_iter().next()?;
+        let message = self.form.write(vec![self.calls[place].annotated(place)]).into_iter().next()?;
         if !self.form.dialect.answers_with_one_message() {
             return Some(message);
         }

@@ -69,7 +69,7 @@ pub enum Event<'e> {
     Returned(usize, Output),
     /// A tool has failed.
     Threw(usize, Output),
-    /// One call is to stop.
+    /// One call is to stop, or never to start. Later calls that depend on it are skipped.
     CancelCall(usize),
     /// The batch is to stop.
     Cancel,

@@ -1,0 +1,151 @@
+// A toolbox's tools as the AI SDK's.
+
+import { OPEN_GUEST, TOOLS, type Host, type Visit } from "../../batch/guest.js";
+import { invalid } from "../../error.js";
+import { validatorOf } from "../../tools/schema.js";
+import type { RunOptions, Untyped } from "../../types/run.js";
+import type { Toolbox } from "../../types/tools.js";
+import { namedDefinitions, outputOf, type AdapterOptions, type NamedDefinition, type Output } from "../gather.js";
+import { toModelOutput, type ModelOutput } from "./content.js";
+import { DEFINITION_FIELDS, ORIGINAL, type Imported } from "./import.js";
+import { Step } from "./step.js";
+
+interface CallOptions {
+  toolCallId: string;
+  messages: Untyped[];
+  abortSignal?: AbortSignal;
+}
+
+export interface AiSdkTool {
+  description: string;
+  inputSchema: Untyped;
+  onInputStart: (options: CallOptions) => void;
+  onInputAvailable: (options: CallOptions & { input: unknown }) => void;
+  execute: (input: unknown, options: CallOptions) => Promise<Output>;
+  toModelOutput: (result: { output: Output }) => ModelOutput;
+}
+
+type StepOf = (call: CallOptions) => Step;
+
+/** The toolbox as `tools` for the Vercel AI SDK's `generateText` and `streamText`. */
+export function aiSdkTools(tools: Toolbox, options: AdapterOptions = {}): Record<string, AiSdkTool> {
+  const own: Record<string, Imported> = (tools as Host)[TOOLS];
+  const hasBudget = (options.maxOutputBytes ?? tools.options.maxOutputBytes) !== undefined;
+  // Calls come when the reply is whole, so none needs to wait for a stop reason.
+  const batchOptions = { ...options, eager: true, approve: approverOf(tools, options) };
+  // Each step has its own list of messages.
+  const steps = new WeakMap<object, Step>();
+  const stepOf: StepOf = ({ messages }) => {
+    if (!steps.has(messages))
+      steps.set(messages, new Step((visits) => (tools as Host)[OPEN_GUEST](batchOptions, visits), hasBudget));
+    return steps.get(messages) as Step;
+  };
+  const exported = namedDefinitions(tools).map((definition) => {
+    const { name } = definition;
+    const imported = own[name] as Imported;
+    const tool = { ...fieldsOf(definition, imported[ORIGINAL]), ...hooksOf(name, own, stepOf) };
+    return [name, imported[ORIGINAL] ? asOriginal(name, imported, tool, hasBudget) : tool];
+  });
+  return Object.fromEntries(exported);
+}
+
+/** The SDK has already asked about a call of an imported tool with `needsApproval`. */
+function approverOf(tools: Toolbox, options: AdapterOptions): NonNullable<RunOptions["approve"]> {
+  const own: Record<string, Imported> = (tools as Host)[TOOLS];
+  const approve = options.approve ?? tools.options.approve;
+  return (call, context) => {
+    if (!call.parent && own[call.name]?.[ORIGINAL]?.needsApproval) return true;
+    return approve ? approve(call, context) : "defer";
+  };
+}
+
+function fieldsOf(definition: NamedDefinition, original: Untyped): object {
+  const fields: Untyped = definition;
+  const { name, description = "", input_schema: schema, type = "custom", strict, input_examples: examples } = fields;
+  if (type !== "custom" && original) return {};
+  if (type !== "custom")
+    throw invalid(`The AI SDK takes the tool ${JSON.stringify(name)} only from its Anthropic provider.`);
+  const anthropic = Object.entries(DEFINITION_FIELDS).map(([option, field]) => [option, fields[field]]);
+  return {
+    description,
+    // As the SDK's `jsonSchema` makes it, which unlike a Standard Schema reaches Claude unchanged. It validates
+    // nothing: the toolbox does, so that an invalid write still stops what depends on it.
+    inputSchema: { [Symbol.for("vercel.ai.schema")]: true, jsonSchema: structuredClone(schema), validate: undefined },
+    ...(strict !== undefined && { strict }),
+    ...(examples && { inputExamples: examples.map((input: unknown) => ({ input })) }),
+    providerOptions: { anthropic: Object.fromEntries(anthropic.filter(([, value]) => value !== undefined)) },
+  };
+}
+
+function hooksOf(name: string, tools: object, stepOf: StepOf): Untyped {
+  return {
+    onInputStart: (call: CallOptions) => stepOf(call).begin(call.toolCallId, name),
+    onInputAvailable: (call: Untyped) => stepOf(call).announce(call.toolCallId, name, call.input),
+    execute: async (input: unknown, call: CallOptions, visit: Visit = { framework: "ai-sdk", options: call }) => {
+      const step = stepOf(call);
+      if (!step.expects(call.toolCallId)) {
+        for (const part of awaitingApproval(call)) {
+          if (Object.hasOwn(tools, part.toolName)) step.announce(part.toolCallId, part.toolName, part.input);
+        }
+      }
+      if (!step.expects(call.toolCallId)) step.announce(call.toolCallId, name, input);
+      return outputOf(await step.execute(call.toolCallId, input, visit, call.abortSignal));
+    },
+    toModelOutput: ({ output }: { output: Output }) => toModelOutput(output),
+  };
+}
+
+/** A call that the user has approved runs in a later request, unannounced. This gives its reply's open calls. */
+function awaitingApproval({ toolCallId, messages }: CallOptions): Untyped[] {
+  const partsOf = (message: Untyped): Untyped[] => (Array.isArray(message.content) ? message.content : []);
+  const isCall = (part: Untyped): boolean => part.type === "tool-call";
+  const at = messages.findLastIndex((message) =>
+    partsOf(message).some((part) => isCall(part) && part.toolCallId === toolCallId),
+  );
+  if (at === -1) return [];
+  const results = messages
+    .slice(at)
+    .flatMap(partsOf)
+    .filter((part) => part.type === "tool-result" && part.output?.type !== "execution-denied");
+  const answered = new Set(results.map((part) => part.toolCallId));
+  if (answered.has(toolCallId)) return [];
+  return partsOf(messages[at]).filter((part) => isCall(part) && !answered.has(part.toolCallId));
+}
+
+/** An imported tool keeps its own hooks and outputs, and gains only its place in the batch. */
+function asOriginal(name: string, imported: Imported, tool: Untyped, hasBudget: boolean): object {
+  const original = imported[ORIGINAL];
+  const validate = validatorOf(name, imported.input_schema);
+  const both = (hook: string) => (call: CallOptions) => {
+    tool[hook](call);
+    return original[hook]?.(call);
+  };
+  const needsApproval = async (input: unknown, call: CallOptions): Promise<boolean> => {
+    const validated = await validate(input);
+    return validated.problem === undefined && original.needsApproval(validated.input, call);
+  };
+  const execute = async (input: unknown, call: CallOptions, onEvent?: Visit["onEvent"]): Promise<unknown> => {
+    const visit: Visit = { framework: "ai-sdk", options: call, ...(onEvent && { onEvent }) };
+    await tool.execute(input, call, visit);
+    return visit.native?.output;
+  };
+  const isGenerator = Object.prototype.toString.call(original.execute) === "[object AsyncGeneratorFunction]";
+  const executeInSteps = (input: unknown, call: CallOptions): ReadableStream =>
+    new ReadableStream({
+      start: async (controller) => {
+        await execute(input, call, (event) => event.type === "progress" && controller.enqueue(event.progress));
+        controller.close();
+      },
+    });
+  return {
+    ...original,
+    ...tool,
+    ...(original.description && { description: original.description }),
+    providerOptions: original.providerOptions,
+    onInputStart: both("onInputStart"),
+    onInputAvailable: both("onInputAvailable"),
+    ...(typeof original.needsApproval === "function" && tool.inputSchema && { needsApproval }),
+    // Only outputs in toolbatch's form can be shortened.
+    ...(!hasBudget && { execute: isGenerator ? executeInSteps : execute, toModelOutput: original.toModelOutput }),
+  };
+}

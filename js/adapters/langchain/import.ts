@@ -1,0 +1,65 @@
+// A LangChain tool as a toolbox's.
+
+import { visitFrom } from "../../batch/guest.js";
+import { ToolError } from "../../error.js";
+import type { Untyped } from "../../types/run.js";
+import type { StandardSchema, Tool, ToolContext } from "../../types/tools.js";
+import { mediaBlock } from "../media.js";
+
+/** The schema of a tool that takes one string, which cannot write itself. */
+const ONE_STRING = { type: "object", properties: { input: { type: "string" } } };
+
+export function fromLangChain(original: Untyped, declaresWrites: boolean): Tool {
+  const { description, schema, extras } = original;
+  const isOneString = original.constructor.lc_name?.() === "DynamicTool";
+  return {
+    description,
+    input_schema: schema?.["~standard"] ? withoutTransforms(schema) : schema,
+    ...(isOneString && { json_schema: ONE_STRING }),
+    definition: { ...extras },
+    run: (input, context) => invoke(original, input, context, declaresWrites),
+  };
+}
+
+/** The tool parses its input itself, and must not be given one that has been transformed already. */
+function withoutTransforms({ "~standard": standard }: StandardSchema): StandardSchema {
+  const validate = async (value: unknown): Promise<Untyped> => {
+    const result = await standard.validate(value);
+    return result.issues ? result : { value };
+  };
+  return { "~standard": { ...standard, validate } };
+}
+
+async function invoke(
+  original: Untyped,
+  args: unknown,
+  context: ToolContext,
+  declaresWrites: boolean,
+): Promise<unknown> {
+  const visit = visitFrom("langchain", context);
+  // LangChain gives up on an abort while the function may go on writing. A writer is left to finish, and so keeps its claim.
+  const signal = declaresWrites ? new AbortController().signal : context.signal;
+  const call = { type: "tool_call", id: context.id, name: original.name, args };
+  const output = await original.invoke(call, { ...visit?.options, signal });
+  if (visit) visit.native = { output };
+  if (output?.lg_name === "Command") {
+    if (visit) return undefined;
+    throw new Error("The tool ran, and returned a Command, which only a LangGraph graph can follow.");
+  }
+  if (output?.tool_call_id === undefined) return output;
+  const content = Array.isArray(output.content) ? output.content.map(toBlock) : output.content;
+  if (output.status === "error") throw new ToolError(content);
+  return content;
+}
+
+function toBlock(block: Untyped): unknown {
+  const { type, image_url: image } = block;
+  if (!["image", "image_url", "file"].includes(type) || block.source) return block;
+  const media = mediaBlock({
+    mediaType: block.mimeType ?? block.mime_type ?? (type === "file" ? "application/pdf" : "image/*"),
+    data: block.data,
+    url: image?.url ?? image ?? block.url,
+    fileId: block.fileId ?? (block.source_type === "id" ? block.id : undefined),
+  });
+  return media ?? block;
+}

@@ -1,0 +1,90 @@
+// The entry point `toolbatch/langgraph`.
+
+import { ToolMessage, type AIMessage, type BaseMessage, type ToolCall } from "@langchain/core/messages";
+import type { Visit } from "../../batch/guest.js";
+import type { RunOptions, Untyped } from "../../types/run.js";
+import type { Toolbox } from "../../types/tools.js";
+import { runGathered, type AdapterOptions, type Answer } from "../gather.js";
+
+export interface ToolNodeOptions extends AdapterOptions {
+  /** `false` rethrows a tool's error once the batch has ended, instead of telling Claude. */
+  handleToolErrors?: boolean;
+}
+
+export type ToolNodeFunction = (state: Untyped, config?: Untyped) => Promise<Untyped>;
+
+/** A node to use in place of LangGraph's `ToolNode`. */
+export function toolNode(
+  tools: Toolbox,
+  { handleToolErrors = true, ...options }: ToolNodeOptions = {},
+): ToolNodeFunction {
+  return async (input, config = {}) => {
+    // A `Send` brings one call beside the state.
+    const { lg_tool_call: sent, ...rest } = input;
+    const state = sent ? rest : input;
+    const calls: ToolCall[] = sent ? [sent] : openCalls(Array.isArray(input) ? input : input.messages);
+    const visits = calls.map((call): Visit => ({ framework: "langchain", options: runtimeOf(call, state, config) }));
+    const blocks = calls.map(({ id = "", name, args }) => ({ type: "tool_use", id, name, input: args }));
+    const thrown: unknown[] = [];
+    const approve = keepingErrors(options.approve ?? tools.options.approve, thrown);
+    const answers = await runGathered(tools, blocks, visits, { ...options, approve, signal: config.signal });
+
+    thrown.push(
+      ...answers.flatMap(({ error }, place) => (error === undefined || visits[place]?.native ? [] : [error])),
+    );
+    // `interrupt` works by throwing.
+    const fatal = thrown.filter((error) => (error as Untyped)?.is_bubble_up || !handleToolErrors);
+    if (fatal.length > 0) throw fatal[0];
+    const outputs = calls.map((call, place) => outputOf(call, answers[place] as Answer, visits[place] as Visit));
+    return updateOf(outputs, Array.isArray(input));
+  };
+}
+
+function openCalls(messages: BaseMessage[] | undefined): ToolCall[] {
+  const at = messages?.findLastIndex((message) => message.type === "ai") ?? -1;
+  if (!messages || at === -1)
+    throw new TypeError("toolNode needs messages, or a state with them, that hold an AIMessage.");
+  const answered = new Set(messages.slice(at + 1).map((message) => (message as ToolMessage).tool_call_id ?? null));
+  return (messages[at] as AIMessage).tool_calls?.filter((call) => !answered.has(call.id as string)) ?? [];
+}
+
+/** What `ToolNode` gives a tool. */
+function runtimeOf(call: ToolCall, state: unknown, config: Untyped): object {
+  const writer = config.writer ?? config.configurable?.writer ?? null;
+  return { ...config, state, config, writer, toolCallId: call.id ?? "", store: config.store ?? null };
+}
+
+function keepingErrors(approve: RunOptions["approve"], thrown: unknown[]): NonNullable<RunOptions["approve"]> {
+  return async (call, context) => {
+    try {
+      return approve ? await approve(call, context) : "defer";
+    } catch (error) {
+      thrown.push(error);
+      throw error;
+    }
+  };
+}
+
+function outputOf({ id = "", name }: ToolCall, { result }: Answer, { native }: Visit): Untyped {
+  const own: Untyped = native?.output;
+  if (own?.lg_name === "Command") return own;
+  const status = result.is_error ? "error" : "success";
+  // The tool's own message stands, unless the call had timed out or its text was shortened.
+  const isOwn = ToolMessage.isInstance(own) && (own.status ?? "success") === status;
+  if (isOwn && (Array.isArray(own.content) || own.content === result.content)) return own;
+  const content = (result.content ?? "") as string;
+  return new ToolMessage({ content, name, status, tool_call_id: id, artifact: own?.artifact });
+}
+
+function updateOf(outputs: Untyped[], isList: boolean): unknown {
+  const wrap = (messages: unknown[]): unknown => (isList ? messages : { messages });
+  if (outputs.every((output) => ToolMessage.isInstance(output))) return wrap(outputs);
+  // A node may leave for its parent graph only once, so such commands are joined.
+  const isHandOff = ({ graph, goto }: Untyped): boolean =>
+    graph === "__parent__" && Array.isArray(goto) && goto.every((target) => target?.lg_name === "Send");
+  const handOffs = outputs.filter(isHandOff);
+  const others = outputs.filter((output) => !isHandOff(output));
+  const updates = others.map((output) => (ToolMessage.isInstance(output) ? wrap([output]) : output));
+  if (handOffs.length === 0) return updates;
+  return [...updates, new handOffs[0].constructor({ graph: "__parent__", goto: handOffs.flatMap(({ goto }) => goto) })];
+}

@@ -1,0 +1,164 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { setImmediate as yieldOnce } from "node:timers/promises";
+import { ChatAnthropic } from "@langchain/anthropic";
+import { AIMessage, HumanMessage, ToolMessage } from "@langchain/core/messages";
+import { tool } from "@langchain/core/tools";
+import { Command, interrupt, MemorySaver, MessagesAnnotation, Send, StateGraph } from "@langchain/langgraph";
+import { ToolNode, toolsCondition } from "@langchain/langgraph/prebuilt";
+import { importTools, toolbox } from "toolbatch";
+import { toolNode } from "toolbatch/langgraph";
+import { z } from "zod";
+import { startApi } from "../support/api-server.mjs";
+import { lastSent, request } from "../support/clients.mjs";
+import { call, contents, gate, image, statuses, text } from "../support/messages.mjs";
+
+const calling = (...calls) =>
+  new AIMessage({ content: "", tool_calls: calls.map(([id, name, args = {}]) => ({ id, name, args })) });
+const named = (name, run, fields) => tool(run, { name, description: name, schema: z.object({}), ...fields });
+const graphOf = (node, options) =>
+  new StateGraph(MessagesAnnotation).addNode("tools", node).addEdge("__start__", "tools").compile(options);
+
+test("in a graph with Claude, toolNode keeps the edits that ToolNode loses", async (context) => {
+  let file;
+  const schema = z.object({ path: z.string(), line: z.string() });
+  const append = named(
+    "append",
+    async ({ line }) => {
+      const before = file;
+      await yieldOnce();
+      file = before + line;
+      return "Appended.";
+    },
+    { schema },
+  );
+  async function converse(node) {
+    file = "";
+    const api = await startApi(context, [[..."abcd"].map((line) => call(line, "append", { path: "f", line }))]);
+    const model = new ChatAnthropic({ model: request.model, apiKey: "none", anthropicApiUrl: api.url }).bindTools([
+      append,
+    ]);
+    await new StateGraph(MessagesAnnotation)
+      .addNode("model", async ({ messages }) => ({ messages: [await model.invoke(messages)] }))
+      .addNode("tools", node)
+      .addEdge("__start__", "model")
+      .addConditionalEdges("model", toolsCondition)
+      .addEdge("tools", "model")
+      .compile()
+      .invoke({ messages: [new HumanMessage("Go.")] });
+    assert.deepEqual(
+      lastSent(api).map(({ content }) => content),
+      Array(4).fill("Appended."),
+    );
+    return file;
+  }
+  assert.equal((await converse(new ToolNode([append]))).length, 1);
+  assert.equal(await converse(toolNode(toolbox(importTools([append], { append: { writes: ["path"] } })))), "abcd");
+});
+
+test("tools get the graph's state and settings, and their artifacts and commands are kept", async () => {
+  const own = [
+    named("look", (_, { state, configurable }) => [`${state.messages.length} for ${configurable.user}`, { rows: 2 }], {
+      responseFormat: "content_and_artifact",
+    }),
+    named(
+      "steer",
+      (_, { toolCallId }) => new Command({ update: { messages: [new ToolMessage("Steered.", toolCallId)] } }),
+    ),
+  ];
+  const tools = toolbox({ ...importTools(own), draw: { run: () => [image] }, fail: { run: () => assert.fail("No.") } });
+  const reply = calling(["a", "look"], ["b", "steer"], ["c", "draw"], ["d", "fail"], ["e", "draw"], ["f", "nothing"]);
+  const { messages } = await graphOf(toolNode(tools)).invoke({ messages: [reply] }, { configurable: { user: "ada" } });
+  const [, look, steer, draw, ...failures] = messages;
+  assert.deepEqual(
+    [look.content, look.artifact, steer.content, draw.content],
+    ["1 for ada", { rows: 2 }, "Steered.", [image]],
+  );
+  assert.deepEqual(
+    failures.map(({ status, tool_call_id }) => [status, tool_call_id]),
+    [
+      ["error", "d"],
+      ["error", "e"],
+      ["error", "f"],
+    ],
+  );
+  await assert.rejects(toolNode(tools, { handleToolErrors: false })([calling(["a", "fail"])]), /No\./);
+});
+
+test("it takes a list of messages or a Send, and leaves answered calls alone", async () => {
+  const node = toolNode(toolbox({ echo: { run: (_, { id }) => id } }));
+  const answers = await node([calling(["a", "echo"], ["b", "echo"]), new ToolMessage("Done.", "a")]);
+  assert.deepEqual(
+    answers.map(({ content }) => content),
+    ["b"],
+  );
+  const { messages } = await node({ lg_tool_call: { id: "c", name: "echo", args: {} } });
+  assert.equal(messages[0].content, "c");
+  await assert.rejects(node({ messages: [] }), /needs messages/);
+});
+
+test("hand-offs to the parent graph are joined", async () => {
+  const handOff = named(
+    "hand_off",
+    (_, { toolCallId }) => new Command({ graph: Command.PARENT, goto: [new Send("worker", toolCallId)] }),
+  );
+  const [joined, ...rest] = await toolNode(toolbox(importTools([handOff])))([
+    calling(["a", "hand_off"], ["b", "hand_off"]),
+  ]);
+  assert.deepEqual([joined.goto.map(({ args }) => args), rest], [["a", "b"], []]);
+});
+
+test("`interrupt` pauses the graph from a tool and from `approve`, and holds back what depends on it", async () => {
+  const ran = [];
+  const remove = { run: () => void ran.push("remove") };
+  const copy = () => void ran.push("copy");
+  const nodes = [
+    toolNode(toolbox({ ...importTools([named("copy", () => interrupt("Sure?") && copy())]), remove })),
+    toolNode(toolbox({ copy: { approval: true, run: copy }, remove }), { approve: () => interrupt("Sure?") }),
+  ];
+  for (const node of nodes) {
+    const [graph, config] = [graphOf(node, { checkpointer: new MemorySaver() }), { configurable: { thread_id: "1" } }];
+    const paused = await graph.invoke({ messages: [calling(["a", "copy"], ["b", "remove"])] }, config);
+    assert.deepEqual([paused["__interrupt__"][0].value, ran], ["Sure?", []]);
+    await graph.invoke(new Command({ resume: true }), config);
+    assert.deepEqual(ran.splice(0), ["copy", "remove"]);
+  }
+});
+
+test("LangChain's tools run outside a graph", async () => {
+  const own = [
+    named("shout", ({ word }) => word, { schema: z.object({ word: z.string().transform((word) => `${word}!`) }) }),
+    tool((input) => input, { name: "echo", description: "Echoes." }),
+    named(
+      "draw",
+      () => [text("A dot"), { type: "image_url", image_url: { url: `data:image/png;base64,${image.source.data}` } }],
+      { schema: { type: "object" } },
+    ),
+  ];
+  const tools = toolbox(importTools(own));
+  assert.deepEqual(
+    tools.definitions.map(({ input_schema }) => Object.keys(input_schema.properties ?? {})),
+    [["word"], ["input"], []],
+  );
+  const answer = await tools.run([
+    call("a", "shout", { word: "hi" }),
+    call("b", "echo", { input: "x" }),
+    call("c", "draw"),
+    call("d", "shout"),
+  ]);
+  assert.deepEqual(
+    [contents(answer).slice(0, 3), statuses(answer)[3]],
+    [["hi!", "x", [text("A dot"), image]], "invalid"],
+  );
+});
+
+test("a writer that has timed out keeps its claim until it ends", async () => {
+  const [mayEnd, ran] = [gate(), []];
+  const write = named("write", async ({ slow }) => (await (slow && mayEnd), ran.push(slow)), {
+    schema: { type: "object" },
+  });
+  const tools = toolbox(importTools([write], { write: { writes: () => ["file"], timeoutMs: 200 } }));
+  assert.deepEqual(statuses(await tools.run([call("a", "write", { slow: true })])), ["timeout"]);
+  await tools.run([call("b", "write", { slow: false })], { onEvent: ({ type }) => type === "wait" && mayEnd.open() });
+  assert.deepEqual(ran, [true, false]);
+});

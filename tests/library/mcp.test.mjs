@@ -1,0 +1,145 @@
+import assert from "node:assert/strict";
+import { readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { fileURLToPath } from "node:url";
+import * as client2 from "@modelcontextprotocol/client";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
+import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+import * as server2 from "@modelcontextprotocol/server";
+import { mcpTools, toolbox } from "toolbatch";
+import { z } from "zod";
+import { call, contents, gate, image, statuses, temporaryFolder, text } from "../support/messages.mjs";
+
+const versions = { 1: { Client, InMemoryTransport, McpServer }, 2: { ...client2, McpServer: server2.McpServer } };
+const about = { name: "test", version: "1" };
+
+async function connect(context, register, sdk = versions[1]) {
+  const [server, client] = [new sdk.McpServer(about), new sdk.Client(about)];
+  register(server);
+  const [near, far] = sdk.InMemoryTransport.createLinkedPair();
+  await Promise.all([server.connect(far), client.connect(near)]);
+  context.after(() => client.close());
+  return client;
+}
+
+test("an MCP server's tools make a toolbox", async (context) => {
+  const server = new McpServer({ name: "files", version: "1" });
+  server.registerTool(
+    "fs.read",
+    { inputSchema: { path: z.string() }, annotations: { readOnlyHint: true } },
+    ({ path }) => ({ content: [text(path)] }),
+  );
+  server.registerTool("write", {}, () => ({ content: [text("Disk full.")], isError: true }));
+  const client = new Client({ name: "test", version: "1" });
+  const [near, far] = InMemoryTransport.createLinkedPair();
+  await Promise.all([server.connect(far), client.connect(near)]);
+  context.after(() => client.close());
+  const tools = toolbox(await mcpTools(client));
+  const blocks = [call("a", "fs_read", { path: "x" }), call("b", "fs_read"), call("c", "write")];
+  assert.deepEqual(
+    tools.plan(blocks).map(({ waitsFor }) => waitsFor),
+    [[], [], ["a", "b"]],
+  );
+  const answer = await tools.run(blocks);
+  assert.deepEqual(
+    [statuses(answer), contents(answer)[0], contents(answer)[2]],
+    [["ok", "invalid", "error"], [text("x")], [text("Disk full.")]],
+  );
+});
+
+for (const [version, sdk] of Object.entries(versions)) {
+  test(`client ${version} cancels a reader, and lets a writer take as long as it needs`, async (context) => {
+    const [started, cancelled, mayEnd] = [gate(), gate(), gate()];
+    const client = await connect(
+      context,
+      (server) => {
+        server.registerTool("read", { annotations: { readOnlyHint: true } }, (extra) => {
+          (extra.signal ?? extra.mcpReq.signal).addEventListener("abort", cancelled.open);
+          return cancelled.then(() => ({ content: [] }));
+        });
+        server.registerTool("write", {}, () => (started.open(), mayEnd.then(() => ({ content: [text("Written.")] }))));
+      },
+      sdk,
+    );
+    const tools = toolbox(await mcpTools(client, { read: { timeoutMs: 200 } }));
+    assert.deepEqual(statuses(await tools.run([call("a", "read")])), ["timeout"]);
+    await cancelled;
+
+    context.mock.timers.enable({ apis: ["setTimeout"] });
+    const writing = tools.run([call("b", "write")]);
+    await started;
+    context.mock.timers.tick(3_600_000);
+    mayEnd.open();
+    assert.deepEqual(contents(await writing), [[text("Written.")]]);
+  });
+}
+
+test("all of a result reaches Claude, and nothing twice", async (context) => {
+  const resource = (fields) => ({ content: [{ type: "resource", resource: { uri: "file:///a", ...fields } }] });
+  const cases = [
+    [{ content: [text("1 row")], structuredContent: { rows: [7] } }, [text("1 row"), text('{"rows":[7]}')]],
+    [{ content: [text('{ "a": 1, "b": 2 }')], structuredContent: { a: 1, b: 2 } }, [text('{ "a": 1, "b": 2 }')]],
+    [{ content: [text("words")], structuredContent: { content: "words" } }, [text("words")]],
+    [{ content: [], structuredContent: { a: 1 } }, '{"a":1}'],
+    [{ content: [{ type: "image", mimeType: "image/png", data: image.source.data }] }, [image]],
+    [resource({ text: "words" }), [text("[Resource file:///a]"), text("words")]],
+    [resource({ mimeType: "text/csv", blob: btoa("Oslo,4") }), [text("[Resource file:///a]"), text("Oslo,4")]],
+    [
+      { content: [{ type: "audio", mimeType: "audio/wav", data: btoa("RIFF\0") }] },
+      [text("[The tool returned audio/wav data, which Claude cannot read.]")],
+    ],
+  ];
+  const client = await connect(context, (server) =>
+    server.registerTool("give", { inputSchema: { index: z.number() } }, ({ index }) => cases[index][0]),
+  );
+  const answer = await toolbox(await mcpTools(client)).run(
+    cases.map((_, index) => call(`c${index}`, "give", { index })),
+  );
+  assert.deepEqual(
+    contents(answer),
+    cases.map(([, expected]) => expected),
+  );
+});
+
+test("a tool that runs only as a task is left out", async () => {
+  const tools = [
+    { name: "job", inputSchema: {}, execution: { taskSupport: "required" } },
+    { name: "act", inputSchema: {} },
+  ];
+  assert.deepEqual(Object.keys(await mcpTools({ listTools: async () => ({ tools }) })), ["act"]);
+});
+
+test("the filesystem server loses no edit between batches, and different files overlap once declared", async (context) => {
+  const folder = realpathSync(temporaryFolder(context));
+  const server = fileURLToPath(import.meta.resolve("@modelcontextprotocol/server-filesystem/dist/index.js"));
+  const client = new Client(about);
+  await client.connect(
+    new StdioClientTransport({ command: process.execPath, args: [server, folder], stderr: "ignore" }),
+  );
+  context.after(() => client.close());
+  const edit = (word, path) =>
+    call(word, "edit_file", { path, edits: [{ oldText: word, newText: word.toUpperCase() }] });
+  const [file, declarations] = [join(folder, "notes.txt"), { edit_file: { writes: ["path"] } }];
+  for (const declared of [{}, declarations]) {
+    writeFileSync(file, "one two three");
+    const [tools, others] = [toolbox(await mcpTools(client, declared)), toolbox(await mcpTools(client, declared))];
+    await Promise.all([
+      tools.run([edit("one", file)]),
+      others.run([edit("two", file)]),
+      tools.run([edit("three", "notes.txt")]),
+    ]);
+    assert.equal(readFileSync(file, "utf8"), "ONE TWO THREE");
+  }
+  const plan = toolbox(await mcpTools(client, declarations)).plan([
+    edit("a", file),
+    edit("b", join(folder, "other.txt")),
+    edit("c", file),
+  ]);
+  assert.deepEqual(
+    plan.map(({ waitsFor }) => waitsFor),
+    [[], [], ["a"]],
+  );
+});
