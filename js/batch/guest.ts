@@ -21,6 +21,7 @@ export interface Visit {
   onEvent?: (event: CallEvent) => void;
 }
 
+/** @internal */
 export interface Host extends Toolbox {
   /** Each call has the visit at its place. */
   [OPEN_GUEST]: (options: RunOptions, visits: (Visit | undefined)[]) => Batch;
