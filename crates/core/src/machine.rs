@@ -11,6 +11,7 @@ pub use crate::{
         conclusion::{Conclusion, HeldTexts, PlannedCall},
         conversation::{Exit, Loop, LoopAction, LoopEvent, LoopOptions, Steering, Summary},
         engine::Engine,
+        mcp,
         opening::{Opening, mend_request},
         progress::Surroundings,
         protocol::{Action, CallEvent, CallRecord, Event, Output, RunOptions, Verdict},
