@@ -23,6 +23,9 @@ export default {
         items: [
           page("Parallel tool use", ""),
           page("Running a batch", "running"),
+          page("Shell commands", "shell"),
+          page("Building an agent", "agents"),
+          page("Other libraries", "adapters"),
           page("Getting parallel calls", "prompting"),
           page("Troubleshooting", "troubleshooting"),
         ],

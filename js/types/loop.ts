@@ -60,5 +60,5 @@ type MessageOf<Answer> = Exclude<Answer, AsyncIterable<unknown>>;
 export type Loop<Schemas = AnySchemas> = <Params extends Request, Answer>(
   client: Client<Params, Answer>,
   request: NoInfer<Params>,
-  options?: LoopOptions<NoInfer<Params>, MessageOf<NoInfer<Answer>>, Schemas>,
+  options?: LoopOptions<NoInfer<Params>, NoInfer<MessageOf<Answer>>, Schemas>,
 ) => Promise<LoopResult<MessageOf<Answer>, Params["messages"]>>;

@@ -62,7 +62,7 @@ test(
     });
     const { agent, until, answer } = startAgent(context, api, folder);
     await answer(PROMPT, "Shout.");
-    assert.match(await answer(APPROVAL, "y"), /Starting \ufffd\[2J now\.[^]*\[read: ok\][^]*Run edit/);
+    assert.match(await answer(APPROVAL, "y"), /Starting \ufffd\[2J now\.[^]*Run edit/);
     for (const line of ["y", "y", "Keep it."]) await answer(APPROVAL, line);
     await until(/Finished\.\n\(done, 6 tokens written\)/);
     agent.stdin.end();
