@@ -1,6 +1,7 @@
 // Other people's loops hand over calls one by one. The adapters make a batch of them again.
 
-import { OPEN_GUEST, type Host, type Visit } from "../batch/guest.js";
+import { OPEN_GUEST, type Host } from "../batch/guest.js";
+import type { Visit } from "../batch/visit.js";
 import { stringifyData } from "../json.js";
 import { utf8 } from "../platform.js";
 import type { ReplyBlock, ResultBlock, ToolDefinition, ToolResult } from "../types/messages.js";

@@ -1,6 +1,6 @@
 // Tools that were written for another library.
 
-import { visitFrom } from "../batch/guest.js";
+import { visitFrom } from "../batch/visit.js";
 import { invalid } from "../error.js";
 import { jsonSchemaValidator } from "../tools/json-schema.js";
 import type { Untyped } from "../types/run.js";

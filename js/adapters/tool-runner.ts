@@ -1,4 +1,4 @@
-import type { Visit } from "../batch/guest.js";
+import type { Visit } from "../batch/visit.js";
 import type { ReplyBlock } from "../types/messages.js";
 import type { RunOptions } from "../types/run.js";
 import type { Toolbox } from "../types/tools.js";

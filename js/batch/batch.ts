@@ -11,7 +11,7 @@ import type { Approval, CallEvent, CallRecord, RunOptions, Usage } from "../type
 import type { ToolContext } from "../types/tools.js";
 import { Call, drain, isGenerator } from "./call.js";
 import { now, type CallId, type Driver, type Listener, type Machine } from "./driver.js";
-import { VISIT, type Visit } from "./guest.js";
+import { VISIT, type Visit } from "./visit.js";
 import { fill } from "./held.js";
 import { notify } from "./listeners.js";
 

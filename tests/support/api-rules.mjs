@@ -2,7 +2,8 @@
 
 import { createHash } from "node:crypto";
 
-const blocksOf = ({ content }) => (typeof content === "string" ? [{ type: "text", text: content }] : content);
+const blocksOf = ({ content }) =>
+  typeof content === "string" ? [{ type: "text", text: content }] : [content ?? []].flat();
 export const signatureOf = (prefix) => createHash("sha256").update(JSON.stringify(prefix)).digest("base64");
 
 function mergeTurns(messages) {

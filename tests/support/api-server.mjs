@@ -15,7 +15,8 @@ export async function startApi(context, script) {
     if (incoming.method === "OPTIONS") return response.end();
     const text = Buffer.concat(await incoming.toArray()).toString();
     const body = JSON.parse(text);
-    if (body.thread?.type === "continue") body.messages.unshift(...threads.get(body.thread.previous_message_id));
+    if (body.thread?.type === "continue")
+      body.messages.unshift(...(threads.get(body.thread.previous_message_id) ?? []));
     // A token continues the last reply, whose calls are not due yet.
     const fault =
       pairingError(body.resumption?.token ? body.messages.slice(0, -1) : body.messages) ??

@@ -1,6 +1,7 @@
 // A toolbox's tools as the AI SDK's.
 
-import { OPEN_GUEST, TOOLS, type Host, type Visit } from "../../batch/guest.js";
+import { OPEN_GUEST, TOOLS, type Host } from "../../batch/guest.js";
+import type { Visit } from "../../batch/visit.js";
 import { invalid } from "../../error.js";
 import { validatorOf } from "../../tools/schema.js";
 import type { RunOptions, Untyped } from "../../types/run.js";

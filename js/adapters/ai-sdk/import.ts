@@ -1,6 +1,6 @@
 // A tool of the AI SDK as a toolbox's.
 
-import { visitFrom } from "../../batch/guest.js";
+import { visitFrom } from "../../batch/visit.js";
 import { invalid } from "../../error.js";
 import type { Untyped } from "../../types/run.js";
 import type { StandardSchema, Tool, ToolContext } from "../../types/tools.js";

@@ -1,7 +1,7 @@
 // One step of the AI SDK. It announces a reply's calls in order, but may execute them late, in any order, or never.
 
 import type { Batch } from "../../batch/batch.js";
-import type { Visit } from "../../batch/guest.js";
+import type { Visit } from "../../batch/visit.js";
 import { stringifyData } from "../../json.js";
 import type { ToolResult } from "../../types/messages.js";
 import type { CallEvent } from "../../types/run.js";

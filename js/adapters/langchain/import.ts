@@ -1,6 +1,6 @@
 // A LangChain tool as a toolbox's.
 
-import { visitFrom } from "../../batch/guest.js";
+import { visitFrom } from "../../batch/visit.js";
 import { ToolError } from "../../error.js";
 import type { Untyped } from "../../types/run.js";
 import type { StandardSchema, Tool, ToolContext } from "../../types/tools.js";

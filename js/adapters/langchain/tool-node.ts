@@ -1,7 +1,7 @@
 // The entry point `toolbatch/langgraph`.
 
 import { ToolMessage, type AIMessage, type BaseMessage, type ToolCall } from "@langchain/core/messages";
-import type { Visit } from "../../batch/guest.js";
+import type { Visit } from "../../batch/visit.js";
 import type { RunOptions, Untyped } from "../../types/run.js";
 import type { Toolbox } from "../../types/tools.js";
 import { runGathered, type AdapterOptions, type Answer } from "../gather.js";

@@ -66,13 +66,25 @@ impl Scheduler {
             ticket = self.overdue.last_conflict(&claims, 0..u64::MAX, &is_no_ancestor);
         }
         if self.batches.len() > 1 {
-            // A nested call goes ahead of the line, which may be waiting for its parent.
-            let ahead = if batch.ancestors.is_empty() { 0..entry.ticket? } else { 0..0 };
+            // A nested call goes ahead of the line, which may be waiting for what its parent holds, or for its parent's slot.
+            let parent_holds = batch.ancestors.iter().any(|&ancestor| self.holds_anything(ancestor));
+            let ahead = if parent_holds { 0..0 } else { 0..entry.ticket? };
+            let goes_first = |ticket: u64| {
+                is_stranger(ticket) && (batch.ancestors.is_empty() || self.waits_only_for_holders(ticket))
+            };
             ticket = ticket
-                .or_else(|| self.waiting.last_conflict(&entry.shared_claims, ahead, &is_stranger))
+                .or_else(|| self.waiting.last_conflict(&entry.shared_claims, ahead, &goes_first))
                 .or_else(|| self.holding.last_conflict(&entry.shared_claims, 0..u64::MAX, &is_stranger));
         }
         Some(self.tickets[&ticket?])
+    }
+
+    /// Such calls are safe to line up behind. If none lined up, each release would wake them all.
+    fn waits_only_for_holders(&self, ticket: u64) -> bool {
+        self.batches.get(&self.tickets[&ticket].batch).is_some_and(|batch| {
+            let has_slot_for_each = batch.is_sealed && batch.entries.len() <= batch.options.concurrency;
+            has_slot_for_each && !batch.ancestors.is_empty()
+        })
     }
 
     /// Whether another call could be waiting for this one.

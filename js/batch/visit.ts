@@ -1,0 +1,24 @@
+// A call that comes from someone else's loop.
+
+import type { CallEvent } from "../types/run.js";
+import type { ToolContext } from "../types/tools.js";
+
+// The symbol is shared by name, since each entry point has its own copy of this file.
+export const VISIT: unique symbol = Symbol.for("toolbatch.visit");
+
+export type Framework = "ai-sdk" | "langchain" | "tool-runner";
+
+/** One call, as a framework made it. A tool that was imported from that framework sees no difference. */
+export interface Visit {
+  framework: Framework;
+  /** What the framework gives a tool beside its input. */
+  options: object;
+  /** What such a tool returned, as it was. */
+  native?: { output: unknown };
+  onEvent?: (event: CallEvent) => void;
+}
+
+export function visitFrom(framework: Framework, context: ToolContext): Visit | undefined {
+  const visit = (context as { [VISIT]?: Visit })[VISIT];
+  return visit?.framework === framework ? visit : undefined;
+}
