@@ -20,8 +20,10 @@ export interface Listener {
   fail(thrown: unknown): void;
 }
 
+const { timeOrigin } = performance;
+
 /** Milliseconds since 1970, on a steady clock. */
-export const now = (): number => performance.timeOrigin + performance.now();
+export const now = (): number => timeOrigin + performance.now();
 
 export class Driver {
   readonly core: Core = newCore();

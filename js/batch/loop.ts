@@ -41,6 +41,7 @@ export function isLoopError<Messages = Request["messages"]>(
 class Conversation {
   private readonly driver: Driver = currentDriver();
   private readonly machine: InstanceType<Core["Loop"]>;
+  private readonly place: Place;
   private request: Request;
   private messages: unknown[];
   private reply: unknown;
@@ -48,7 +49,7 @@ class Conversation {
   private failure: unknown;
 
   constructor(
-    private readonly place: Place,
+    place: Place,
     private readonly client: Client<Request, unknown>,
     request: Request,
     private readonly options: LoopOptions,
@@ -64,6 +65,13 @@ class Conversation {
       ),
     });
     this.machine = attempt(() => this.driver.use((engine) => new this.driver.core.Loop(opening, settings, engine)));
+    this.place = {
+      catalogue: place.catalogue,
+      nest: place.nest,
+      parent: place.parent,
+      driver: this.driver,
+      loop: this.machine,
+    };
     this.request = request;
     this.messages = [...request.messages];
   }
@@ -99,7 +107,7 @@ class Conversation {
           throw this.failure;
         case "exit":
           if (action.exit === "max_turns") this.options.signal?.throwIfAborted();
-          return { ...this.state(), exit: action.exit };
+          return Object.assign(this.state(), { exit: action.exit });
       }
     }
   }
@@ -127,28 +135,25 @@ class Conversation {
 
   private state(): Omit<Result, "exit"> {
     const summary: unknown = this.driver.hasCrashed ? {} : JSON.parse(this.use(() => this.machine.summary()));
-    return { ...(summary as Result), reply: this.reply, messages: this.messages };
+    return Object.assign(summary as Result, { reply: this.reply, messages: this.messages });
   }
 
   private define(places: number[]): void {
     const { definitions } = this.place.catalogue;
     const tools = [...(this.request.tools ?? []), ...places.map((place) => definitions[place] as object)];
-    this.request = { ...this.request, tools };
+    this.request = Object.assign({}, this.request, { tools });
   }
 
   private async send({ from, until, extra, set, omit }: Step<"send">): Promise<void> {
-    const { resume: _resume, ...options } = this.options;
+    const options = this.options.resume ? { ...this.options, resume: undefined } : this.options;
     const { signal, requestOptions } = options;
     signal?.throwIfAborted();
-    const body: Record<string, unknown> = {
-      ...this.request,
-      ...set,
-      messages: this.messages.slice(from, until).concat(extra),
-    };
+    const body: Record<string, unknown> = Object.assign({} as Record<string, unknown>, this.request, set);
+    body.messages = this.messages.slice(from, until).concat(extra);
     for (const field of omit) delete body[field];
     let answer: unknown;
     try {
-      answer = await this.client.messages.create(body as never, { ...requestOptions, signal });
+      answer = await this.client.messages.create(body as never, Object.assign({}, requestOptions, { signal }));
     } catch (error) {
       this.failure = error;
       // The SDK's errors have the response's body under this name.
@@ -159,7 +164,7 @@ class Conversation {
   }
 
   private async answer(answer: unknown, options: LoopOptions): Promise<void> {
-    const conclusion = await conclusionOf({ ...this.place, driver: this.driver, loop: this.machine }, answer, options);
+    const conclusion = await conclusionOf(this.place, answer, options);
     this.reply = conclusion.error ? conclusion.reply : (conclusion.reply ?? answer);
     this.results = conclusion.messages;
     this.failure = conclusion.error;

@@ -29,7 +29,7 @@ export function inherited<Options extends RunOptions>(
 }
 
 /** See `RunOptions` in `crates/core/src/run/protocol.rs`. */
-export function coreOptions(options: RunOptions): object {
+export function coreOptions(options: RunOptions): Record<string, unknown> {
   const { strategy, stopOnError, concurrency, maxWaitMs, maxOutputBytes, eager, scope, serialApproval } = options;
   requireAtLeast(1, { concurrency });
   requireAtLeast(0, { maxWaitMs, maxOutputBytes });

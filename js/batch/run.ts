@@ -21,33 +21,31 @@ export interface Place {
     open(machine: Machine, toolbox: CoreToolbox, options: string): number;
     conclude(machine: Machine, id: number, texts: Batch): string;
   };
+  /** Given for a batch inside someone else's loop. */
   visits?: Setting["visits"];
-  /** More of core's options. */
-  mode?: { isGuest?: boolean; onlyPlans?: boolean };
+  onlyPlans?: true;
 }
 
 export function open(place: Place, options: RunOptions): Batch {
-  const { catalogue, loop, mode, visits, driver = currentDriver() } = place;
-  const settings = JSON.stringify({
-    ...coreOptions(options),
-    ...mode,
-    ...(visits && { reportsCalls: true }),
-    cwd: platform.cwd(),
-    folder: catalogue.options.cwd,
-    parent: place.parent ?? driver.enclosing?.getStore(),
-    mayBeNested: !driver.enclosing,
-  });
+  const { catalogue, loop, onlyPlans, visits, driver = currentDriver() } = place;
+  const settings = coreOptions(options);
+  settings.reportsCalls ??= visits && true;
+  settings.isGuest = visits && true;
+  settings.onlyPlans = onlyPlans;
+  settings.cwd = platform.cwd();
+  settings.folder = catalogue.options.cwd;
+  settings.parent = place.parent ?? driver.enclosing?.getStore();
+  settings.mayBeNested = driver.enclosing ? undefined : true;
+  const json = JSON.stringify(settings);
   return new Batch({
     driver,
     catalogue,
     options,
     visits,
     nest: place.nest(options),
-    isSynchronous: mode?.onlyPlans === true,
+    isSynchronous: onlyPlans === true,
     open: (machine) =>
-      loop
-        ? loop.open(machine, driver.toolboxOf(catalogue), settings)
-        : machine.open(driver.toolboxOf(catalogue), settings),
+      loop ? loop.open(machine, driver.toolboxOf(catalogue), json) : machine.open(driver.toolboxOf(catalogue), json),
     conclude: (machine, batch) => (loop ? loop.conclude(machine, batch.id, batch) : machine.conclude(batch.id, batch)),
   });
 }

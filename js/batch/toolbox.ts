@@ -34,14 +34,14 @@ export function toolbox<Schemas extends Record<string, unknown>>(
     run: (async (reply: unknown, own?: RunOptions) => run(place, reply, withDefaults(options, own))) as Toolbox["run"],
     loop: async (client, request, own) =>
       loop(place, client as never, request, withDefaults(options, own as RunOptions)) as never,
-    [OPEN_GUEST]: (own, visits) => open({ ...place, visits, mode: { isGuest: true } }, withDefaults(options, own)),
+    [OPEN_GUEST]: (own, visits) => open({ ...place, visits }, withDefaults(options, own)),
     [TOOLS]: tools as Record<string, Tool>,
   };
   return box as Toolbox as Toolbox<Schemas>;
 }
 
 function plan(place: Place, reply: unknown, { strategy, eager }: RunOptions): PlannedCall[] {
-  const { outcome } = openWith({ ...place, mode: { onlyPlans: true } }, reply, { strategy, eager } as RunOptions);
+  const { outcome } = openWith({ ...place, onlyPlans: true }, reply, { strategy, eager } as RunOptions);
   if (outcome && "error" in outcome) throw outcome.error;
   return outcome?.conclusion.plan ?? [];
 }

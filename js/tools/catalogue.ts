@@ -92,7 +92,7 @@ function toolEntry(name: string, tool: Tool, options: ToolboxOptions): Entry {
       const exact = access && answerOf(() => access(input, { cwd: folder, session }), undefined);
       return {
         problem,
-        needsApproval: needsApproval ?? Boolean(tool.approval),
+        needsApproval: (needsApproval ?? tool.approval) ? true : undefined,
         readOnly: typeof readOnly === "function" ? holds(readOnly, input, false) : undefined,
         reads: exact ? resourcesOf(() => exact.reads ?? [], input) : resourcesOf(tool.reads, input),
         writes: exact ? resourcesOf(() => exact.writes ?? [], input) : resourcesOf(tool.writes, input),

@@ -91,8 +91,11 @@ impl Loop {
     }
 
     pub fn conclude(&mut self, machine: &mut Machine, batch: u32, texts: &Texts) -> Thrown<String> {
-        let conclusion = machine.conclusion(batch, texts)?;
+        let mut conclusion = machine.conclusion(batch, texts)?;
         self.machine.handle(LoopEvent::Concluded(&conclusion)).map_err(throw)?;
+        // A loop shows nobody its calls' records.
+        conclusion.calls.clear();
+        conclusion.places.clear();
         Ok(write(&conclusion))
     }
 }
