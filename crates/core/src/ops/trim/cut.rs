@@ -48,6 +48,9 @@ pub(super) fn cuts<'h, 'a>(history: &'h History<'a>) -> (Vec<Cut>, Vec<&'h Block
         let start = asides.partition_point(|block| block.turn < latest.turn);
         cuts.push(Cut { asides: start..last.asides.end, ..last.clone() });
     }
+    if asides.len() > last.asides.end && !last.asides.is_empty() {
+        cuts.push(Cut { asides: 0..0, ..last.clone() });
+    }
     if prompt == Some(history.turns.len() - 1) && (last.prompt.is_some() || !last.asides.is_empty()) {
         cuts.push(Cut { prompt: None, asides: 0..0, ..last });
     }
