@@ -166,6 +166,19 @@ test("a batch may have a trailing comma, and a typo is named", async (context) =
   await page.shows("1 call in 1 round trip");
 });
 
+test("the manual's batch with a stream, a command and a sub-agent runs, and only it loads the parser", async (context) => {
+  const batch = readFileSync("docs/embedding.md", "utf8").match(/```json\n([^]*?)```/)[1];
+  const page = await host(context, `${script}${EMBED}<p style="height:4000px"></p>${withJson(batch)}`);
+  await page.shows("both write app.ts");
+  assert.deepEqual([downloads(page, "shell.wasm"), downloads(page, "playground.wasm")], [0, 0]);
+  await page.locator("toolbatch-playground").last().scrollIntoViewIfNeeded();
+  await page.shows("Reads src.");
+  await page.shows("1.1 edit");
+  await page.shows("Waits for the reply to end.");
+  await page.getByLabel("eager").check();
+  await page.getByText("Waits for the reply to end.").waitFor({ state: "detached" });
+});
+
 test("an embed of a history shows no batch, whatever view is asked for", async (context) => {
   for (const embed of [
     withJson('[{"role":"user","content":""}]', 'view="run"'),

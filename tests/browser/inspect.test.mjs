@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { rules } from "toolbatch";
 import { assistant, call, question, result, text, user } from "../support/messages.mjs";
 import { openFile, paste, usePlayground } from "./playground.mjs";
 
@@ -112,4 +113,26 @@ test("on a phone, a fault's line button brings its line on screen", async (conte
     const { top, bottom } = node.getBoundingClientRect();
     return top >= 0 && bottom <= innerHeight;
   }, line);
+});
+
+test("the dialect can be chosen among all that have rules, and holds for one history", async (context) => {
+  const chat = JSON.stringify([
+    { role: "user", content: "Hi" },
+    { role: "assistant", tool_calls: [{ id: "a", type: "function", function: { name: "t", arguments: "{}" } }] },
+    { role: "tool", tool_call_id: "a", content: "Done" },
+  ]);
+  const page = await inspect(context, "a.json", chat);
+  const dialect = page.getByLabel("Dialect");
+  const [detected, ...names] = await dialect.locator("option").allTextContents();
+  assert.equal(detected, "By its shape: openai");
+  assert.deepEqual(new Set(names), new Set(rules().flatMap(({ dialects }) => dialects)));
+  await dialect.selectOption("anthropic");
+  await page.shows("foreign-role");
+  await page.reload();
+  await page.press("Repair…");
+  await page.locator(".diff .added", { hasText: "tool_result" }).waitFor();
+
+  await paste(page, `${chat} `);
+  await page.shows("Valid.");
+  assert.equal(await dialect.inputValue(), "");
 });

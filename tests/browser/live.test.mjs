@@ -131,6 +131,15 @@ test("a reply that is cut off or refused says so, and max_tokens can be raised",
   );
 });
 
+test("a paused reply is sent back as it is, with no new message", async (context) => {
+  const api = await startApi(context, [{ content: [text(""), text("Wait.")], stop_reason: "pause_turn" }]);
+  const page = await connect(context, api.url);
+  await page.press("Send to Claude");
+  await page.press("Send the reply back");
+  await page.shows("Done.");
+  assert.deepEqual(api.requests[1].body.messages.slice(1), [{ role: "assistant", content: [text("Wait.")] }]);
+});
+
 test("Undo takes back one reply, and not the edits before it", async (context) => {
   const api = await startApi(context, [[status("toolu_a", "shop")], [text("It is up.")]]);
   const page = await connect(context, api.url);

@@ -1,8 +1,12 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { answer, usePlayground } from "./playground.mjs";
+import { startApi } from "../support/api-server.mjs";
+import { assertAccessible } from "../support/browser.mjs";
+import { call, text } from "../support/messages.mjs";
+import { execute, pointedAt } from "../support/samples.mjs";
+import { answer, copied, usePlayground } from "./playground.mjs";
 
-const { open } = await usePlayground();
+const { open, visit } = await usePlayground();
 
 test("every time in a total is stated", async (context) => {
   const page = await open(context);
@@ -33,4 +37,137 @@ test("with one call a reply, Claude's replies stand between the results", async 
     (await answer(page)).map(({ role }) => role).join(" "),
     "user assistant user assistant user assistant user",
   );
+});
+
+const lane = (page, name) => page.locator(".lane", { has: page.locator(".name", { hasText: name }) });
+const lasts = (page, time) => page.locator(".clock", { hasText: time }).waitFor();
+
+test("a wait names what held the call, and a wait for a slot shows too", async (context) => {
+  const page = await open(context, "#example=write-then-test");
+  await lane(page, "3. bash").getByText("Waits for write_file (call 1)").waitFor();
+  await page.getByLabel("Takes (ms)").nth(1).fill("2000");
+  await lane(page, "3. bash").getByText("Waits for write_file (call 2)").waitFor();
+  await page.getByLabel("At most at once").fill("1");
+  await lane(page, "2. write_file").getByText("Waits for a slot").waitFor();
+
+  await page.getByLabel("Examples").selectOption("two-edits");
+  await page.getByLabel("Outcome").first().selectOption("fails");
+  await lane(page, "2. edit_file").getByText("skipped").waitFor();
+  await lane(page, "4. read_file").getByText("Waits for edit_file (call 1)").waitFor();
+});
+
+test("a tick means that the result is no error", async (context) => {
+  const page = await open(context, "#example=browser");
+  await page.getByLabel("Tool", { exact: true }).first().selectOption("browser: new_tab");
+  await page.getByLabel("Input").last().fill('{"city": ');
+  await lane(page, "1. new_tab").getByText("✓").waitFor();
+  await lane(page, "4. get_weather").getByText("✕ invalid").waitFor();
+  const [{ content }] = await answer(page);
+  assert.deepEqual(
+    [content[0].is_error, content[0].content[0].type, content[3].is_error],
+    [undefined, "browser_state", true],
+  );
+  await page.shows("Valid. No faults found.");
+});
+
+test("in a stream readers start early, and writers do with eager", async (context) => {
+  const page = await open(context, "#example=streaming");
+  await lane(page, "2. edit_file").getByText("Waits for the reply to end.").waitFor();
+  await lasts(page, "2.90 s");
+  await page.getByLabel("eager").check();
+  await lasts(page, "2.20 s");
+  await page.getByLabel("Arrives at (ms)").nth(1).fill("1800");
+  await lasts(page, "2.70 s");
+  await page.getByLabel("Stream the reply").uncheck();
+  await lasts(page, "3.40 s");
+});
+
+test("the bash parser loads with the first shell tool, and says what each command touches", async (context) => {
+  const page = await open(context, "#example=write-then-test");
+  const downloads = () => page.requested.filter((url) => url.endsWith("shell.wasm")).length;
+  await page.getByLabel("Input").last().fill('{"command": "cat src/parse.ts"}');
+  await page.press("Build");
+  assert.equal(downloads(), 0);
+  await page.getByLabel("Field with a bash command").last().pressSequentially("command");
+  await page.press("Run");
+  await page.shows("Reads src/parse.ts.");
+  await page.shows("write_file writes parse.ts, which this call reads");
+
+  await page.getByLabel("Examples").selectOption("shell");
+  await page.shows("Reads data/words. Writes data/sorted.");
+  await lane(page, "4. bash").getByText("Waits for bash (call 3)").waitFor();
+  await lane(page, "5. bash").getByText("Not understood: npm test may do anything.").waitFor();
+  await lasts(page, "2.50 s");
+  assert.equal(downloads(), 1);
+});
+
+test("without the bash parser, commands run alone until it can be loaded", async (context) => {
+  const page = await open(context);
+  await page.route("**/shell.wasm", (route) => route.abort(), { times: 1 });
+  await page.getByLabel("Examples").selectOption("shell");
+  await lasts(page, "3.70 s");
+  await page.press("Try again");
+  await lasts(page, "2.50 s");
+});
+
+test("sub-agents overlap, and their own calls can be edited and shared", async (context) => {
+  const page = await open(context, "#example=sub-agents");
+  await lane(page, "2.2 edit_file").getByText("Waits for edit_file (call 1.2): both write CHANGELOG.md").waitFor();
+  await page.press("Move call 2.2 up");
+  await page.press("Remove call 1.1");
+  await page.getByRole("button", { name: "Add an inner call" }).first().click();
+  const other = await visit(context, await copied(page, "Share"));
+  await lane(other, "1.2 edit_file").getByText("Waits for edit_file (call 2.1)").waitFor();
+  await lasts(other, "3.30 s");
+
+  await other.press("Build");
+  await other.getByLabel("Sub-agent").first().uncheck();
+  await other.press("Run");
+  await lane(other, "2. task").getByText("Waits for task (call 1)").waitFor();
+});
+
+test("the toolbox code of each example runs, with the settings on show", async (context) => {
+  const page = await open(context);
+  for (const [example, words] of [
+    ["shell", 'access: shell("command")'],
+    ["sub-agents", "delegates: true"],
+    ["streaming", "eager: true"],
+    ["browser", "toolsets"],
+  ]) {
+    await page.getByLabel("Examples").selectOption(example);
+    if (example === "streaming") await page.getByLabel("eager").check();
+    await page.press("Build");
+    await page.getByLabel("Description").first().fill('`${a}` */ "\\ \u2028');
+    await page.press("toolbox");
+    const code = await copied(page, "Copy");
+    assert.ok(code.includes(words), words);
+    assert.equal(await page.getByLabel("Request code").textContent(), code);
+    assert.equal(await page.locator(".syntax-keyword").first().textContent(), "import");
+
+    const input = { command: "ls", prompt: "Go", url: "a", city: "Oslo" };
+    const api = await startApi(context, ({ tools }) =>
+      api.requests.length === 0 ? [call("toolu_a", tools[0].name, input)] : [text("Done.")],
+    );
+    await execute(process.execPath, ["--input-type=module", "--eval", code], { env: pointedAt(api) });
+    const { tools, messages, stream } = api.requests.at(-1).body;
+    assert.deepEqual(
+      [tools[0].description, messages[2].content[0].is_error, Boolean(stream), api.requests.length],
+      ['`${a}` */ "\\ \u2028', undefined, example === "streaming", example === "sub-agents" ? 3 : 2],
+    );
+  }
+});
+
+test("streams, commands and sub-agents are accessible on a phone", async (context) => {
+  for (const [example, colorScheme] of [
+    ["streaming", "light"],
+    ["shell", "dark"],
+    ["sub-agents", "light"],
+  ]) {
+    const page = await open(context, `#example=${example}`, { colorScheme, viewport: { width: 360, height: 800 } });
+    await page.shows("critical path");
+    await assertAccessible(page);
+    await page.press("Build");
+    await page.press("toolbox");
+    await assertAccessible(page);
+  }
 });

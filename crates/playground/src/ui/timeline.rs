@@ -60,7 +60,7 @@ pub fn view(app: App) -> AnyView {
     } else {
         settings.push(stream(app));
     }
-    parts.push(folded(app.is_embedded, "Limits", locked(is_frozen, group("stack", settings))));
+    parts.push(folded(app.is_embedded, "More settings", locked(is_frozen, group("stack", settings))));
     card("Timeline", vec![locked(is_frozen, strategy)], parts)
 }
 
