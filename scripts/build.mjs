@@ -1,25 +1,38 @@
 // `node scripts/build.mjs package` builds dist/; without the argument, the manual and playground in site/ as well.
 
-import { cpSync, readFileSync, writeFileSync } from "node:fs";
-import { buildLibrary } from "./library.mjs";
-import { buildPlayground } from "./playground.mjs";
-import { at, npx, say } from "./shell.mjs";
-import { installBuildTools } from "./toolchain.mjs";
+import { bundleLibrary } from "./library.mjs";
+import { addPlayground, buildManual } from "./manual.mjs";
+import { buildModules, LIBRARY, PLAYGROUND } from "./modules.mjs";
+import { bundlePlayground } from "./playground.mjs";
+import { root, start } from "./shell.mjs";
+import { installPackages, installRust } from "./toolchain.mjs";
 import { buildTypes } from "./types.mjs";
 
+/** Rust is there on return. The promise is of the npm packages, which install while it compiles. */
+async function installTools() {
+  installRust();
+  await installPackages(root, start);
+}
+
 export async function buildPackage() {
-  installBuildTools();
-  await buildLibrary();
-  await buildPlayground();
+  const packages = installTools();
+  await Promise.all([buildModules(PLAYGROUND, packages), buildModules(LIBRARY, packages)]);
+  await Promise.all([bundlePlayground(), bundleLibrary()]);
   buildTypes();
 }
 
+/** After `buildPackage`. */
 export function buildSite() {
-  say("building the manual");
-  npx(["vitepress", "build", "docs"]);
-  cpSync(at("dist/playground"), at("site/playground"), { recursive: true });
-  const page = at("site/playground/index.html");
-  writeFileSync(page, readFileSync(page, "utf8").replace('id="playground"', 'id="playground" data-manual="../"'));
+  buildManual();
+  addPlayground();
+}
+
+/** The quickest way to site/: the playground has the core built in, and needs no library. */
+export async function buildSiteAlone() {
+  const packages = installTools();
+  await Promise.all([buildModules(PLAYGROUND, packages), packages.then(buildManual)]);
+  await bundlePlayground();
+  addPlayground();
 }
 
 if (process.argv[1] === import.meta.filename) {

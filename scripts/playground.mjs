@@ -1,33 +1,11 @@
-// Builds the playground and the embed into dist/playground.
+// Bundles the playground and the embed into dist/playground.
 
-import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { copyFileSync, writeFileSync } from "node:fs";
 import { bundle } from "./bundle.mjs";
-import { at, root, run, say } from "./shell.mjs";
-import { optimise, wasmEnvironment } from "./wasm.mjs";
+import { at } from "./shell.mjs";
 
-const built = (name) => join(root, "dist/playground", name);
-
-export async function buildPlayground() {
-  say("compiling the playground; the first time takes a few minutes");
-  // Erasing component types makes Leptos compile faster, and smaller.
-  const env = wasmEnvironment("--cfg=erase_components");
-  delete env.NO_COLOR;
-  run("trunk", ["build", "--quiet", "--skip-version-check"], { env });
-  optimise(built("toolbatch-playground_bg.wasm"), built("playground.wasm"), "-Oz");
-  for (const suffix of [".js", ".d.ts"])
-    renameSync(built(`toolbatch-playground${suffix}`), at(`js/wasm/playground${suffix}`));
-  for (const suffix of ["_bg.wasm", "_bg.wasm.d.ts"]) rmSync(built(`toolbatch-playground${suffix}`), { force: true });
-
-  // The glue's default address names a file that is not shipped, and bundlers would look for it.
-  const withoutDefaultAddress = {
-    name: "glue",
-    setup: ({ onLoad }) =>
-      onLoad({ filter: /wasm.playground\.js$/ }, ({ path }) => ({
-        contents: readFileSync(path, "utf8").replace(/new URL\('[^']*\.wasm', import\.meta\.url\)/, "undefined"),
-      })),
-  };
-  const common = { outdir: built(""), plugins: [withoutDefaultAddress] };
+export async function bundlePlayground() {
+  const outdir = "dist/playground";
   const entryPoints = {
     page: "js/playground/page.ts",
     embed: "js/embed/index.ts",
@@ -35,8 +13,11 @@ export async function buildPlayground() {
     editor: "js/playground/editor.ts",
     playground: "www/styles/index.css",
   };
-  await bundle({ ...common, entryPoints, external: ["./editor.js", "./embedded.js"] });
-  await bundle({ ...common, entryPoints: { frame: "js/embed/frame.ts" }, external: ["./embedded.js"] });
+  await bundle({ outdir, entryPoints, external: ["./editor.js", "./embedded.js"] });
+  await bundle({ outdir, entryPoints: { frame: "js/embed/frame.ts" }, external: ["./embedded.js"] });
+  for (const name of ["index.html", "frame.html", "icon.svg"]) copyFileSync(at(`www/${name}`), at(`${outdir}/${name}`));
+  // The folder may be served on its own.
+  copyFileSync(at("dist/shell/shell.wasm"), at(`${outdir}/shell.wasm`));
   writeFileSync(
     at("dist/embed.cjs"),
     '"use strict";\nif (typeof customElements !== "undefined") import("./playground/embed.js");\n',

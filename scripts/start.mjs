@@ -1,8 +1,7 @@
-import { buildPackage, buildSite } from "./build.mjs";
+import { buildSiteAlone } from "./build.mjs";
 import { at } from "./shell.mjs";
 
-await buildPackage();
-buildSite();
+await buildSiteAlone();
 // Its dependency is there only after the build has installed it.
 const { serve } = await import("./serve.mjs");
 const { url } = await serve(at("site"), Number(process.env.PORT ?? 8080));

@@ -1,17 +1,15 @@
 // Finds or installs what the build needs. Tools go to the user's cache, so other clones reuse them.
 
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import { at, fail, output, root, run, say } from "./shell.mjs";
 
 const TARGET = "wasm32-unknown-unknown";
 const CONDA_RUST = "1.96";
-/** Newer ones need a newer Rust than Cargo.toml asks for. */
-const TRUNK = "0.21.14";
 export const cache =
   process.env.TOOLBATCH_CACHE ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "toolbatch");
-const [conda, tools] = [join(cache, "env"), join(cache, "tools")];
+const conda = join(cache, "env");
 
 function addToPath(folder) {
   process.env.PATH = folder + delimiter + process.env.PATH;
@@ -26,7 +24,7 @@ function hasTarget() {
   return hasRust() && existsSync(output("rustc", ["--print", "target-libdir", "--target", TARGET]) ?? "");
 }
 
-function installRust() {
+export function installRust() {
   if (!existsSync(join(conda, "bin", "rustc"))) {
     if (hasTarget()) return;
     if (hasRust() && output("rustup", ["--version"])) {
@@ -39,7 +37,7 @@ function installRust() {
         `Rust with the ${TARGET} target is needed. Install a current Rust with rustup (https://rustup.rs), or install micromamba, and run this again.`,
       );
     }
-    say(`installing Rust ${CONDA_RUST} and Trunk from conda-forge into ${conda}`);
+    say(`installing Rust ${CONDA_RUST} from conda-forge into ${conda}`);
     run("micromamba", [
       "create",
       "-y",
@@ -50,37 +48,43 @@ function installRust() {
       "conda-forge",
       `rust=${CONDA_RUST}`,
       `rust-std-${TARGET}=${CONDA_RUST}`,
-      "trunk",
     ]);
   }
   addToPath(join(conda, "bin"));
   if (!hasTarget()) fail(`the Rust in ${conda} is incomplete or too old; delete that folder and run this again.`);
 }
 
-function cargoInstall(name, args) {
-  say(`compiling ${name} into ${tools}; this takes a few minutes, once`);
-  run("cargo", ["install", "--locked", "--force", "--root", tools, ...args]);
+/** Whether a folder has each package of its lock file, at that version. */
+function hasPackages(folder) {
+  const listed = (file) => JSON.parse(readFileSync(join(folder, file), "utf8")).packages;
+  if (!existsSync(join(folder, "node_modules/.package-lock.json"))) return false;
+  const installed = listed("node_modules/.package-lock.json");
+  return Object.entries(listed("package-lock.json")).every(
+    ([path, { version, optional }]) =>
+      path === "" || (installed[path] ? installed[path].version === version : optional),
+  );
 }
 
-/** Installs a folder's packages, unless they are there and no older than its lock file. */
-export function installPackages(folder = root) {
-  const changed = (file) => statSync(join(folder, file), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+/** With `start` as the runner, it gives a promise. */
+export function installPackages(folder = root, runner = run) {
   // Inside `prepare`, npm has just installed them.
   const isFresh =
     folder === root && process.env.npm_lifecycle_event === "prepare" && existsSync(at("node_modules/esbuild"));
-  if (isFresh || changed("node_modules/.package-lock.json") + 5000 >= changed("package-lock.json")) return;
+  if (isFresh || hasPackages(folder)) return;
   say("installing npm packages");
-  run("npm", ["ci", "--ignore-scripts", "--include=dev", "--dry-run=false", "--global=false"], { cwd: folder });
+  const flags = [
+    "--ignore-scripts",
+    "--include=dev",
+    "--dry-run=false",
+    "--global=false",
+    "--no-audit",
+    "--no-fund",
+    "--loglevel=error",
+  ];
+  return runner("npm", ["ci", ...flags], { cwd: folder });
 }
 
 export function installBuildTools() {
   installPackages();
   installRust();
-  addToPath(join(tools, "bin"));
-  addToPath(at("node_modules/.bin"));
-  const bindgen = /name = "wasm-bindgen"\r?\nversion = "(.*)"/.exec(readFileSync(at("Cargo.lock"), "utf8"))[1];
-  if (output("wasm-bindgen", ["--version"])?.split(" ")[1] !== bindgen) {
-    cargoInstall(`wasm-bindgen ${bindgen}`, ["wasm-bindgen-cli", "--version", bindgen, "--bin", "wasm-bindgen"]);
-  }
-  if (!output("trunk", ["--version"])) cargoInstall(`Trunk ${TRUNK}`, ["trunk", "--version", TRUNK]);
 }

@@ -1,32 +1,32 @@
-// What the two wasm builds share.
+// How each WebAssembly module is compiled and finished.
 
 import { createHash } from "node:crypto";
 import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
-import { at, npx } from "./shell.mjs";
+import { at, start } from "./shell.mjs";
 
 export const targetFolder = process.env.CARGO_TARGET_DIR ?? at("target");
 
 /** Panic messages name source files, and must not carry the builder's home folder into the package. */
-export const wasmEnvironment = (...flags) => ({
+export const wasmEnvironment = () => ({
   ...process.env,
   CARGO_ENCODED_RUSTFLAGS: [
     "-Ctarget-feature=+simd128",
     `--remap-path-prefix=${join(process.env.CARGO_HOME ?? join(homedir(), ".cargo"), "registry", "src")}=crates`,
-    ...flags,
+    // Erasing component types makes Leptos compile faster, and smaller.
+    "--cfg=erase_components",
   ].join("\x1f"),
 });
 
 /** Runs wasm-opt, unless its last output came from the same input, flags and packages. */
-export function optimise(input, output, level) {
+export async function optimise(input, output) {
   const features = ["simd", "bulk-memory", "nontrapping-float-to-int", "sign-ext", "reference-types", "multivalue"];
   const flags = [
-    level,
+    // Once gzipped, this is smaller than -Oz.
+    "-O2",
     // Engines compile a function when it is first called, so huge ones slow the first result.
     "--one-caller-inline-max-function-size=20",
-    "--strip-debug",
-    "--strip-producers",
     ...features.map((name) => `--enable-${name}`),
   ];
   const hash = createHash("sha256").update(flags.join()).update(readFileSync(input));
@@ -35,7 +35,9 @@ export function optimise(input, output, level) {
   if (!existsSync(optimised)) {
     rmSync(folder, { recursive: true, force: true });
     mkdirSync(folder, { recursive: true });
-    npx(["wasm-opt", ...flags, input, "-o", optimised]);
+    const args = [at("node_modules/binaryen/bin/wasm-opt"), ...flags, input, "-o", output];
+    await start(process.execPath, args, { isUrgent: false });
+    copyFileSync(output, optimised);
   }
   copyFileSync(optimised, output);
 }

@@ -1,9 +1,13 @@
 // An element's playground. This file and all that it needs load when the first one scrolls into view.
 
-import { FIRST_EXAMPLE, Host, load, Origin } from "../playground/host.js";
+import { FIRST_EXAMPLE, Host } from "../playground/host.js";
+import { once } from "../playground/once.js";
+import init, { mount, Origin } from "../wasm/embed.js";
 import { fireReport, unreadable } from "./report.js";
 
-export { load };
+export const load: () => Promise<unknown> = once(() =>
+  init({ module_or_path: new URL("./embed.wasm", import.meta.url) }),
+);
 
 // Not a literal `new URL(…, import.meta.url)`, which a bundler would take for a file to copy.
 const BESIDE = import.meta.url.replace(/[^/]*$/, "index.html");
@@ -31,9 +35,10 @@ export class Embedded extends Host {
     const { element } = this;
     const [state, supplied] = [element.getAttribute("state"), element.querySelector(":scope > script")?.textContent];
     const view = element.getAttribute("view") ?? undefined;
-    if (state !== null) this.mount(true, Origin.Link, state, view);
-    else if (typeof supplied === "string") this.mount(true, Origin.Supplied, supplied, view);
-    else this.mount(true, Origin.Example, element.getAttribute("example") ?? FIRST_EXAMPLE, view);
+    const start = (origin: Origin, text: string): void => this.replace(() => mount(this, origin, text, view));
+    if (state !== null) start(Origin.Link, state);
+    else if (typeof supplied === "string") start(Origin.Supplied, supplied);
+    else start(Origin.Example, element.getAttribute("example") ?? FIRST_EXAMPLE);
     if (this.snapshot !== undefined) this.playground?.resume(this.snapshot, isViewNew && view !== undefined);
     void this.findPlayground();
   }

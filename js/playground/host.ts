@@ -1,20 +1,7 @@
 // What the Leptos views ask of the page around them. See `crates/playground/src/host.rs`.
 
-import init, { Origin, Playground } from "../wasm/playground.js";
+import type { Playground } from "../wasm/playground.js";
 import type { Editor } from "./editor.js";
-
-export { Origin };
-
-let loading: Promise<unknown> | undefined;
-
-/** Downloads and starts the wasm, once for the whole page. */
-export function load(): Promise<unknown> {
-  loading ??= init({ module_or_path: new URL("./playground.wasm", import.meta.url) }).catch((error: unknown) => {
-    loading = undefined;
-    throw error;
-  });
-  return loading;
-}
 
 export const FIRST_EXAMPLE = "two-cities";
 
@@ -35,7 +22,7 @@ export abstract class Host {
   private noticeTimer: ReturnType<typeof setTimeout> | undefined;
   private editorParent: HTMLElement | undefined;
 
-  constructor(protected readonly root: HTMLElement) {
+  constructor(readonly root: HTMLElement) {
     root.addEventListener("dragover", (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
     root.addEventListener("drop", (event) => {
       const file = event.dataTransfer?.files[0];
@@ -51,11 +38,11 @@ export abstract class Host {
     );
   }
 
-  /** Throws a sentence if `text` cannot be read. */
-  mount(isEmbedded: boolean, origin: Origin, text: string, view?: string): void {
+  /** `mount` throws a sentence if the work cannot be read. */
+  protected replace(mount: () => Playground): void {
     this.unmount();
     this.root.replaceChildren();
-    this.playground = new Playground(this.root, this, isEmbedded, origin, text, view);
+    this.playground = mount();
   }
 
   /** Gives the work as it stood, for `resume`. */

@@ -1,6 +1,7 @@
 // The full playground.
 
-import { FIRST_EXAMPLE, Host, load, Origin } from "./host.js";
+import init, { mount, Origin } from "../wasm/playground.js";
+import { FIRST_EXAMPLE, Host } from "./host.js";
 import { closeMenus, watchMenus } from "./menus.js";
 import { drawRecent } from "./recent.js";
 import { isWriting } from "./storage/database.js";
@@ -49,7 +50,7 @@ class Page extends Host {
   async start(): Promise<void> {
     const theme = ifAllowed(() => localStorage.getItem(THEME));
     if (theme) this.root.dataset["theme"] = theme;
-    await load();
+    await init({ module_or_path: new URL("./playground.wasm", import.meta.url) });
     // What cannot be moved now stays where it is, for the next visit.
     await migrate().catch(() => {});
     const { hash } = location;
@@ -69,13 +70,17 @@ class Page extends Host {
     });
   }
 
+  private mount(origin: Origin, text: string): void {
+    this.replace(() => mount(this, origin, text));
+  }
+
   /** Shows the link in the address, or else the last work, or else an example. Gives what went wrong. */
   private async mountFirst(): Promise<string | undefined> {
     const [link, entry] = [linkInAddress(), ifAllowed(lastEntry)];
     let problem: string | undefined;
     if (link && !(entry && history.state === OWN_LINK)) {
       try {
-        this.mount(false, ...link);
+        this.mount(...link);
         this.linked = 0;
         return undefined;
       } catch (reason) {
@@ -85,7 +90,7 @@ class Page extends Host {
     try {
       if (entry) {
         const { slot, origin, text, isWhole } = await this.read(entry);
-        this.mount(false, origin, text);
+        this.mount(origin, text);
         this.slot = slot;
         ifAllowed(() => setLast(slot.id, [sessionStorage]));
         return isWhole ? problem : INCOMPLETE;
@@ -93,7 +98,7 @@ class Page extends Host {
     } catch (reason) {
       problem = String(reason);
     }
-    this.mount(false, Origin.Example, FIRST_EXAMPLE);
+    this.mount(Origin.Example, FIRST_EXAMPLE);
     return problem;
   }
 

@@ -1,23 +1,15 @@
 // The bash parser of `toolbatch/shell`, downloaded once a tool needs it. See `crates/playground/src/host.rs`.
 
 import { instantiate } from "../wasm/shell-instance.js";
+import { once } from "./once.js";
 
 let module: WebAssembly.Module;
 let parser: ReturnType<typeof instantiate> | undefined;
-let loading: Promise<void> | undefined;
 
-async function download(): Promise<void> {
+export const loadShell: () => Promise<void> = once(async () => {
   const response = await fetch(new URL("./shell.wasm", import.meta.url));
   module = await WebAssembly.compile(await response.arrayBuffer());
-}
-
-/** Once for the whole page, unless it fails. */
-export function loadShell(): Promise<void> {
-  return (loading ??= download().catch((error: unknown) => {
-    loading = undefined;
-    throw error;
-  }));
-}
+});
 
 export function shellEffects(command: string, folder: string): string {
   try {

@@ -20,7 +20,6 @@ use crate::{
         timeline::Timeline,
         undo::{FieldId, State, Undo},
     },
-    saving::{HandedOver, save},
 };
 
 /// The history editor, among the fields that are typed in.
@@ -33,6 +32,9 @@ pub struct Selection {
     pub end: usize,
     pub is_from_editor: bool,
 }
+
+/// Stores the work. It is told whether that has been edited, or only looked at.
+pub type Saver = Box<dyn FnMut(App, bool) + Send + Sync>;
 
 /// The part of the session that a verdict depends on.
 #[derive(Clone, Copy, PartialEq)]
@@ -71,7 +73,6 @@ pub struct App {
     pub has_credentials: RwSignal<bool>,
     /// Whether a real reply is on its way.
     pub is_sending: RwSignal<bool>,
-    pub handed_over: StoredValue<HandedOver>,
     /// Fires when the work is replaced as a whole.
     pub replaced: Trigger,
     /// Whether an embed shows its editor.
@@ -80,6 +81,7 @@ pub struct App {
     /// An embed of a history has no batch to build or run.
     pub is_history_only: bool,
     host: StoredValue<Host, LocalStorage>,
+    saver: StoredValue<Option<Saver>>,
     judging: Memo<Judging>,
     redactor: StoredValue<Redactor>,
     /// The piece of work on show, and how many there have been.
@@ -88,7 +90,9 @@ pub struct App {
 }
 
 impl App {
-    pub fn new(work: Work, host: Host, is_embedded: bool, is_history_only: bool) -> Self {
+    /// An embed has no `saver`.
+    pub fn new(work: Work, host: Host, saver: Option<Saver>, is_history_only: bool) -> Self {
+        let is_embedded = saver.is_none();
         let (session, pasted) = (RwSignal::new(work.session), RwSignal::new(work.pasted));
         let shell = RwSignal::new(Shell::NotLoaded);
         let conversation = Memo::new(move |_| Conversation::new(&session.read(), shell.get()));
@@ -118,7 +122,7 @@ impl App {
             undo: RwSignal::default(),
             has_credentials: RwSignal::new(false),
             is_sending: RwSignal::new(false),
-            handed_over: StoredValue::default(),
+            saver: StoredValue::new(saver),
             replaced: Trigger::new(),
             is_editing: RwSignal::new(false),
             is_embedded,
@@ -133,6 +137,12 @@ impl App {
 
     pub fn host(self) -> Host {
         self.host.get_value()
+    }
+
+    pub fn save(self, is_edit: bool) {
+        if let Some(saver) = &mut *self.saver.write_value() {
+            saver(self, is_edit);
+        }
     }
 
     pub fn options(self) -> Options {
@@ -181,7 +191,7 @@ impl App {
     pub fn look(self, turn_to: impl FnOnce(&mut Session)) {
         turn_to(&mut self.session.write());
         self.stop_typing();
-        save(self, false);
+        self.save(false);
     }
 
     pub fn edit(self, edit: impl FnOnce(&mut Session)) {
@@ -200,7 +210,7 @@ impl App {
         if work != before.work {
             self.undo.write().record(before, field);
             self.show(work);
-            save(self, true);
+            self.save(true);
         }
     }
 
@@ -231,7 +241,7 @@ impl App {
         self.undo.write().record(before, None);
         self.show(work);
         self.selection.set(None);
-        save(self, is_edit);
+        self.save(is_edit);
     }
 
     /// Takes a step with [`Undo::undo`] or [`Undo::redo`].
@@ -240,7 +250,7 @@ impl App {
         let is_edit = document == self.document();
         self.document.set_value(document);
         self.replace(work);
-        save(self, is_edit);
+        self.save(is_edit);
     }
 
     fn state(self) -> State {
@@ -272,7 +282,7 @@ impl App {
     /// Tells of a credential, which may stand in what was saved already.
     pub fn learn(self, learn: impl FnOnce(&mut Redactor)) {
         learn(&mut self.redactor.write_value());
-        save(self, false);
+        self.save(false);
     }
 
     pub fn without_live_credentials(self, text: &str) -> String {

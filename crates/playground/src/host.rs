@@ -6,6 +6,9 @@ use wasm_bindgen::prelude::*;
 extern "C" {
     #[derive(Clone)]
     pub type Host;
+    /// Where the views go.
+    #[wasm_bindgen(method, getter)]
+    pub fn root(this: &Host) -> web_sys::HtmlElement;
     /// The pasted text is the one last given to `changed_pasted`.
     #[wasm_bindgen(method)]
     pub fn save(this: &Host, document: u32, is_edit: bool, title: &str, session: &str);

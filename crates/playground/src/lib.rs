@@ -15,8 +15,11 @@ use wasm_bindgen::prelude::*;
 
 use crate::{
     app::{App, EDITOR, Selection},
-    host::Host,
     model::{examples, session::View, stored::Work, supplied, undo::Undo},
+};
+pub use crate::{
+    host::Host,
+    saving::{Upgraded, upgrade},
 };
 
 /// Smaller and faster than the default allocator.
@@ -54,42 +57,38 @@ pub struct Playground {
     _mounted: Box<dyn std::any::Any>,
 }
 
-#[wasm_bindgen]
 impl Playground {
-    /// Throws a sentence if `text` cannot be read.
-    #[wasm_bindgen(constructor)]
-    pub fn new(
-        parent: web_sys::HtmlElement,
-        host: Host,
-        is_embedded: bool,
-        origin: Origin,
-        text: &str,
-        view: Option<String>,
-    ) -> Result<Self, String> {
+    pub fn page(host: Host, origin: Origin, text: &str) -> Result<Self, String> {
+        let work = read(origin, text)?;
+        Ok(Self::mount(|| App::new(work, host, Some(saving::saver()), false), ui::page::view))
+    }
+
+    pub fn embed(host: Host, origin: Origin, text: &str, view: Option<&str>) -> Result<Self, String> {
         let mut work = read(origin, text)?;
-        let view = view
-            .map(|name| {
-                name.parse()
-                    .map_err(|_| format!("There is no view named “{name}”; use build, run or inspect."))
-            })
-            .transpose()?;
+        let unknown = |name| format!("There is no view named “{name}”; use build, run or inspect.");
+        let view = view.map(|name| name.parse().map_err(|_| unknown(name))).transpose()?;
         // Only a link has a batch of its author's beside its history.
         let wants_batch = matches!(origin, Origin::Link) && view.is_some_and(|view| view != View::Inspect);
-        let is_history_only = is_embedded && work.pasted.is_some() && !wants_batch;
+        let is_history_only = work.pasted.is_some() && !wants_batch;
         if is_history_only {
             work.session.view = View::Inspect;
         } else if let Some(view) = view {
             work.session.view = view;
         }
-        work.session.is_live &= !is_embedded || !work.session.live_turns.is_empty();
-        let owner = Owner::new();
-        let (app, handle) = owner.with(|| {
-            let app = App::new(work, host, is_embedded, is_history_only);
-            (app, mount_to(parent, move || ui::shell(app)))
-        });
-        Ok(Self { app, _mounted: Box::new((handle, owner)) })
+        work.session.is_live &= !work.session.live_turns.is_empty();
+        Ok(Self::mount(|| App::new(work, host, None, is_history_only), ui::embed::view))
     }
 
+    fn mount(start: impl FnOnce() -> App, draw: fn(App) -> AnyView) -> Self {
+        let owner = Owner::new();
+        let app = owner.with(start);
+        let handle = owner.with(|| mount_to(app.host().root(), move || draw(app)));
+        Self { app, _mounted: Box::new((handle, owner)) }
+    }
+}
+
+#[wasm_bindgen]
+impl Playground {
     /// Gives the number under which the work is saved, or nothing if it cannot be read.
     pub fn open(&self, origin: Origin, text: &str) -> Option<u32> {
         let work = read(origin, text).map_err(|reason| self.app.notice.set(reason)).ok()?;
@@ -101,7 +100,7 @@ impl Playground {
     pub fn discard(&self) {
         self.app.open(examples::first());
         self.app.undo.set(Undo::default());
-        saving::save(self.app, false);
+        self.app.save(false);
     }
 
     /// Whether a file of this size may be read. If not, the user is told.

@@ -7,7 +7,7 @@ use toolbatch::{Options, inspect::inspect};
 use wasm_bindgen::prelude::*;
 
 use crate::{
-    app::App,
+    app::{App, Saver},
     model::{
         examples,
         redactor::Redactor,
@@ -19,29 +19,30 @@ use crate::{
 
 /// The pasted text that the page last got, which need not cross over again.
 #[derive(Default)]
-pub struct HandedOver {
+struct HandedOver {
     pasted: Option<Arc<str>>,
     opening: String,
 }
 
-/// Without `is_edit`, the person has only looked around.
-pub fn save(app: App, is_edit: bool) {
-    if app.is_embedded {
-        return;
-    }
+pub fn saver() -> Saver {
+    let mut last = HandedOver::default();
+    Box::new(move |app, is_edit| save(app, is_edit, &mut last))
+}
+
+fn save(app: App, is_edit: bool, last: &mut HandedOver) {
     let Work { session, pasted } = app.redacted_work();
     let is_as_shown = pasted == app.pasted.get_untracked();
     app.has_credentials.set(!is_as_shown);
-    if app.handed_over.with_value(|last| last.pasted != pasted) {
+    if last.pasted != pasted {
         app.host().changed_pasted(pasted.as_deref());
         let opening = match &pasted {
             Some(text) if is_as_shown => opening(text, app.inspection.get_untracked().as_deref().ok()),
             Some(text) => opening_of(text),
             None => String::new(),
         };
-        app.handed_over.set_value(HandedOver { pasted, opening });
+        *last = HandedOver { pasted, opening };
     }
-    let title = app.handed_over.with_value(|last| title(&session, &last.opening));
+    let title = title(&session, &last.opening);
     app.host().save(app.document(), is_edit, &title, &session_text(&session));
 }
 
@@ -58,7 +59,6 @@ pub struct Upgraded {
 }
 
 /// A session that cannot be read is kept as text, so that its words are not lost.
-#[wasm_bindgen]
 pub fn upgrade(session: Option<String>, pasted: Option<String>) -> Upgraded {
     let mut work = examples::first();
     work.session.view = View::Inspect;

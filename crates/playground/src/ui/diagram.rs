@@ -8,7 +8,7 @@ use toolbatch::{
     inspect::{End, Inspection, Row},
 };
 
-use super::{controls::*, inspected};
+use super::{controls::*, inspected::inspected};
 use crate::app::{App, Selection};
 
 /// In pixels, as in the style sheet.

@@ -10,30 +10,32 @@ use super::{
     controls::*,
     diagram, editor,
     explanation::{explained, lookup},
-    inspected, repair, stats, verdict,
+    inspected::inspected,
+    repair, stats, verdict,
 };
 use crate::{
     app::App,
     model::{file_name, proposal::Proposal},
 };
 
+pub fn embedded(app: App) -> AnyView {
+    // The editor is the heaviest part, so an embed loads it only for an edit.
+    let is_editing = app.is_editing;
+    group(
+        "stack",
+        vec![
+            findings(app),
+            diagram::view(app),
+            when(move || is_editing.get(), move || editor::view(app)),
+            when(
+                move || !is_editing.get(),
+                move || group("row", vec![button("Edit the history", "", move || is_editing.set(true))]),
+            ),
+        ],
+    )
+}
+
 pub fn view(app: App) -> AnyView {
-    if app.is_embedded {
-        // The editor is the heaviest part, so an embed loads it only for an edit.
-        let is_editing = app.is_editing;
-        return group(
-            "stack",
-            vec![
-                findings(app),
-                diagram::view(app),
-                when(move || is_editing.get(), move || editor::view(app)),
-                when(
-                    move || !is_editing.get(),
-                    move || group("row", vec![button("Edit the history", "", move || is_editing.set(true))]),
-                ),
-            ],
-        );
-    }
     group(
         "columns",
         vec![

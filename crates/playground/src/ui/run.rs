@@ -22,27 +22,39 @@ use crate::{
 };
 
 pub fn view(app: App, connection: Connection) -> AnyView {
-    let has_turn = move || app.read(|session| session.current().is_some());
+    let top =
+        group("column", vec![question(app, connection), shell_status(app), of_batch(app, timeline::view)]);
+    let side =
+        group("column", vec![of_turn(app, history), of_batch(app, answer), of_batch(app, comparison::view)]);
+    group("columns wide-left", vec![top, side, of_batch(app, calls::view)])
+}
+
+pub fn embedded(app: App) -> AnyView {
+    let said = dynamic(move || match app.read(has_reply) {
+        true => live::exchange(app, app.read(Session::turn_index)),
+        false => quote(app.read(prompt)),
+    });
+    let has_turns = move || app.read(|session| session.active_turns().len() > 1);
+    let more = vec![of_batch(app, answer), of_batch(app, comparison::view), of_batch(app, calls::view)];
+    group(
+        "column",
+        vec![
+            group("stack", vec![said, when(has_turns, move || turns(app))]),
+            shell_status(app),
+            of_batch(app, timeline::view),
+            of_turn(app, history),
+            folded(true, "The message, other strategies and the calls", group("column", more)),
+        ],
+    )
+}
+
+fn of_turn(app: App, draw: fn(App) -> AnyView) -> AnyView {
+    when(move || app.read(|session| session.current().is_some()) && !app.awaits_shell(), move || draw(app))
+}
+
+fn of_batch(app: App, draw: fn(App) -> AnyView) -> AnyView {
     let has_batch = move || app.read(|session| session.current().is_some_and(|turn| !turn.is_final()));
-    let batch =
-        move |draw: fn(App) -> AnyView| when(move || has_batch() && !app.awaits_shell(), move || draw(app));
-    let verdict = when(move || has_turn() && !app.awaits_shell(), move || history(app));
-    if app.is_embedded {
-        let more = group("column", vec![batch(answer), batch(comparison::view), batch(calls::view)]);
-        return group(
-            "column",
-            vec![
-                question(app, connection),
-                shell_status(app),
-                batch(timeline::view),
-                verdict,
-                folded(true, "The message, other strategies and the calls", more),
-            ],
-        );
-    }
-    let top = group("column", vec![question(app, connection), shell_status(app), batch(timeline::view)]);
-    let side = group("column", vec![verdict, batch(answer), batch(comparison::view)]);
-    group("columns wide-left", vec![top, side, batch(calls::view)])
+    when(move || has_batch() && !app.awaits_shell(), move || draw(app))
 }
 
 fn shell_status(app: App) -> AnyView {
@@ -60,6 +72,43 @@ fn shell_status(app: App) -> AnyView {
     })
 }
 
+fn has_reply(session: &Session) -> bool {
+    session.is_live && !session.live_turns.is_empty()
+}
+
+fn prompt(session: &Session) -> String {
+    session.current().filter(|_| session.turn_index() > 0).map_or(&session.user, |turn| &turn.prompt).clone()
+}
+
+fn is_sending(app: App) -> bool {
+    app.read(|session| session.is_live) && app.is_sending.get()
+}
+
+fn turns(app: App) -> AnyView {
+    let is_live = move || app.read(|session| session.is_live);
+    let count = move || app.read(|session| session.active_turns().len());
+    let turn = move |index| {
+        chip(
+            format!("Turn {}", index + 1),
+            move || app.read(|session| session.turn_index() == index),
+            move || app.look(|session| session.turn = index),
+        )
+    };
+    let add = move || button("Add a turn", "quiet", move || app.edit(Session::add_turn));
+    let remove = move || {
+        let remove = button("Remove the last turn", "quiet", move || app.edit(Session::remove_last_turn));
+        locked(move || is_sending(app), remove)
+    };
+    group(
+        "row",
+        vec![
+            counted(count, turn),
+            when(move || !is_live() && count() < MOST_TURNS, add),
+            when(move || count() > usize::from(!is_live()), remove),
+        ],
+    )
+}
+
 fn question(app: App, connection: Connection) -> AnyView {
     let is_live = move || app.read(|session| session.is_live);
     let source = segments(
@@ -68,52 +117,14 @@ fn question(app: App, connection: Connection) -> AnyView {
         move || if is_live() { "live" } else { "scripted" },
         move |source| app.look(|session| session.is_live = source == "live"),
     );
-    let turn_count = move || app.read(|session| session.active_turns().len());
-    let turn = move |index| {
-        chip(
-            format!("Turn {}", index + 1),
-            move || app.read(|session| session.turn_index() == index),
-            move || app.look(|session| session.turn = index),
-        )
-    };
-    let remove_last = move || app.edit(Session::remove_last_turn);
-    let is_sending = move || is_live() && app.is_sending.get();
-    let turns = move || {
-        group(
-            "row",
-            vec![
-                counted(turn_count, turn),
-                when(
-                    move || !is_live() && turn_count() < MOST_TURNS,
-                    move || button("Add a turn", "quiet", move || app.edit(|session| session.add_turn())),
-                ),
-                when(
-                    move || turn_count() > usize::from(!is_live()),
-                    move || locked(is_sending, button("Remove the last turn", "quiet", remove_last)),
-                ),
-            ],
-        )
-    };
-    let prompt = move || {
-        app.read(|session| {
-            session
-                .current()
-                .filter(|_| session.turn_index() > 0)
-                .map_or(&session.user, |turn| &turn.prompt)
-                .clone()
-        })
-    };
     let set_prompt = |session: &mut Session, text| match (session.turn_index(), session.current_mut()) {
         (1.., Some(turn)) => turn.prompt = text,
         _ => session.user = text,
     };
-    let has_reply = move || is_live() && turn_count() > 0;
-    if app.is_embedded {
-        let said = dynamic(move || {
-            if has_reply() { live::exchange(app, app.read(Session::turn_index)) } else { quote(prompt()) }
-        });
-        return group("stack", vec![said, when(move || turn_count() > 1, turns)]);
-    }
+    let asking = move || {
+        let field = session_field(app, "The user says", Field::Prose, move || app.read(prompt), set_prompt);
+        locked(move || is_sending(app), field)
+    };
     card(
         "One reply, several calls",
         vec![source],
@@ -122,14 +133,9 @@ fn question(app: App, connection: Connection) -> AnyView {
                 "",
                 "Claude can ask for several tools at once. You run them safely, and answer in one message.",
             ),
-            when(
-                move || !has_reply(),
-                move || {
-                    locked(is_sending, session_field(app, "The user says", Field::Prose, prompt, set_prompt))
-                },
-            ),
+            when(move || !app.read(has_reply), asking),
             when(is_live, move || live::view(app, connection)),
-            turns(),
+            turns(app),
         ],
     )
 }

@@ -5,7 +5,7 @@ use toolbatch::inspect::{Deterrents, Inspection};
 
 use super::{
     controls::*,
-    inspected,
+    inspected::inspected,
     numbers::{count, decimal},
 };
 use crate::app::App;

@@ -1,0 +1,67 @@
+//! The frame around the full playground's views.
+
+use leptos::prelude::*;
+use toolbatch::RULES;
+
+use super::{build, controls::*, frame, inspect, live::Connection, run};
+use crate::{
+    app::App,
+    host::Host,
+    model::{examples, session::View},
+};
+
+pub fn view(app: App) -> AnyView {
+    // It outlives the Run view, so that the key need not be typed again after a look at another.
+    let connection = Connection::new(app);
+    let content = frame::content(app, move |view| match view {
+        View::Build => build::view(app),
+        View::Run => run::view(app, connection),
+        View::Inspect => inspect::view(app),
+    });
+    let embedding = vec![
+        button("Copy embed code", "", move || {
+            app.with_link(|host, link, is_redacted| host.copy_embed(link, is_redacted, false))
+        }),
+        button("Copy iframe", "", move || {
+            app.with_link(|host, link, is_redacted| host.copy_embed(link, is_redacted, true))
+        }),
+    ];
+    view! {
+        <header class="bar">
+            <h1><span class="logo" aria-hidden="true"></span>"toolbatch"</h1>
+            {frame::tabs(app)}
+            <div class="actions">
+                {frame::undo(app)}
+                // The page fills the list.
+                {menu("Recent", vec![group("recent", Vec::new())])}
+                {example_picker(app)}
+                {button("Share", "", move || app.with_link(Host::share))}
+                {menu("Embed", embedding)}
+                {button("Theme", "", move || app.host().toggle_theme())}
+                {app.host().docs_url().map(|url| view! { <a href=url>"Manual"</a> })}
+            </div>
+        </header>
+        {frame::notice(app)}
+        <main class="content">{content}</main>
+    }
+    .into_any()
+}
+
+fn example_picker(app: App) -> AnyView {
+    let option = |(name, title): (&'static str, &'static str)| view! { <option value=name>{title}</option> };
+    let choose = move |event| {
+        if let Some(work) = examples::named(&event_target_value(&event)) {
+            app.open(work);
+            app.save(false);
+        }
+    };
+    let reset = |event: web_sys::FocusEvent| event_target::<web_sys::HtmlSelectElement>(&event).set_value("");
+    view! {
+        <select aria-label="Examples" class="examples" on:change=choose on:blur=reset>
+            <option value="">"Examples…"</option>
+            <optgroup label="Batches">{examples::SCENARIOS.iter().map(|&(name, title, _)| (name, title)).map(option).collect_view()}</optgroup>
+            <optgroup label="Rules">{RULES.iter().map(|rule| (&*rule.name, &*rule.name)).map(option).collect_view()}</optgroup>
+        </select>
+    }
+    .into_any()
+}
