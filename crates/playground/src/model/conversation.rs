@@ -24,11 +24,13 @@ pub struct Conversation {
     pub history: String,
     /// The messages that answer the turn on show, with any replies that come between them.
     pub answers: String,
+    /// Whether there are such replies.
+    pub is_spread: bool,
 }
 
 impl Conversation {
     pub fn new(session: &Session, shell: Shell) -> Self {
-        let (mut messages, mut shown) = (Vec::new(), Vec::new());
+        let (mut messages, mut shown, mut is_spread) = (Vec::new(), Vec::new(), false);
         for (index, turn) in session.active_turns().iter().enumerate() {
             if index > 0 && !turn.prompt.is_empty() {
                 if turn.reply.is_none() {
@@ -38,7 +40,8 @@ impl Conversation {
             }
             for (number, (reply, answers)) in exchanges(session, index, shell).into_iter().enumerate() {
                 if index == session.turn_index() {
-                    shown.extend((number > 0).then(|| reply.clone()));
+                    is_spread = number > 0;
+                    shown.extend(is_spread.then(|| reply.clone()));
                     shown.extend(answers.clone());
                 }
                 messages.push(reply);
@@ -54,7 +57,7 @@ impl Conversation {
             ))
         });
         let request = pretty(&draft(session, session.question(), messages).build());
-        Self { history: finished.unwrap_or_else(|| request.clone()), request, answers }
+        Self { history: finished.unwrap_or_else(|| request.clone()), request, answers, is_spread }
     }
 }
 

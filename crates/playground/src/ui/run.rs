@@ -213,7 +213,7 @@ fn history(app: App) -> AnyView {
 
 fn answer(app: App) -> AnyView {
     let text = move || app.conversation.read().answers.clone();
-    let is_spread = move || app.timeline(None).exchanges.len() > 1;
+    let is_spread = move || app.conversation.read().is_spread;
     let shown = move || {
         Some(text()).filter(|text| !text.is_empty()).unwrap_or_else(|| "There is nothing to answer.".into())
     };
