@@ -32,11 +32,11 @@ export function run(command, args, options = {}) {
 const running = new Set();
 process.on("exit", () => running.forEach((child) => child.kill()));
 
-/** As `run`, beside other work. One that is not urgent takes only the time that the others leave. */
+/** As `run`, beside other work. One that is not urgent mostly takes the time that the others leave. */
 export function start(command, args, { isUrgent = true, ...options } = {}) {
   const child = spawn(command, args, { ...inTheOpen(command), ...options });
   running.add(child);
-  if (!isUrgent && child.pid) setPriority(child.pid, constants.priority.PRIORITY_LOW);
+  if (!isUrgent && child.pid) setPriority(child.pid, constants.priority.PRIORITY_BELOW_NORMAL);
   return new Promise((resolve) => {
     child.on("error", (error) => failed(command, args, error));
     child.on("close", (status) => {

@@ -32,14 +32,11 @@ export async function optimise(input, output) {
   const hash = createHash("sha256").update(flags.join()).update(readFileSync(input));
   const folder = join(targetFolder, "wasm-opt", basename(output));
   const optimised = join(folder, hash.update(readFileSync(at("package-lock.json"))).digest("hex"));
-  if (!existsSync(optimised)) {
-    rmSync(folder, { recursive: true, force: true });
-    mkdirSync(folder, { recursive: true });
-    const args = [at("node_modules/binaryen/bin/wasm-opt"), ...flags, input, "-o", output];
-    await start(process.execPath, args, { isUrgent: false });
-    copyFileSync(output, optimised);
-  }
-  copyFileSync(optimised, output);
+  if (existsSync(optimised)) return copyFileSync(optimised, output);
+  await start(process.execPath, [at("node_modules/binaryen/bin/wasm-opt"), ...flags, input, "-o", output]);
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(folder, { recursive: true });
+  copyFileSync(output, optimised);
 }
 
 /** wasm-bindgen's glue serves one instance for good. This wraps it in a function, so that a crashed one can be replaced. */
