@@ -153,6 +153,14 @@ impl Engine {
         self.scheduler.deadline()
     }
 
+    /// Whether the call at this place can change anything.
+    pub fn may_write(&self, batch: BatchId, place: usize) -> bool {
+        self.batches
+            .get(&batch)
+            .and_then(|progress| progress.calls.get(place))
+            .is_some_and(|call| call.may_write)
+    }
+
     /// Whether no batch is open and no tool is overdue.
     pub fn is_idle(&self) -> bool {
         self.batches.is_empty() && self.scheduler.is_idle()
@@ -300,8 +308,9 @@ fn batch_options(options: &RunOptions, surroundings: &Surroundings) -> Result<Ba
     let defaults = BatchOptions::default();
     let paused = options.resume.as_deref().map(Paused::parse).transpose()?;
     let may_be_nested = options.may_be_nested && options.parent.is_none();
-    // A batch that may be waiting for its own parent must give up at some point.
-    let usual_wait = if may_be_nested { defaults.max_overdue_wait_ms } else { defaults.max_wait_ms };
+    // A batch that may be waiting for its own parent, or for a call that it holds up, must give up at some point.
+    let may_be_stuck = may_be_nested || options.blocks_others;
+    let usual_wait = if may_be_stuck { defaults.max_overdue_wait_ms } else { defaults.max_wait_ms };
     Ok(BatchOptions {
         strategy: paused.as_ref().map(|paused| paused.strategy).or(options.strategy).unwrap_or_default(),
         stop_on_error: paused.map_or(options.stop_on_error, |paused| paused.stop_on_error),

@@ -36,6 +36,8 @@ pub struct RunOptions {
     pub parent: Option<CallId>,
     /// The host cannot tell whether there is such a call.
     pub may_be_nested: bool,
+    /// The caller waits by blocking an event loop, on which a call of another batch may be running.
+    pub blocks_others: bool,
     /// The batch is part of someone else's loop: it cannot pause, and nothing can follow its results.
     pub is_guest: bool,
     /// Nothing runs, and the conclusion has the plan.
