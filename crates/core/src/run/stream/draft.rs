@@ -20,7 +20,9 @@ struct Delta<'e> {
 /// What an event adds to the reply's text, still escaped, since it may end in the middle of a character.
 pub(super) fn added_text(event: &str) -> Option<String> {
     let event: Object = serde_json::from_str(event).ok()?;
-    let part = object(event.get("delta").or(event.get("content_block"))?)?;
+    // Python's SDK repeats the whole block when it stops.
+    let opened = event.get("content_block").filter(|_| text(&event, "type") == "content_block_start");
+    let part = object(event.get("delta").or(opened)?)?;
     inside_quotes(part.get("text")?).map(String::from)
 }
 
