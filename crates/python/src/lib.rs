@@ -1,0 +1,32 @@
+//! Converts and forwards. Structured values cross as JSON text, and histories stay where they are.
+
+mod boundary;
+mod history;
+mod json;
+mod machine;
+mod outline;
+mod patch;
+mod subject;
+mod text;
+mod value;
+
+use pyo3::prelude::*;
+
+#[pymodule(gil_used = true)]
+mod _core {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{
+        history::{Guard, check, explain, mend, opening, repair, rules, stats, trim},
+        json::dumps,
+        machine::{Engine, Loop, Shell, Toolbox, assemble, toolset_type},
+    };
+
+    #[pymodule_init]
+    fn init(module: &Bound<PyModule>) -> PyResult<()> {
+        // A panic is raised with its message, and need not be printed too.
+        std::panic::set_hook(Box::new(|_| {}));
+        module.add("VERSION", env!("CARGO_PKG_VERSION"))
+    }
+}

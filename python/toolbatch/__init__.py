@@ -1,0 +1,85 @@
+"""Run Claude's parallel tool calls without races, and check and repair message histories."""
+
+from . import _core
+from ._batch.answers import Outcome, assemble
+from ._batch.options import BatchOptions, LoopOptions, RunOptions
+from ._batch.results import (
+    Approval,
+    CallEvent,
+    CallRecord,
+    LoopResult,
+    LoopState,
+    Paused,
+    PendingCall,
+    PlannedCall,
+    RunResult,
+    Steering,
+    Turn,
+    Usage,
+    partial_result,
+)
+from ._batch.runner import Context
+from ._batch.signal import Signal
+from ._errors import ToolbatchError, ToolError
+from ._history.guard import guard
+from ._history.operations import CheckOptions, check, explain, repair, rules, stats, trim
+from ._reports import Change, Diagnostic, Explanation, Place, Repaired, Report, Rule, Span, Stats, Trimmed
+from ._toolbox import Toolbox
+from ._tools.declarations import Declarations, Effects, Where
+from ._tools.mcp import mcp_tools
+from ._tools.shell import shell
+from ._tools.tool import Tool, Toolset, tool
+
+__version__ = _core.VERSION
+
+__all__ = [
+    "Approval",
+    "BatchOptions",
+    "CallEvent",
+    "CallRecord",
+    "Change",
+    "CheckOptions",
+    "Context",
+    "Declarations",
+    "Diagnostic",
+    "Effects",
+    "Explanation",
+    "LoopOptions",
+    "LoopResult",
+    "LoopState",
+    "Outcome",
+    "Paused",
+    "PendingCall",
+    "Place",
+    "PlannedCall",
+    "Repaired",
+    "Report",
+    "Rule",
+    "RunOptions",
+    "RunResult",
+    "Signal",
+    "Span",
+    "Stats",
+    "Steering",
+    "Tool",
+    "ToolError",
+    "ToolbatchError",
+    "Toolbox",
+    "Toolset",
+    "Trimmed",
+    "Turn",
+    "Usage",
+    "Where",
+    "assemble",
+    "check",
+    "explain",
+    "guard",
+    "mcp_tools",
+    "partial_result",
+    "repair",
+    "rules",
+    "shell",
+    "stats",
+    "tool",
+    "trim",
+]

@@ -1,0 +1,1 @@
+"""Running batches and loops: the acting half of `crates/core/src/run`."""

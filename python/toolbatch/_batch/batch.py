@@ -1,0 +1,246 @@
+"""One running batch: tells the engine what happens, and does what it says."""
+
+from __future__ import annotations
+
+import asyncio
+import contextvars
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from .. import _core
+from .._errors import from_core
+from .._objects import loads
+from .._tools.catalogue import Catalogue
+from .._tools.output import error_text
+from .answers import messages_for
+from .call import Call, Execution
+from .callers import ENCLOSING, Caller, Enclosing
+from .options import Settings
+from .results import Approval, CallEvent, CallRecord, PendingCall, RunResult, Usage, carry
+from .signal import watching
+from .stream import Reader, is_stream
+from .tasks import soon, start_task
+
+Progress = Callable[[object], None]
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where a batch runs."""
+
+    catalogue: Catalogue
+    caller: Caller
+    make_context: Callable[[Call, Enclosing, Settings, Progress], object]
+    """Gives what lets a tool run batches and loops inside its call."""
+
+
+async def run_batch(site: Site, settings: Settings, reply: object) -> RunResult:
+    batch = Batch(site, settings, reply)
+    try:
+        result = await batch.run()
+    except BaseException as error:
+        carry(error, batch.result)
+        raise
+    if batch.is_failure and result.error:
+        raise result.error
+    return result
+
+
+class Batch:
+    """It lives on one event loop. Other threads only tell the engine, and have this loop poll."""
+
+    def __init__(self, site: Site, settings: Settings, reply: object, within: _core.Loop | None = None) -> None:
+        self.result: RunResult | None = None
+        self.is_failure = False
+        """There is nothing but the result's `error` to give."""
+        self._site, self._settings, self._reply, self._within = site, settings, reply, within
+        self._process, self._engine = site.caller.process, site.caller.process.engine
+        self._loop, self._context = asyncio.get_running_loop(), contextvars.copy_context()
+        self._id = 0
+        self._calls: dict[int, Call] = {}
+        self._reader: Reader | None = None
+        self._output_bytes = 0
+        self._failure: BaseException | None = None
+        self._is_over = asyncio.Event()
+
+    async def run(self) -> RunResult:
+        """Even if it is cancelled, it leaves a `result`."""
+        whole = None if is_stream(self._reply) else _core.dumps(self._reply)
+        self._open()
+        try:
+            if whole is None:
+                self._start_reading()
+            else:
+                self._engine.reply(self._id, whole)
+            with watching(self._settings.signals, self._cancel):
+                self._poll()
+                await self._is_over.wait()
+        except BaseException:
+            self._engine.cancel(self._id)
+            self._poll()
+            raise
+        if self._failure:
+            raise self._failure
+        assert self.result
+        return self.result
+
+    def _open(self) -> None:
+        catalogue, caller = self._site.catalogue, self._site.caller
+        options = self._settings.for_core(catalogue.folder)
+        options |= {"parent": caller.parent_id, "blocksOthers": bool(caller.blocked)}
+        self._id = self._engine.open(catalogue.machine, _core.dumps(options, mend=True), self._within)
+        self._process.wakers[self._id] = self._wake
+
+    def _wake(self) -> None:
+        soon(self._loop, self._poll, self._context)
+
+    def _cancel(self) -> None:
+        self._engine.cancel(self._id)
+        self._wake()
+
+    def _post(self, event: Callable[..., None], *arguments: object) -> None:
+        """Tells the engine on this batch's loop, so that what each event asks for is done before the next."""
+        soon(self._loop, lambda: self._poll(lambda: event(self._id, *arguments)), self._context)
+
+    def _poll(self, first: Callable[[], None] = lambda: None) -> None:
+        self._attempt(first)
+        while (action := self._engine.poll(self._id)) is not None:
+            self._attempt(functools.partial(self._perform, action))
+        self._process.wake()
+
+    def _attempt(self, step: Callable[[], None]) -> None:
+        """Whatever goes wrong, the batch must end and give up its claims."""
+        try:
+            step()
+        except BaseException as error:
+            self._failure = self._failure or error
+            self._engine.cancel(self._id)
+
+    def _perform(self, json: str) -> None:
+        action = loads(json)
+        match action["type"]:
+            case "describe":
+                self._describe(action)
+            case "ask":
+                self._ask(action["place"])
+            case "start":
+                self._context.copy().run(self._start, action["place"])
+            case "abort":
+                self._calls[action["place"]].signal.abort(action["timeout"])
+            case "report":
+                self._report(self._calls.get(action["place"]), action["event"])
+            case "text":
+                self._settings.hooks["on_text"].notify(action["text"])
+            case "streamed":
+                self._settings.hooks["on_stream_event"].notify(action["event"])
+            case "stop_reading":
+                self._engine.end(self._id)
+            case "conclude":
+                self._conclude()
+
+    def _start_reading(self) -> None:
+        def take_whole(message: object) -> None:
+            self._reply = message
+            self._post(self._engine.reply, _core.dumps(message))
+
+        self._reader = Reader(
+            on_bytes=functools.partial(self._post, self._engine.chunk),
+            on_event=functools.partial(self._post, self._engine.streamed),
+            on_whole=take_whole,
+            on_end=functools.partial(self._post, self._engine.end),
+        )
+        self._reader.start(self._reply, lambda: self._site.caller.home)
+
+    def _describe(self, action: dict[str, Any]) -> None:
+        entry, input, description = self._site.catalogue.describe(action)
+        call = self._calls.setdefault(action["place"], Call(action["id"], action["name"], entry, input))
+        call.input = input
+        self._engine.described(self._id, action["place"], description)
+
+    def _ask(self, place: int) -> None:
+        call, approve = self._calls[place], self._settings.hooks.get("approve")
+        if approve is None:
+            self._engine.decided(self._id, place, _verdict("defer"))
+            return
+        pending = PendingCall(call.id, call.name, call.input, approve.parent, call.signal)
+
+        def ask() -> object:
+            # The caller may come to it before a cancellation has taken it back.
+            return not self._settings.is_aborted and approve.function(pending)
+
+        async def decide() -> None:
+            try:
+                verdict = _verdict(await approve.caller.call(ask))
+            except (Exception, asyncio.CancelledError) as error:
+                verdict = _verdict(Approval(False, reason=f"Asking for approval failed: {error_text(error)}"))
+            self._post(self._engine.decided, place, verdict)
+
+        start_task(self._loop, decide, call.signal)
+
+    def _start(self, place: int) -> None:
+        call, caller = self._calls[place], self._site.caller
+
+        def progress(value: object) -> None:
+            if not call.signal.aborted and not execution.has_ended:
+                self._tell(CallRecord(call.id, call.name, "pending"), "progress", input=call.input, progress=value)
+
+        def settle(succeeded: bool, json: str | None) -> None:
+            # Not posted, since the batch and its loop may be long gone while the call still holds its claims.
+            self._output_bytes += len(json or "")
+            self._engine.settled(self._id, place, succeeded, json)
+            self._process.wake()
+
+        enclosing = Enclosing(self._id, place, caller)
+        ENCLOSING.set(enclosing)
+        context = self._site.make_context(call, enclosing, self._settings.inside(call.id, call.signal), progress)
+        execution = Execution(call, caller, context, self._engine.may_write(self._id, place), progress, settle)
+        execution.start()
+
+    def _report(self, call: Call | None, event: dict[str, Any]) -> None:
+        record = CallRecord.read(event["record"], call.error if call else None)
+        result = messages_for(self._reply, [event["result"]])[0] if "result" in event else None
+        input = call.input if call else event.get("input")
+        self._tell(record, event["step"], input=input, reason=event.get("reason"), result=result)
+
+    def _tell(self, record: CallRecord, step: Any, **details: Any) -> None:
+        if listener := self._settings.hooks.get("on_event"):
+            listener.notify(CallEvent(**vars(record), type=step, parent=listener.parent, **details))
+
+    def _conclude(self) -> None:
+        try:
+            self.result = self._result_of(loads(self._engine.conclude(self._id, self._output_bytes, self._within)))
+        finally:
+            del self._process.wakers[self._id]
+            self._is_over.set()
+            if self._reader:
+                self._reader.signal.abort()
+
+    def _result_of(self, conclusion: dict[str, Any]) -> RunResult:
+        """See `crates/core/src/run/conclusion.rs`."""
+        self.is_failure = conclusion["isFailure"]
+        reply, error = self._reply, None
+        if self._reader and is_stream(reply):
+            reply = self._reader.as_message(conclusion.get("reply"))
+            error = (self._reader.error or from_core(conclusion["error"])) if "error" in conclusion else None
+        errors = {place: call.error for place, call in self._calls.items()}
+        records = zip(conclusion["calls"], conclusion["places"], strict=True)
+        messages = messages_for(reply, conclusion["messages"])
+        return RunResult(
+            messages=messages,
+            message=messages[0] if messages and conclusion["isOneMessage"] else None,
+            calls=[CallRecord.read(record, errors.get(place)) for record, place in records],
+            paused=conclusion.get("paused"),
+            reply=reply,
+            error=error,
+            usage=Usage.read(conclusion["usage"]) if "usage" in conclusion else None,
+        )
+
+
+def _verdict(answer: object) -> str:
+    """See `Verdict` in `crates/core/src/run/protocol.rs`."""
+    if not isinstance(answer, Approval):
+        return _core.dumps({"approved": None if answer == "defer" else answer is True})
+    verdict = {"approved": answer.approved is True, "reason": str(answer.reason or ""), "input": answer.input}
+    return _core.dumps(verdict, mend=True)

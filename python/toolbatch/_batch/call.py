@@ -1,0 +1,126 @@
+"""Runs one call's tool: a blocking one in a thread of its own, and an async one as a task."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import inspect
+from collections.abc import AsyncGenerator, Callable, Generator
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._errors import ToolError
+from .._tools.catalogue import Entry
+from .._tools.declarations import Input
+from .._tools.output import error_json, output_json
+from .callers import Caller
+from .signal import Signal
+from .tasks import start_task, start_thread
+
+
+@dataclass
+class Call:
+    """What this side keeps of one call."""
+
+    id: str
+    name: str
+    entry: Entry
+    input: Input
+    """After validation."""
+    signal: Signal = field(default_factory=Signal)
+    error: BaseException | None = None
+
+
+@dataclass
+class Execution:
+    call: Call
+    caller: Caller
+    context: object
+    may_write: bool
+    progress: Callable[[object], None]
+    settle: Callable[[bool, str | None], None]
+    """Told once, when the tool has really ended: whether it succeeded, and its output."""
+    has_ended: bool = False
+
+    def start(self) -> None:
+        try:
+            if self.call.entry.source.is_async:
+                self._start_task(self._run)
+            else:
+                # The process outlives a writer, which would otherwise be cut off in the middle of its work.
+                start_thread(self._block, name=f"toolbatch {self.call.name}", daemon=not self.may_write)
+        except Exception as error:
+            self._raised(error)
+
+    def _run(self) -> object:
+        return self.call.entry.source.run(self.call.name, self.call.input, self.context)
+
+    def _block(self) -> None:
+        try:
+            output = self._run()
+            if inspect.isawaitable(output) or inspect.isasyncgen(output):
+                self._start_task(lambda: output)
+            else:
+                self._returned(self._drain(output) if inspect.isgenerator(output) else output)
+        except BaseException as error:
+            self._raised(error)
+
+    def _start_task(self, begin: Callable[[], Any]) -> None:
+        async def work() -> None:
+            try:
+                output = begin()
+                self._returned(await (self._drain_async(output) if inspect.isasyncgen(output) else output))
+            except BaseException as error:
+                self._raised(error)
+                if isinstance(error, KeyboardInterrupt):
+                    raise
+
+        source = self.call.entry.source
+        if source.loop in self.caller.blocked:
+            raise ToolError("The tool cannot run, since `run` or `loop` blocks its event loop. Use `arun` or `aloop`.")
+        # MCP never confirms that a call has stopped. A writer is left to finish, and so keeps its claim.
+        signal = Signal() if source.server is not None and self.may_write else self.call.signal
+        # A task that is cancelled before its first step runs none of `work`.
+        start_task(source.loop or self.caller.home, work, signal, lambda: self._raised(asyncio.CancelledError()))
+
+    def _drain(self, generator: Generator[object, Any, object]) -> object:
+        """Each item is progress. The output is what the generator returns, or else all of its items."""
+        items: list[object] = []
+        with contextlib.closing(generator):
+            while not self.call.signal.aborted:
+                try:
+                    items.append(next(generator))
+                except StopIteration as end:
+                    return _gathered(items) if end.value is None else end.value
+                self.progress(items[-1])
+        return None
+
+    async def _drain_async(self, generator: AsyncGenerator[object, Any]) -> object:
+        items: list[object] = []
+        async with contextlib.aclosing(generator):
+            async for item in generator:
+                items.append(item)
+                self.progress(item)
+                if self.call.signal.aborted:
+                    break
+        return _gathered(items)
+
+    def _returned(self, output: object) -> None:
+        # Written at once, so that a later change to the value is not sent.
+        json = None if output is None else output_json(output)
+        self.has_ended = True
+        self.settle(True, json)
+
+    def _raised(self, error: BaseException) -> None:
+        if self.has_ended:
+            return
+        self.has_ended = True
+        if not self.call.signal.aborted:
+            self.call.error = error
+        self.settle(False, error_json(error))
+
+
+def _gathered(items: list[Any]) -> object:
+    if len(items) <= 1:
+        return items[0] if items else None
+    return "\n".join(items) if all(isinstance(item, str) for item in items) else items

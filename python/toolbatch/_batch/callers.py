@@ -1,0 +1,218 @@
+"""Whoever started a batch or a loop. Their callbacks run in their own thread, in order.
+
+Batches are driven by coroutines. An async caller awaits them. A blocking caller has them driven in a second
+thread, and only runs callbacks meanwhile, so that Ctrl-C can never land in the middle of a batch's bookkeeping.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import collections
+import concurrent.futures
+import contextvars
+import functools
+import inspect
+import queue
+from abc import ABC, abstractmethod
+from asyncio import AbstractEventLoop
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from . import process
+from .results import carry, partial_result
+from .signal import Signal, log
+from .tasks import awaited, called_by, on_loop, running_loop, soon, start_thread
+
+Result = TypeVar("Result")
+Job = Callable[[], object]
+
+
+@dataclass(frozen=True)
+class Enclosing:
+    """A call that the running code is inside."""
+
+    batch: int
+    index: int
+    caller: Caller
+
+
+ENCLOSING: contextvars.ContextVar[Enclosing | None] = contextvars.ContextVar("toolbatch.enclosing", default=None)
+
+
+class Caller(ABC):
+    def __init__(self, parent: Enclosing | None) -> None:
+        self.process = process.current()
+        parent = parent or ENCLOSING.get()
+        # A forked child is inside none of its parent's calls.
+        self.parent: Enclosing | None = parent if parent and parent.caller.process is self.process else None
+        self.blocked: set[AbstractEventLoop] = set(self.parent.caller.blocked) if self.parent else set()
+        """The event loops that stand still until this caller has its result."""
+
+    @property
+    def parent_id(self) -> dict[str, int] | None:
+        return {"batch": self.parent.batch, "index": self.parent.index} if self.parent else None
+
+    @property
+    @abstractmethod
+    def home(self) -> AbstractEventLoop:
+        """Where its async functions run."""
+
+    @abstractmethod
+    def notify(self, listener: Job) -> None:
+        """A listener that fails must not cost the batch its results, so its error is only logged."""
+
+    @abstractmethod
+    async def call(self, function: Job) -> Any:
+        """Gives what the function returns, awaited if need be."""
+
+
+class AsyncCaller(Caller):
+    def __init__(self, parent: Enclosing | None) -> None:
+        super().__init__(parent)
+        self._loop = asyncio.get_running_loop()
+        self._context = contextvars.copy_context()
+        self._listeners: collections.deque[Job] = collections.deque()
+        self._is_notifying = False
+        self._awaiting: asyncio.Task[None] | None = None
+
+    @property
+    def home(self) -> AbstractEventLoop:
+        return self._loop
+
+    async def wait_for(self, work: Awaitable[Result]) -> Result:
+        result = await work
+        try:
+            await self._caught_up()
+        except BaseException as error:
+            carry(error, result)
+            raise
+        return result
+
+    def notify(self, listener: Job) -> None:
+        self._listeners.append(listener)
+        if self._loop is running_loop():
+            self._notify_all()
+        else:
+            soon(self._loop, self._notify_all)
+
+    async def call(self, function: Job) -> Any:
+        async def in_turn() -> object:
+            await self._caught_up()
+            result = function()
+            return await result if inspect.isawaitable(result) else result
+
+        return await on_loop(self._loop, in_turn())
+
+    def _notify_all(self) -> None:
+        while self._listeners and not self._is_notifying:
+            self._is_notifying = True
+            try:
+                self._context.run(self._notify_next)
+            finally:
+                self._is_notifying = self._awaiting is not None
+
+    def _notify_next(self) -> None:
+        try:
+            result = self._listeners.popleft()()
+        except Exception:
+            log.exception("A listener failed.")
+            return
+        if inspect.isawaitable(result):
+            self._awaiting = self._loop.create_task(_logged(result))
+            self._awaiting.add_done_callback(self._go_on)
+
+    def _go_on(self, _: object) -> None:
+        self._awaiting, self._is_notifying = None, False
+        self._notify_all()
+
+    async def _caught_up(self) -> None:
+        while self._awaiting:
+            await asyncio.wait([self._awaiting])
+
+
+class BlockingCaller(Caller):
+    def __init__(self, parent: Enclosing | None) -> None:
+        super().__init__(parent)
+        if loop := running_loop():
+            self.blocked.add(loop)
+        self._jobs: queue.SimpleQueue[Job] = queue.SimpleQueue()
+        self._interrupt = Signal()
+        self._has_left = False
+
+    @functools.cached_property
+    def home(self) -> AbstractEventLoop:
+        outer = self.parent.caller.home if self.parent else None
+        if outer and outer not in self.blocked and not outer.is_closed():
+            return outer
+        return self.process.background_loop(self.blocked)
+
+    def wait_for(self, work: Callable[[], Awaitable[Result]]) -> Result:
+        outcome: concurrent.futures.Future[Result] = concurrent.futures.Future()
+        outcome.add_done_callback(lambda _: self._jobs.put(lambda: None))
+        try:
+            start_thread(lambda: asyncio.run(_drive(work, outcome, self._interrupt)), name="toolbatch")
+            self._serve(outcome)
+        except BaseException as error:
+            self._interrupt.abort()
+            # Unless the work has not begun, it winds up at once, and leaves a valid result.
+            if not outcome.cancel():
+                self._serve(outcome)
+                failure = outcome.exception()
+                carry(error, partial_result(failure) if failure else outcome.result())
+            raise
+        finally:
+            self._has_left = True
+        return outcome.result()
+
+    def notify(self, listener: Job) -> None:
+        def job() -> None:
+            try:
+                result = listener()
+                if inspect.isawaitable(result):
+                    asyncio.run_coroutine_threadsafe(awaited(result), self.home).result()
+            except Exception:
+                log.exception("A listener failed.")
+
+        self._submit(job)
+
+    async def call(self, function: Job) -> Any:
+        # After Ctrl-C listeners still hear what happened, but nobody is asked anything.
+        result = await called_by(lambda job: self._submit(lambda: None if self._interrupt.aborted else job()), function)
+        return await on_loop(self.home, result) if inspect.isawaitable(result) else result
+
+    def _submit(self, job: Job) -> None:
+        # A tool may leave work behind that outlives its batch.
+        if self._has_left:
+            start_thread(job, name="toolbatch callback")
+        else:
+            self._jobs.put(job)
+
+    def _serve(self, outcome: concurrent.futures.Future[Any]) -> None:
+        while not outcome.done() or not self._jobs.empty():
+            try:
+                # Windows delivers Ctrl-C only between waits.
+                job = self._jobs.get(timeout=0.1)
+            except queue.Empty:
+                continue
+            job()
+
+
+async def _logged(listening: Awaitable[object]) -> None:
+    try:
+        await listening
+    except Exception:
+        log.exception("A listener failed.")
+
+
+async def _drive(
+    work: Callable[[], Awaitable[Result]], outcome: concurrent.futures.Future[Result], interrupt: Signal
+) -> None:
+    loop, task = asyncio.get_running_loop(), asyncio.current_task()
+    if task is None or not outcome.set_running_or_notify_cancel():
+        return
+    interrupt.on_abort(lambda: soon(loop, task.cancel))
+    try:
+        outcome.set_result(await work())
+    except BaseException as error:
+        outcome.set_exception(error)

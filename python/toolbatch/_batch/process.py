@@ -1,0 +1,82 @@
+"""The one engine of the process: its timer, and who is woken when another batch has made room."""
+
+from __future__ import annotations
+
+import asyncio
+import math
+import os
+import threading
+from collections.abc import Callable, Collection
+
+from .. import _core
+
+# A timer that fires early is only set again.
+LONGEST_TIMER = 3600
+
+
+class Process:
+    def __init__(self) -> None:
+        self.engine = _core.Engine()
+        self.wakers: dict[int, Callable[[], None]] = {}
+        self._lock = threading.RLock()
+        self._timer: threading.Timer | None = None
+        self._due = math.inf
+        self._loops: list[asyncio.AbstractEventLoop] = []
+
+    def wake(self) -> None:
+        """Follows every event, in any thread."""
+        for batch in self.engine.poll_woken():
+            if waker := self.wakers.get(batch):
+                waker()
+        with self._lock:
+            timeout = self.engine.poll_timeout()
+            if timeout is None:
+                self._clear_timer()
+            elif timeout[0] < self._due:
+                self._set_timer(*timeout)
+
+    def background_loop(self, blocked: Collection[asyncio.AbstractEventLoop]) -> asyncio.AbstractEventLoop:
+        """For the async tools of blocking callers. It lasts, so that what they keep between batches stays usable."""
+        with self._lock:
+            for loop in self._loops:
+                if loop not in blocked:
+                    return loop
+            loop = asyncio.new_event_loop()
+            threading.Thread(target=loop.run_forever, name="toolbatch event loop", daemon=True).start()
+            self._loops.append(loop)
+            return loop
+
+    def _set_timer(self, due: float, seconds: float) -> None:
+        self._clear_timer()
+        timer = threading.Timer(min(seconds, LONGEST_TIMER), self._on_timeout)
+        timer.name, timer.daemon = "toolbatch timer", True
+        timer.start()
+        self._timer, self._due = timer, due
+
+    def _clear_timer(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer, self._due = None, math.inf
+
+    def _on_timeout(self) -> None:
+        with self._lock:
+            self._clear_timer()
+        self.engine.handle_timeout()
+        self.wake()
+
+
+_current = Process()
+
+
+def current() -> Process:
+    return _current
+
+
+def _start_afresh() -> None:
+    """A forked child has none of the threads that would release its parent's claims and locks."""
+    global _current
+    _current = Process()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_start_afresh)

@@ -1,0 +1,53 @@
+"""A loop's request, and the client that sends it."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from .._errors import invalid
+from .._objects import LISTS, is_omitted
+from .._tools.source import is_async
+from .callers import BlockingCaller, Caller
+from .tasks import called_by, on_loop, start_thread
+
+
+class Request:
+    """The arguments of `messages.create`, with those of `extra_body` among them, as the API will see them."""
+
+    def __init__(self, client: Any, arguments: Mapping[str, Any]) -> None:
+        self._create: Any = getattr(getattr(client, "messages", None), "create", None)
+        if not callable(self._create):
+            raise invalid("The client must be one of the `anthropic` package's, or its `.beta`.")
+        self.fields: dict[str, Any] = {}
+        self._extra: set[str] = set()
+        self.update(arguments)
+
+    def update(self, arguments: Mapping[str, Any]) -> list[str]:
+        """Gives the names of the fields that it has set."""
+        extra = arguments.get("extra_body") or {}
+        self._extra |= set(extra)
+        changed = {name: value for name, value in {**arguments, **extra}.items() if name != "extra_body"}
+        for name, value in changed.items():
+            # An iterator would serve only the first request, and the caller's own history must not grow.
+            is_list = isinstance(value, (Iterator, *LISTS)) and not isinstance(value, str | bytes)
+            self.fields[name] = list(value) if is_list else value
+            if is_omitted(value):
+                del self.fields[name]
+        return list(changed)
+
+    async def send(self, fields: Mapping[str, Any], caller: Caller, *, has_signal: bool) -> object:
+        arguments = {name: value for name, value in fields.items() if name not in self._extra}
+        if extra := {name: value for name, value in fields.items() if name in self._extra}:
+            arguments["extra_body"] = extra
+        create = functools.partial(self._create, **arguments)
+        if isinstance(caller, BlockingCaller) and not has_signal:
+            # Only in the caller's thread does Ctrl-C end the request itself. A signal could not interrupt it there.
+            return await caller.call(create)
+        if is_async(inspect.unwrap(self._create)):
+            answer = create()
+        else:
+            answer = await called_by(functools.partial(start_thread, name="toolbatch request"), create)
+        return await on_loop(caller.home, answer) if inspect.isawaitable(answer) else answer

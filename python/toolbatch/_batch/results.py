@@ -1,0 +1,211 @@
+"""What batches and loops give, and what their callbacks get."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, Literal
+
+from typing_extensions import TypedDict
+
+from .._reports import Stats
+from .signal import Signal
+
+Status = Literal["ok", "error", "timeout", "invalid", "denied", "skipped", "cancelled", "pending"]
+Exit = Literal["done", "paused", "max_turns", "cut_off", "refused", "stopped"]
+
+
+class Pending(TypedDict):
+    id: str
+    name: str
+    input: dict[str, Any]
+
+
+class Paused(TypedDict):
+    """A batch that waits for decisions. Store all of it, as JSON, beside the reply. JavaScript reads it too."""
+
+    version: int
+    pending: list[Pending]
+
+
+@dataclass(frozen=True)
+class PlannedCall:
+    """One call's place in a plan."""
+
+    id: str
+    name: str
+    waits_for: list[str]
+    """The ids of the nearest earlier calls that it waits for."""
+    reason: str
+    may_write: bool
+    starts_early: bool
+    """Whether it can start while its reply still streams."""
+
+    @staticmethod
+    def read(data: dict[str, Any]) -> PlannedCall:
+        return PlannedCall(*(data[key] for key in ("id", "name", "waitsFor", "reason", "mayWrite", "startsEarly")))
+
+
+@dataclass(frozen=True)
+class CallRecord:
+    """How a call stands."""
+
+    id: str
+    name: str
+    status: Status
+    """`pending` occurs only in a paused batch, and in events before `settle`."""
+    started_at: float | None = field(default=None, repr=False)
+    """As `time.time()` gives it. `None` if the tool never started."""
+    ended_at: float | None = field(default=None, repr=False)
+    error: BaseException | None = None
+    """What the tool raised."""
+    withdrawn: bool = field(default=False, repr=False)
+    """It started eagerly, and a fallback then withdrew it."""
+
+    @staticmethod
+    def read(data: dict[str, Any], error: BaseException | None) -> CallRecord:
+        started, ended = (data[key] / 1000 if key in data else None for key in ("startedAt", "endedAt"))
+        return CallRecord(data["id"], data["name"], data["status"], started, ended, error, "withdrawn" in data)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CallEvent(CallRecord):
+    """A step in a call's life."""
+
+    type: Literal["wait", "start", "progress", "settle"]
+    input: Any = field(repr=False)
+    parent: str | None = field(default=None, repr=False)
+    """The id of the call that this one runs inside."""
+    reason: str | None = field(default=None, repr=False)
+    """On `wait`: what in another batch it waits for."""
+    progress: Any = field(default=None, repr=False)
+    """On `progress`: what the tool reported."""
+    result: Any = field(default=None, repr=False)
+    """On `settle`: its result, in the reply's dialect."""
+
+
+@dataclass(frozen=True)
+class PendingCall:
+    """A call that `approve` is asked about."""
+
+    id: str
+    name: str
+    input: dict[str, Any]
+    parent: str | None
+    """The id of the call that this one runs inside."""
+    signal: Signal = field(repr=False)
+    """Aborted when the decision is no longer needed."""
+
+
+@dataclass(frozen=True)
+class Approval:
+    """A decision on a call. `True` and `False` are short for one."""
+
+    approved: bool
+    _: KW_ONLY
+    reason: str = ""
+    """What Claude is told of a denial."""
+    input: Mapping[str, Any] | None = None
+    """The input to run with instead, which is validated and scheduled anew."""
+
+
+@dataclass(frozen=True)
+class Usage:
+    """The sums of each count in the replies' `usage`."""
+
+    input_tokens: int
+    output_tokens: int
+    cache_creation_input_tokens: int
+    cache_read_input_tokens: int
+    counts: dict[str, Any] = field(repr=False)
+    """These and all others, under the API's names."""
+
+    @staticmethod
+    def read(counts: dict[str, Any]) -> Usage:
+        named = ("input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+        given, made, written, cached = (counts.get(name) or 0 for name in named)
+        return Usage(given, made, written, cached, counts)
+
+
+@dataclass(frozen=True)
+class RunResult:
+    """A batch's answer."""
+
+    messages: list[Any] = field(repr=False)
+    """What to append after the reply, in its dialect. Empty when there is nothing to answer, or when paused."""
+    message: Any = field(repr=False)
+    """The same, in a dialect that answers with one message, or else `None`."""
+    calls: list[CallRecord]
+    paused: Paused | None
+    reply: Any = field(repr=False)
+    """The reply. For a stream, it is as much of its message as can be sent back."""
+    error: BaseException | None
+    """Why a stream ended early. Calls that had not started are answered as not run."""
+    usage: Usage | None
+    """Of the loops that ran inside its calls, if any did."""
+
+
+@dataclass(frozen=True)
+class Turn:
+    """What `on_turn` gets after each reply has been answered."""
+
+    reply: Any
+    messages: list[Any] = field(repr=False)
+    usage: Usage
+    """The total so far."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Steering:
+    """What `on_turn` may answer."""
+
+    say: str | Sequence[Any] | None = None
+    """Added as a user message, as soon as the history can take one. The loop goes on even if Claude was done."""
+    request: Mapping[str, Any] | None = None
+    """Arguments that replace the request's from now on. `messages` replaces the history."""
+    stop: bool = False
+
+
+@dataclass(frozen=True)
+class LoopState:
+    """What a loop has come to."""
+
+    reply: Any = field(repr=False)
+    """Claude's last message."""
+    messages: list[Any] = field(repr=False)
+    """The whole history, with every finished result."""
+    stats: Stats
+    usage: Usage
+    """Of this loop's replies, and of the loops inside its calls."""
+    paused: Paused | None
+    """Pass it as `resume`, with these `messages`, to go on."""
+    container: str | None
+    """The container of code execution. A resumed request needs it."""
+    unsaid: list[Any]
+    """What `on_turn` asked to say, and the history could not take before the loop ended."""
+
+
+@dataclass(frozen=True)
+class LoopResult(LoopState):
+    exit: Exit
+
+
+def carry(error: BaseException, partial: object) -> None:
+    """Has an exception carry the work that it cut short."""
+    if isinstance(partial, RunResult | LoopState):
+        vars(error).update(messages=partial.messages, toolbatch_partial=partial)
+
+
+def partial_result(error: BaseException) -> RunResult | LoopState | None:
+    """What a batch or a loop had come to when this exception ended it.
+
+    It looks through exceptions that replaced the first, as those of `asyncio.timeout` and `asyncio.run` do.
+    """
+    seen: set[int] = set()
+    cause: BaseException | None = error
+    while cause is not None and id(cause) not in seen:
+        seen.add(id(cause))
+        if isinstance(partial := vars(cause).get("toolbatch_partial"), RunResult | LoopState):
+            return partial
+        cause = cause.__cause__ or cause.__context__
+    return None

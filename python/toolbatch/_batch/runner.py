@@ -1,0 +1,85 @@
+"""What a toolbox and a tool's context have in common: they run batches and loops."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from typing_extensions import Unpack
+
+from .._errors import require_known
+from .._tools.catalogue import Catalogue
+from .batch import Progress, Site, run_batch
+from .call import Call
+from .callers import AsyncCaller, BlockingCaller, Caller, Enclosing
+from .conversation import Conversation
+from .options import LoopOptions, RunOptions, Settings
+from .request import Request
+from .results import LoopResult, RunResult
+from .signal import Signal
+
+
+class Runner:
+    def __init__(
+        self, catalogue: Catalogue, defaults: Mapping[str, Any], inherited: Settings, parent: Enclosing | None
+    ) -> None:
+        self._catalogue, self._defaults, self._inherited, self._parent = catalogue, defaults, inherited, parent
+
+    def run(self, reply: object, /, **options: Unpack[RunOptions]) -> RunResult:
+        """Runs the calls of a message, of its content or of a stream. The answer is valid whatever the tools do."""
+        caller = BlockingCaller(self._parent)
+        return caller.wait_for(lambda: self._run(caller, reply, options))
+
+    async def arun(self, reply: object, /, **options: Unpack[RunOptions]) -> RunResult:
+        """As `run`, without blocking the event loop."""
+        caller = AsyncCaller(self._parent)
+        return await caller.wait_for(self._run(caller, reply, options))
+
+    def loop(self, client: object, /, **arguments: Any) -> LoopResult:
+        """Sends a request and answers its calls until Claude is done.
+
+        It takes the arguments of the client's `messages.create`, the options of `run`, `max_turns` and `on_turn`.
+        Any exception has the history as `messages`.
+        """
+        caller = BlockingCaller(self._parent)
+        return caller.wait_for(lambda: self._loop(caller, client, arguments))
+
+    async def aloop(self, client: object, /, **arguments: Any) -> LoopResult:
+        """As `loop`, without blocking the event loop."""
+        caller = AsyncCaller(self._parent)
+        return await caller.wait_for(self._loop(caller, client, arguments))
+
+    async def _run(self, caller: Caller, reply: object, options: Mapping[str, Any]) -> RunResult:
+        require_known(options, RunOptions.__optional_keys__)
+        return await run_batch(self._site(caller), self._settings(caller, options), reply)
+
+    async def _loop(self, caller: Caller, client: object, arguments: Mapping[str, Any]) -> LoopResult:
+        own = LoopOptions.__optional_keys__
+        request = Request(client, {name: value for name, value in arguments.items() if name not in own})
+        settings = self._settings(caller, {name: value for name, value in arguments.items() if name in own})
+        return await Conversation(self._site(caller), settings, request).run()
+
+    def _settings(self, caller: Caller, options: Mapping[str, Any]) -> Settings:
+        return self._inherited.with_own(self._defaults, caller).with_own(options, caller)
+
+    def _site(self, caller: Caller) -> Site:
+        return Site(self._catalogue, caller, lambda *call: Context(self._catalogue, *call))
+
+
+class Context(Runner):
+    """A tool gets this in a parameter of this type, which Claude does not see.
+
+    Its `run` and `loop` work inside the call: with its claims, its slot, its signal, its approval and its events.
+    """
+
+    def __init__(self, catalogue: Catalogue, call: Call, own: Enclosing, inherited: Settings, tell: Progress) -> None:
+        super().__init__(catalogue, {}, inherited, own)
+        self.id: str = call.id
+        """The call's id."""
+        self.signal: Signal = call.signal
+        """Aborted on a timeout or cancellation."""
+        self._tell = tell
+
+    def progress(self, value: object) -> None:
+        """Sends a `progress` event."""
+        self._tell(value)

@@ -1,0 +1,94 @@
+"""Starting work on a thread or an event loop, from any other. It keeps the context variables of its starter."""
+
+from __future__ import annotations
+
+import asyncio
+import concurrent.futures
+import contextlib
+import contextvars
+import threading
+from asyncio import AbstractEventLoop
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any, TypeVar
+
+from .signal import Signal
+
+Result = TypeVar("Result")
+
+# An event loop holds its tasks only weakly.
+_running: set[asyncio.Task[None]] = set()
+
+
+def running_loop() -> AbstractEventLoop | None:
+    try:
+        return asyncio.get_running_loop()
+    except RuntimeError:
+        return None
+
+
+def soon(loop: AbstractEventLoop, callback: Callable[[], object], context: contextvars.Context | None = None) -> None:
+    """On a loop that has been closed, nobody is left to tell."""
+    schedule = loop.call_soon if loop is running_loop() else loop.call_soon_threadsafe
+    with contextlib.suppress(RuntimeError):
+        schedule(callback, context=context)
+
+
+def start_thread(work: Callable[[], object], *, name: str, daemon: bool = True) -> None:
+    threading.Thread(target=contextvars.copy_context().run, args=(work,), name=name, daemon=daemon).start()
+
+
+def start_task(
+    loop: AbstractEventLoop,
+    work: Callable[[], Coroutine[Any, Any, None]],
+    signal: Signal,
+    on_end: Callable[[], object] = lambda: None,
+) -> None:
+    """The signal cancels it. `on_end` is called when it has really ended."""
+
+    def begin() -> None:
+        task = loop.create_task(work())
+        _running.add(task)
+        forget = signal.on_abort(lambda: soon(loop, lambda: task.cancel(signal.reason)))
+
+        def end(_: object) -> None:
+            _running.discard(task)
+            forget()
+            on_end()
+
+        task.add_done_callback(end)
+
+    if loop is running_loop():
+        begin()
+    else:
+        loop.call_soon_threadsafe(begin)
+
+
+async def awaited(awaitable: Awaitable[Result]) -> Result:
+    return await awaitable
+
+
+async def on_loop(loop: AbstractEventLoop, awaitable: Awaitable[Result]) -> Result:
+    if loop is running_loop():
+        return await awaitable
+    return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(awaited(awaitable), loop))
+
+
+async def called_by(run: Callable[[Callable[[], None]], object], function: Callable[[], Result]) -> Result:
+    """Awaits a function that `run` calls in another thread. Cancelling skips it, or else leaves it to end unheard."""
+    future: concurrent.futures.Future[tuple[Any, Exception | None]] = concurrent.futures.Future()
+
+    def job() -> None:
+        if not future.set_running_or_notify_cancel():
+            return
+        # An error travels as a value, because asyncio's futures refuse some and replace others.
+        try:
+            future.set_result((function(), None))
+        except Exception as error:
+            future.set_result((None, error))
+
+    run(job)
+    result: Result
+    result, error = await asyncio.wrap_future(future)
+    if error is not None:
+        raise error
+    return result

@@ -1,0 +1,71 @@
+from __future__ import annotations
+
+import copy
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from typing_extensions import Unpack
+
+from . import _core
+from ._batch.options import BatchOptions, Settings, Strategy, check_kinds
+from ._batch.results import PlannedCall
+from ._batch.runner import Runner
+from ._errors import invalid, require_known
+from ._objects import loads
+from ._tools.catalogue import Catalogue
+from ._tools.entries import entry_of
+
+
+class Toolbox(Runner):
+    """Gathers tools. Calls that conflict keep Claude's order, and all others overlap.
+
+    Args:
+        tools: Those of `tool` and `mcp_tools`, plain functions, the SDK's tools, and each `Toolset`.
+        cwd: What relative paths are relative to. The default is the process's folder.
+        timeout: In seconds, for tools without their own. The default is none.
+        defaults: For the options of every batch.
+    """
+
+    def __init__(
+        self,
+        tools: Iterable[object],
+        *,
+        cwd: str | os.PathLike[str] | None = None,
+        timeout: float | None = None,
+        **defaults: Unpack[BatchOptions],
+    ) -> None:
+        if not isinstance(tools, Iterable) or isinstance(tools, Mapping):
+            raise invalid("A toolbox takes a list of tools, as in `Toolbox([edit, search])`.")
+        require_known(defaults, BatchOptions.__optional_keys__)
+        check_kinds(defaults)
+        catalogue = Catalogue([entry_of(tool, timeout) for tool in tools], None if cwd is None else os.fspath(cwd))
+        super().__init__(catalogue, defaults, Settings(), None)
+
+    @property
+    def definitions(self) -> list[Any]:
+        """For the request's `tools`."""
+        return copy.deepcopy([entry.definition for entry in self._catalogue.entries])
+
+    def plan(
+        self, reply: object, /, *, strategy: Strategy | None = None, eager: bool | None = None
+    ) -> list[PlannedCall]:
+        """Who waits for whom, and why. Runs nothing."""
+        own = {"strategy": strategy, "eager": eager}
+        settings = Settings(
+            {name: value for name, value in [*self._defaults.items(), *own.items()] if value is not None}
+        )
+        options = settings.for_core(self._catalogue.folder) | {"onlyPlans": True}
+        # A plan concerns no other batch.
+        engine = _core.Engine()
+        batch = engine.open(self._catalogue.machine, _core.dumps(options, mend=True), None)
+        engine.reply(batch, _core.dumps(reply))
+        while json := engine.poll(batch):
+            action = loads(json)
+            if action["type"] == "describe":
+                *_, description = self._catalogue.describe(action)
+                engine.described(batch, action["place"], description)
+        return [PlannedCall.read(call) for call in loads(engine.conclude(batch, 0, None)).get("plan", [])]
+
+    def __repr__(self) -> str:
+        return f"<Toolbox of {', '.join(str(entry.spec['name']) for entry in self._catalogue.entries)}>"

@@ -1,0 +1,102 @@
+"""A function as a tool: its schema from its type hints and its docstring."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import types
+import typing
+from collections.abc import Callable
+from inspect import Parameter
+from typing import Any
+
+import docstring_parser
+import pydantic
+from pydantic.json_schema import GenerateJsonSchema
+
+from .. import _core
+from .._batch.runner import Context
+from .._errors import invalid
+from .declarations import Input
+from .source import InvalidInput, Source, is_async
+
+
+class WithoutTitles(GenerateJsonSchema):
+    """A title only repeats its field's name, and costs tokens."""
+
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
+
+
+def function_source(function: Callable[..., object], name: str) -> Source:
+    try:
+        parameters = _parameters(function)
+        fields = [parameter for parameter in parameters if not _takes_context(parameter)]
+        adapter = _adapter(fields)
+        schema = adapter.json_schema(schema_generator=WithoutTitles)
+    except (NameError, TypeError, ValueError, pydantic.PydanticUserError) as error:
+        raise invalid(f"The parameters of the tool {name!r} give no schema. {error}") from error
+    contexts = [parameter.name for parameter in parameters if _takes_context(parameter)]
+    positional = [parameter.name for parameter in parameters if parameter.kind is Parameter.POSITIONAL_ONLY]
+    is_open = any(field.kind is Parameter.VAR_KEYWORD for field in fields)
+
+    def validate(input: Input) -> Input:
+        try:
+            # As JSON, so that a strict model takes a date's text, or a list for a tuple.
+            return adapter.validate_json(_core.dumps(input, mend=True))
+        except pydantic.ValidationError as error:
+            raise InvalidInput((problem["loc"], problem["msg"]) for problem in error.errors()) from error
+
+    def run(_: str, input: Input, context: Context) -> object:
+        arguments = input | dict.fromkeys(contexts, context)
+        leading = [arguments.pop(parameter) for parameter in positional]
+        return function(*leading, **arguments)
+
+    definition = {"name": name, **_documented(_described(function), schema)}
+    return Source(definition, run, is_async(function), validate, None if is_open else [one.name for one in fields])
+
+
+def _described(function: Any) -> Any:
+    """What has the annotations and the docstring."""
+    function = inspect.unwrap(function)
+    if isinstance(function, functools.partial):
+        return _described(function.func)
+    return function if inspect.isroutine(function) or inspect.isclass(function) else function.__call__
+
+
+def _parameters(function: Callable[..., object]) -> list[Parameter]:
+    """With their hints resolved. What a `partial` has fixed is not Claude's to choose."""
+    fixed = function.keywords if isinstance(function, functools.partial) else {}
+    parameters = [one for one in inspect.signature(function).parameters.values() if one.name not in fixed]
+    if any(parameter.kind is Parameter.VAR_POSITIONAL for parameter in parameters):
+        raise TypeError("A call's input has only named fields, so there can be no `*args`.")
+    written = {one.name: one.annotation for one in parameters if one.annotation is not Parameter.empty}
+    scope = getattr(_described(function), "__globals__", {})
+    hints = typing.get_type_hints(types.SimpleNamespace(__annotations__=written), scope, include_extras=True)
+    return [parameter.replace(annotation=hints.get(parameter.name, Any)) for parameter in parameters]
+
+
+def _takes_context(parameter: Parameter) -> bool:
+    return parameter.annotation in (Context, Context | None)
+
+
+def _adapter(fields: list[Parameter]) -> pydantic.TypeAdapter[Input]:
+    """Validates a call of a stand-in that only gathers its arguments, defaults included."""
+
+    def gather(**arguments: object) -> Input:
+        return arguments
+
+    named = [one if one.kind is Parameter.VAR_KEYWORD else one.replace(kind=Parameter.KEYWORD_ONLY) for one in fields]
+    vars(gather)["__signature__"] = inspect.Signature(named)
+    gather.__annotations__ = {field.name: field.annotation for field in fields}
+    # An edited input is made from validated arguments, which have their parameters' names and no aliases.
+    return pydantic.TypeAdapter(typing.cast(Any, gather), config={"populate_by_name": True})
+
+
+def _documented(function: object, schema: dict[str, Any]) -> dict[str, Any]:
+    docstring = docstring_parser.parse(inspect.getdoc(function) or "")
+    for parameter in docstring.params:
+        if parameter.description and parameter.arg_name in schema["properties"]:
+            schema["properties"][parameter.arg_name].setdefault("description", parameter.description)
+    description = (docstring.description or "").strip()
+    return {"description": description, "input_schema": schema} if description else {"input_schema": schema}

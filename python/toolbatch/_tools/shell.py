@@ -1,0 +1,32 @@
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from .. import _core
+from .._errors import invalid
+from .declarations import Access, Effects, Input, Where
+
+
+@dataclass(frozen=True)
+class Shell:
+    parameter: str
+    session: bool
+    _analysis: _core.Shell = field(default_factory=_core.Shell, repr=False)
+
+    def __call__(self, input: Input, where: Where) -> Effects | None:
+        command = input.get(self.parameter)
+        if not isinstance(command, str):
+            return None
+        found = self._analysis.effects(_core.dumps(command, mend=True), None if self.session else where.cwd)
+        return Effects(*found) if found else None
+
+
+def shell(parameter: str, *, session: bool = False) -> Access:
+    """A tool's `access`, from the bash command in one of its parameters. What it cannot understand runs alone.
+
+    Args:
+        session: The commands share one shell, as with Anthropic's bash tool. By default each starts a process.
+    """
+    if not isinstance(parameter, str):
+        raise invalid('`shell` needs the name of a parameter, as in shell("command").')
+    return Shell(parameter, session)

@@ -1,0 +1,86 @@
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Generic, Literal, ParamSpec, Protocol, TypeVar, overload
+
+from typing_extensions import Unpack
+
+from .._errors import invalid, require_known
+from .declarations import Declarations
+from .sdk import is_runnable
+from .source import Source
+
+Parameters = ParamSpec("Parameters")
+Output = TypeVar("Output")
+
+
+class Runnable(Protocol):
+    """One of the official SDK's tools."""
+
+    def to_dict(self) -> Mapping[str, Any]: ...
+    def call(self, input: object) -> object: ...
+
+
+class Tool(Generic[Parameters, Output]):
+    """A function with its declarations. It can still be called as it was."""
+
+    def __init__(self, function: Any, declarations: Declarations) -> None:
+        if not (callable(function) or is_runnable(function) or isinstance(function, Source)):
+            raise invalid(f"A tool is a function or one of the SDK's tools, and this is {function!r}.")
+        require_known(declarations, Declarations.__optional_keys__)
+        if inspect.isroutine(function):
+            functools.update_wrapper(self, function, updated=())
+        self.function = function
+        self.declarations = declarations
+
+    def __call__(self, *args: Parameters.args, **kwargs: Parameters.kwargs) -> Output:
+        output: Output = self.function(*args, **kwargs)
+        return output
+
+    def __get__(self, instance: object, owner: type | None = None) -> Tool[..., Output]:
+        """A method's tool is bound to its object, as the method would be."""
+        if instance is None or not inspect.isfunction(self.function):
+            return self
+        return Tool(self.function.__get__(instance, owner), self.declarations)
+
+    def __repr__(self) -> str:
+        return f"<tool {self.declarations.get('name') or getattr(self.function, '__name__', self.function)!r}>"
+
+
+class Declare(Protocol):
+    def __call__(self, function: Callable[Parameters, Output], /) -> Tool[Parameters, Output]: ...
+
+
+@overload
+def tool(function: Callable[Parameters, Output], /, **declared: Unpack[Declarations]) -> Tool[Parameters, Output]: ...
+@overload
+def tool(function: Runnable, /, **declared: Unpack[Declarations]) -> Tool[..., Any]: ...
+@overload
+def tool(**declared: Unpack[Declarations]) -> Declare: ...
+def tool(function: Any = None, /, **declared: Unpack[Declarations]) -> Any:
+    """Makes a tool of a function, whose type hints and docstring give its schema.
+
+    It also adds declarations to one of the SDK's tools, or to a tool: `tool(edit, writes=["path"])`.
+    """
+    if function is None:
+        return functools.partial(tool, **declared)
+    if isinstance(function, Tool):
+        return Tool(function.function, {**function.declarations, **declared})
+    return Tool(function, declared)
+
+
+@dataclass(frozen=True)
+class Toolset:
+    """Runs the actions of Anthropic's computer or browser toolset, in order."""
+
+    name: Literal["computer", "browser"]
+    run: Callable[[str, dict[str, Any], Any], object]
+    """Takes the action, its input and the call's `Context`."""
+    _: KW_ONLY
+    definition: Mapping[str, Any] | None = None
+    """More fields for the definition, such as `configs`."""
+    approval: bool | Callable[[str, dict[str, Any]], bool] = False
+    timeout: float | None = None

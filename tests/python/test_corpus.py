@@ -1,0 +1,146 @@
+"""The cases of tests/corpus, whose format is in that folder's README."""
+
+import asyncio
+import base64
+import copy
+import dataclasses
+import json
+import re
+from types import SimpleNamespace
+
+import pytest
+from support import ROOT, Blocking, sse
+
+import toolbatch
+from toolbatch import Approval, Context, Outcome, ToolbatchError, Toolbox, ToolError, Toolset, tool
+
+EXACT = {"output", "message", "messages", "requests"}
+CASES = [
+    pytest.param(case, id=f"{file.stem}: {case['name']}")
+    for file in sorted((ROOT / "tests/corpus").glob("*.json"))
+    for case in json.loads(file.read_text(encoding="utf-8"))
+]
+BATCHES = [case for case in CASES if case.values[0]["op"] in ("run", "loop")]
+
+
+def snake(name):
+    return re.sub("[A-Z]", lambda capital: "_" + capital[0].lower(), name)
+
+
+def in_python(options):
+    """Names are in snake case, and times in seconds."""
+    return {
+        snake(name.removesuffix("Ms")): value / 1000 if name.endswith("Ms") else value
+        for name, value in (options or {}).items()
+    }
+
+
+def as_json(value):
+    def convert(other):
+        if isinstance(other, toolbatch.Usage):
+            return other.counts
+        if dataclasses.is_dataclass(other):
+            return {re.sub("_(.)", lambda letter: letter[1].upper(), key): one for key, one in vars(other).items()}
+        return base64.b64encode(other).decode() if isinstance(other, bytes) else str(other)
+
+    return json.loads(json.dumps(value, default=convert))
+
+
+def set_up(case):
+    ran = []
+
+    async def pretend(spec, name):
+        ran.append(name)
+        if "throws" in spec:
+            raise ToolError(spec["throws"])
+        if spec.get("hangs"):
+            await asyncio.Event().wait()
+        return spec.get("returns", "ok")
+
+    def tool_of(name, spec):
+        async def run(context: Context, **input):
+            return await pretend(spec, name)
+
+        declared = {key: value for key, value in spec.items() if key not in ("returns", "throws", "hangs")}
+        return tool(run, name=name, **{"input_schema": {"type": "object"}} | in_python(declared))
+
+    def toolset_of(name, actions):
+        return Toolset(name, lambda action, input, context: pretend(actions.get(action, {}), action))
+
+    tools = [tool_of(*entry) for entry in case.get("tools", {}).items()]
+    toolsets = [toolset_of(*entry) for entry in case.get("toolsets", {}).items()]
+    options = in_python(case.get("options"))
+    if decisions := case.get("decisions"):
+        decided = {id: Approval(**one) if isinstance(one, dict) else one for id, one in decisions.items()}
+        options["approve"] = lambda pending: decided.get(pending.id)
+    return Toolbox(tools + toolsets, cwd=case.get("cwd")), ran, options
+
+
+def converse(case, way):
+    tools, ran, options = set_up(case)
+    requests = []
+
+    def create(**request):
+        requests.append(copy.deepcopy(request))
+        reply = case["replies"][len(requests) - 1]
+        if "error" in reply:
+            refusal = RuntimeError("Refused.")
+            refusal.body = reply
+            raise refusal
+        return reply
+
+    result = way.loop(tools, SimpleNamespace(messages=SimpleNamespace(create=create)), **case["request"], **options)
+    return as_json(result) | {"requests": requests, "ran": ran}
+
+
+def perform(case, way):
+    options = in_python(case.get("options"))
+    match case["op"]:
+        case "explain":
+            return toolbatch.explain(case["error"], case.get("input"), **options)
+        case "assemble":
+            outcomes = [Outcome(**in_python(outcome)) for outcome in case["outcomes"]]
+            return {"message": toolbatch.assemble(case["reply"], outcomes, **options)}
+        case "plan":
+            return set_up(case)[0].plan(case["reply"], **options)
+        case "run":
+            tools, ran, options = set_up(case)
+            reply = iter([sse(case["events"])]) if "events" in case else case["reply"]
+            return as_json(way.run(tools, reply, **options)) | {"ran": ran}
+        case "loop":
+            return converse(case, way)
+    return getattr(toolbatch, snake(case["op"]))(case["input"], **options)
+
+
+def assert_matches(actual, expected, path):
+    if isinstance(expected, dict) and expected.keys() & {"$has", "$lacks"}:
+        text = actual if isinstance(actual, str) else json.dumps(actual, ensure_ascii=False, separators=(",", ":"))
+        assert [part for part in expected.get("$has", []) if part not in text] == [], f"{path}: {text}"
+        assert [part for part in expected.get("$lacks", []) if part in text] == [], f"{path}: {text}"
+    elif not isinstance(expected, dict | list) or path.rpartition(".")[2] in EXACT:
+        assert actual == expected, path
+    elif isinstance(expected, list):
+        assert len(actual) == len(expected), f"{path}: {actual}"
+        for index, item in enumerate(expected):
+            assert_matches(actual[index], item, f"{path}.{index}")
+    else:
+        for key, member in expected.items():
+            assert_matches((actual or {}).get(key), member, f"{path}.{key}")
+
+
+def assert_passes(case, way):
+    try:
+        actual = as_json(perform(copy.deepcopy(case), way))
+    except ToolbatchError as error:
+        actual = {"thrown": {"code": error.code, "text": str(error), "messages": error.messages}}
+    assert_matches(actual, case["expect"], "result")
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if case not in BATCHES])
+def test_case(case):
+    assert_passes(case, Blocking())
+
+
+@pytest.mark.parametrize("case", BATCHES)
+def test_batch(case, way):
+    assert_passes(case, way)

@@ -1,0 +1,206 @@
+"""Timeouts, signals, cancellation and Ctrl-C."""
+
+import asyncio
+import os
+import random
+import signal
+import subprocess
+import sys
+import threading
+
+import pytest
+from support import PATIENCE, REQUEST, call, contents, events_of, statuses, text
+
+from toolbatch import Context, Signal, ToolbatchError, Toolbox, check, partial_result, tool
+
+REPLY = [call("a", "done", path="x"), call("b", "stall", path="x"), call("c", "done", path="x")]
+on_unix = pytest.mark.skipif(os.name != "posix", reason="it sends a Unix signal")
+
+
+@tool(writes=["path"])
+def done(path: str):
+    return "Done."
+
+
+def stalling(then):
+    @tool(writes=["path"])
+    def stall(path: str, context: Context):
+        then()
+        context.signal.wait(PATIENCE)
+
+    return Toolbox([done, stall])
+
+
+def press_ctrl_c():
+    signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+
+def assert_cut_short(result):
+    assert statuses(result) == ["ok", "cancelled", "cancelled"]
+    assert check([*REQUEST["messages"], {"role": "assistant", "content": REPLY}, *result.messages])
+
+
+def test_a_timeout_cancels_a_task_and_signals_a_thread(way):
+    reasons, both_ended = [], threading.Semaphore(0)
+
+    def blocking(context: Context):
+        context.signal.wait(PATIENCE)
+        reasons.append(context.signal.reason)
+        both_ended.release()
+
+    async def awaiting():
+        try:
+            await asyncio.sleep(PATIENCE)
+        finally:
+            both_ended.release()
+
+    tools = Toolbox([tool(blocking, read_only=True), tool(awaiting, read_only=True, timeout=0.02)], timeout=0.05)
+    result = way.run(tools, [call("a", "blocking"), call("b", "awaiting")])
+    assert statuses(result) == ["timeout", "timeout"]
+    assert all(both_ended.acquire(timeout=PATIENCE / 2) for _ in range(2))
+    assert reasons == [contents(result)[0]]
+
+
+def test_a_thread_that_cannot_be_stopped_keeps_its_claim_after_its_batch_and_its_loop(way):
+    release, order = threading.Event(), []
+
+    @tool(writes=["path"], timeout=0.02)
+    def stubborn(path: str):
+        release.wait(PATIENCE)
+        order.append("stubborn")
+
+    def on_event(event):
+        if event.type == "wait":
+            order.append(event.reason)
+            release.set()
+
+    assert statuses(way.run(Toolbox([stubborn]), [call("a", "stubborn", path="kept")])) == ["timeout"]
+    later = Toolbox([tool(lambda path: order.append("later"), name="later", writes=["path"])])
+    assert "still held" in contents(way.run(later, [call("b", "later", path="kept")], max_wait=0.01))[0]
+    way.run(later, [call("b", "later", path="kept")], on_event=on_event)
+    assert "told to stop but has not ended" in order[0]
+    assert order[1:] == ["stubborn", "later"]
+
+
+def test_a_signal_leaves_a_valid_answer(way):
+    stop = Signal()
+    assert_cut_short(way.run(stalling(stop.abort), REPLY, signal=stop))
+    assert statuses(way.run(stalling(print), REPLY, signal=stop)) == ["cancelled"] * 3
+
+
+def test_a_signal_ends_the_reading_of_a_stalled_stream(way):
+    stop, release, closed = Signal(), threading.Event(), threading.Event()
+
+    def stream():
+        try:
+            yield from list(events_of([REPLY[0], text("So far")]))[:-3]
+            release.wait(PATIENCE)
+            yield {"type": "ping"}
+            raise AssertionError("It read on.")
+        finally:
+            closed.set()
+
+    result = way.run(Toolbox([done]), stream(), signal=stop, on_text=lambda _: stop.abort())
+    assert not closed.is_set()
+    assert (result.reply["content"][1], statuses(result)) == (text("So far"), ["cancelled"])
+    release.set()
+    assert closed.wait(PATIENCE)
+
+
+@on_unix
+def test_ctrl_c_leaves_a_valid_answer_on_the_exception(way):
+    with pytest.raises(KeyboardInterrupt) as raised:
+        way.run(stalling(press_ctrl_c), REPLY)
+    assert_cut_short(partial_result(raised.value))
+
+
+def test_ctrl_c_at_a_prompt_asks_nothing_more():
+    asked = []
+
+    def approve(pending):
+        asked.append(pending.id)
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt) as raised:
+        Toolbox([tool(done, approval=True)]).run([call(id, "done", path=id) for id in "abc"], approve=approve)
+    assert asked == ["a"]
+    assert [block["is_error"] for block in raised.value.messages[0]["content"]] == [True] * 3
+
+
+@on_unix
+def test_ctrl_c_at_any_moment_leaks_no_claim():
+    tools, reply = Toolbox([done]), [call(f"c{index}", "done", path="shared") for index in range(8)]
+    delays = random.Random(1)
+    for _ in range(150):
+        timer = threading.Timer(delays.uniform(0, 0.003), press_ctrl_c)
+        with pytest.raises(KeyboardInterrupt):  # noqa: PT012
+            timer.start()
+            while True:
+                tools.run(reply)
+    assert statuses(tools.run(reply, max_wait=PATIENCE)) == ["ok"] * 8
+
+
+def test_a_cancelled_task_leaves_a_valid_answer_behind_asyncios_own_error():
+    async def main():
+        loop = asyncio.get_running_loop()
+        task = asyncio.create_task(stalling(lambda: loop.call_soon_threadsafe(task.cancel)).arun(REPLY))
+        with pytest.raises(asyncio.CancelledError) as cancelled:
+            await task
+        with pytest.raises(asyncio.TimeoutError) as timed_out:
+            await asyncio.wait_for(stalling(str).arun(REPLY[1:]), 0.05)
+        return cancelled.value, timed_out.value
+
+    cancelled, timed_out = asyncio.run(main())
+    assert_cut_short(partial_result(cancelled))
+    assert statuses(partial_result(timed_out)) == ["cancelled"] * 2
+    assert partial_result(ValueError()) is None
+
+
+@on_unix
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_loop_that_is_stopped_keeps_every_finished_result(serve, way, stream):
+    stop = Signal()
+    for how, kind, options in ((press_ctrl_c, KeyboardInterrupt, {}), (stop.abort, ToolbatchError, {"signal": stop})):
+        with pytest.raises(kind) as raised:
+            way.loop(stalling(how), serve(REPLY).client(way.is_async), **REQUEST, stream=stream, **options)
+        state = partial_result(raised.value)
+        assert [block.get("is_error") for block in state.messages[2]["content"]] == [None, True, True]
+        assert check(state.messages)
+        assert state.usage.input_tokens == 1
+    assert (raised.value.code, raised.value.messages) == ("aborted", state.messages)
+
+
+def test_a_signal_ends_the_wait_for_a_blocking_client(way):
+    stop, release = Signal(), threading.Event()
+
+    class Client:
+        messages = property(lambda self: self)
+
+        def create(self, **request):
+            stop.abort()
+            self.was_released = release.wait(PATIENCE)
+
+    client = Client()
+    with pytest.raises(ToolbatchError) as raised:
+        way.loop(Toolbox([]), client, **REQUEST, signal=stop)
+    assert (raised.value.code, raised.value.messages) == ("aborted", REQUEST["messages"])
+    assert not hasattr(client, "was_released")
+    release.set()
+
+
+def test_the_process_waits_for_an_overdue_writer_and_not_for_a_reader():
+    script = """if True:
+        import threading, time
+        from toolbatch import Toolbox, tool
+
+        def write():
+            threading.main_thread().join()
+            time.sleep(0.1)
+            print("written")
+
+        hang = tool(lambda: time.sleep(1000), name="hang", reads=[])
+        tools = Toolbox([hang, tool(write, writes=lambda input: "x")], timeout=0.05)
+        tools.run([{"type": "tool_use", "id": name, "name": name, "input": {}} for name in ("hang", "write")])
+    """
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=PATIENCE)
+    assert (ended.returncode, ended.stdout, ended.stderr) == (0, "written\n", "")

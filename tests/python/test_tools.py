@@ -1,0 +1,319 @@
+"""Making tools: schemas, declarations and outputs."""
+
+from __future__ import annotations
+
+import dataclasses
+import datetime
+import enum
+import functools
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import pytest
+from anthropic import beta_async_tool, beta_tool
+from anthropic.lib.tools import BetaAbstractMemoryTool
+from anthropic.lib.tools import ToolError as SdkToolError
+from anthropic.lib.tools._toolsets._runnable import BetaRunnableToolset
+from anthropic.types import TextBlock
+from pydantic import BaseModel, Field
+from support import REQUEST, call, contents, statuses, text
+
+from toolbatch import (
+    Context,
+    Effects,
+    Outcome,
+    ToolbatchError,
+    Toolbox,
+    ToolError,
+    Toolset,
+    assemble,
+    check,
+    shell,
+    tool,
+)
+
+
+class Colour(enum.Enum):
+    RED = "red"
+
+
+class Event(BaseModel, strict=True):
+    day: datetime.date
+    colour: Colour = Colour.RED
+
+
+@dataclasses.dataclass
+class Point:
+    x: int
+    source: Path
+
+
+def waits(tools, *calls):
+    return [planned.waits_for for planned in tools.plan(list(calls))]
+
+
+def test_the_schema_comes_from_the_hints_and_the_docstring():
+    @tool(definition={"strict": True})
+    def search(query: str, context: Context, most: Annotated[int, Field(ge=1)] = 5, order: Literal["new"] = "new"):
+        """Search the notes.
+
+        It finds whole words.
+
+        Args:
+            query: What to look for.
+        """
+        return query
+
+    properties = {
+        "query": {"type": "string", "description": "What to look for."},
+        "most": {"type": "integer", "minimum": 1, "default": 5},
+        "order": {"type": "string", "const": "new", "default": "new"},
+    }
+    schema = {"type": "object", "properties": properties, "required": ["query"], "additionalProperties": False}
+    description = "Search the notes.\n\nIt finds whole words."
+    definitions = Toolbox([search]).definitions
+    assert definitions == [{"name": "search", "description": description, "input_schema": schema, "strict": True}]
+    assert check(REQUEST | {"tools": definitions}).ok
+    assert search("called as it was", None) == "called as it was"
+
+
+def test_input_is_converted_and_invalid_input_never_runs(way):
+    got = []
+
+    def book(event: Event, /, schema: Path, json: int = Field(1, alias="from")):
+        got.append((event, schema, json))
+
+    good = {"event": {"day": "2026-01-02"}, "schema": "a/b", "from": 3}
+    reply = [call("a", "book", **good), call("b", "book", event={"day": "soon"}, colour=1)]
+    result = way.run(Toolbox([book]), reply)
+    assert got == [(Event(day=datetime.date(2026, 1, 2)), Path("a/b"), 3)]
+    assert statuses(result) == ["ok", "invalid"]
+    assert all(part in contents(result)[1] for part in ("event.day: ", "schema: Missing", "colour: Unexpected"))
+
+
+def test_methods_partials_and_callable_objects_are_tools(way):
+    class Notes:
+        def __init__(self, owner):
+            self.owner = owner
+
+        @tool(reads=["title"])
+        def read(self, title: str):
+            return f"{self.owner}: {title}"
+
+        async def __call__(self, times: int):
+            return self.owner * times
+
+    def query(sql: str, token: str):
+        return f"{sql} as {token}"
+
+    tools = Toolbox([Notes("Ada").read, tool(Notes("ho"), name="laugh"), functools.partial(query, token="me")])
+    reply = [call("a", "read", title="x"), call("b", "laugh", times=2), call("c", "query", sql="q")]
+    result = way.run(tools, [*reply, call("d", "query", sql="q", token="root")])
+    assert contents(result)[:3] == ["Ada: x", "hoho", "q as me"]
+    assert statuses(result)[3] == "invalid"
+    assert [list(one["input_schema"]["properties"]) for one in tools.definitions] == [["title"], ["times"], ["sql"]]
+
+
+def test_a_json_schema_validates_and_its_own_faults_are_the_developers():
+    properties = {
+        "id": {"type": "string", "pattern": r"^\p{L}+$", "format": "uuid"},
+        "size": {"type": "integer", "nullable": True, "required": True},
+        "pattern": {"type": "string"},
+    }
+    schema = {"type": "object", "properties": properties, "required": None}
+    with pytest.warns(UserWarning, match="pattern that Python cannot compile"):
+        tools = Toolbox([tool(lambda **input: input, name="echo", input_schema=schema)])
+    result = tools.run([call("a", "echo", id="é", size=None), call("b", "echo", pattern=7)])
+    assert statuses(result) == ["ok", "invalid"]
+    assert "pattern: 7 is not of type 'string'" in contents(result)[1]
+
+    dangling = tool(lambda **input: "ran", name="echo", input_schema={"$ref": "#/$defs/missing"})
+    with pytest.warns(UserWarning, match="input is not validated"):
+        assert contents(Toolbox([dangling]).run([call("a", "echo")])) == ["ran"]
+
+
+def edit(path: str): ...
+def spread(*paths: str): ...
+def unresolved(path: Missing): ...  # noqa: F821
+def opaque(lock: type(sys)): ...
+
+
+@pytest.mark.parametrize(
+    ("make", "words"),
+    [
+        (lambda: [tool(edit, writes=["pth"])], "no parameter 'pth'"),
+        (lambda: [tool(edit, access=shell("command"))], "no parameter 'command'"),
+        (lambda: [tool(edit, writes="path")], "lists of parameters"),
+        (lambda: [tool(edit, writes=["path"], access=shell("path"))], "takes the place"),
+        (lambda: [tool(edit, readOnly=True)], "no option `readOnly`"),
+        (lambda: [tool(edit, timeout=0)], "`timeout` must be"),
+        (lambda: [edit, edit], "Two tools"),
+        (lambda: [lambda: None], "needs a name"),
+        (lambda: [spread], r"\*args"),
+        (lambda: [unresolved], "Missing"),
+        (lambda: [opaque], "give no schema"),
+        (lambda: [{"name": "edit"}], "A tool is a function"),
+        (lambda: {"edit": edit}, "list of tools"),
+        (lambda: [Toolset("phone", print)], "no toolset"),
+    ],
+)
+def test_what_cannot_be_meant_is_refused(make, words):
+    with pytest.raises(ToolbatchError, match=words) as raised:
+        Toolbox(make())
+    assert raised.value.code == "invalid_argument"
+
+
+def test_resources_may_be_paths_lists_defaults_and_links(tmp_path):
+    (tmp_path / "link").symlink_to(tmp_path / "notes")
+
+    @tool(writes=["paths"])
+    def write(paths: set[Path]): ...
+
+    @tool(reads=["folder"])
+    def list_files(folder: Path = Path("notes")): ...
+
+    @tool(reads=lambda input: (f"{name}.txt" for name in input["names"]))
+    def read(names: list[str]): ...
+
+    tools = Toolbox([write, list_files, read], cwd=tmp_path)
+    calls = [call("b", "list_files"), call("c", "read", names=["x"]), call("d", "read", names=["y"])]
+    assert waits(tools, call("a", "write", paths=["link/a", "x.txt"]), *calls) == [[], ["a"], ["a"], []]
+
+
+def test_a_declaration_that_fails_gets_the_cautious_answer():
+    async def later(input):
+        return []
+
+    failing = [{"reads": lambda input: 1 / 0}, {"writes": later}, {"read_only": later}, {"access": lambda *_: 1 / 0}]
+    for declared in failing:
+        tools = Toolbox([tool(edit, name="other", writes=["path"]), tool(edit, **declared)])
+        assert waits(tools, call("a", "other", path="x"), call("b", "edit", path="y")) == [[], ["a"]]
+    assert Toolbox([tool(edit, approval=lambda input: 1 / 0)]).run([call("a", "edit", path="x")]).paused
+
+
+def test_shell_commands_are_ordered_by_what_they_touch(tmp_path):
+    def bash(command: str): ...
+
+    commands = ["echo hi > a.txt", "cat a.txt", "cat b.txt", "./unknown"]
+    calls = [call(id, "bash", command=command) for id, command in zip("abcd", commands, strict=True)]
+    assert waits(Toolbox([tool(bash, access=shell("command"))], cwd=tmp_path), *calls) == [[], ["a"], [], list("abc")]
+    builtin = Toolbox([tool(bash, access=shell("command"), definition={"type": "bash_20250124"})])
+    assert builtin.definitions == [{"name": "bash", "type": "bash_20250124"}]
+    assert waits(builtin, *calls[1:3]) == [[], ["b"]]
+
+    own = tool(bash, access=lambda input, where: Effects(writes=[Path(where.cwd, input["command"][-5:])]))
+    assert waits(Toolbox([own], cwd=tmp_path), *calls[:3]) == [[], ["a"], []]
+
+
+@pytest.mark.parametrize(
+    ("output", "content"),
+    [
+        (None, None),
+        ("half \ud83d", "half \ufffd"),
+        ({"city": "Tromsø", 1: (True, 2.0, 10**30)}, '{"city":"Tromsø","1":[true,2.0,1' + "0" * 30 + "]}"),
+        ([float("nan"), float("-inf")], '["NaN","-Infinity"]'),
+        (Event(day=datetime.date(2026, 1, 2)), '{"day":"2026-01-02","colour":"red"}'),
+        ({Colour.RED: Point(1, Path("a"))}, '{"red":{"x":1,"source":"a"}}'),
+        ({"a": 1}.values(), "[1]"),
+        ([TextBlock(type="text", text="Hi")], [text("Hi")]),
+        ({"$bytes": "AAAA"}, '{"$bytes":"AAAA"}'),
+    ],
+    ids=range(9),
+)
+def test_output_reaches_claude_whole(output, content):
+    assert contents(Toolbox([tool(lambda: output, name="give")]).run([call("a", "give")])) == [content]
+
+
+def test_output_that_cannot_is_an_error_that_says_why():
+    circle = []
+    circle.append(circle)
+    outputs = {"bytes": b"\x00", "object": {"a": object()}, "items as a list": map(str, "ab"), "itself": circle}
+    tools = Toolbox([tool(lambda kind: outputs[kind], name="give", reads=[])])
+    result = tools.run([call(f"c{index}", "give", kind=kind) for index, kind in enumerate(outputs)])
+    assert statuses(result) == ["error"] * 4
+    assert all(kind in content for kind, content in zip(outputs, contents(result), strict=True))
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_any_exception_becomes_an_error_result(way, is_async):
+    errors = [KeyError("x"), SystemExit(2), ToolError("Just this."), SdkToolError([text("Blocks.")]), ValueError()]
+
+    def fail(index: int):
+        raise errors[index]
+
+    async def fail_later(index: int):
+        fail(index)
+
+    tools = Toolbox([tool(fail_later if is_async else fail, name="fail", read_only=True)])
+    result = way.run(tools, [call(f"c{index}", "fail", index=index) for index in range(5)])
+    assert contents(result) == ["KeyError: 'x'", "SystemExit: 2", "Just this.", [text("Blocks.")], "ValueError"]
+    assert [record.error for record in result.calls] == errors
+
+
+def test_the_sdks_tools_are_accepted_and_take_declarations(way):
+    @beta_tool
+    def write(path: str):
+        """Write a file."""
+        return (text(part) for part in ("Wrote", path))
+
+    @beta_async_tool
+    async def ping() -> str:
+        return "pong"
+
+    tools = Toolbox([tool(write, writes=["path"]), ping])
+    reply = [call("a", "write", path="x"), call("b", "write", path="y"), call("c", "ping"), call("d", "write")]
+    assert tools.definitions == [write.to_dict(), ping.to_dict()]
+    assert waits(tools, *reply[:3]) == [[], [], ["a", "b"]]
+    result = way.run(tools, reply)
+    assert contents(result)[1:3] == [[text("Wrote"), text("y")], "pong"]
+    assert statuses(result)[3] == "invalid"
+
+
+def test_the_sdks_memory_tool_needs_no_declarations():
+    class Memory(BetaAbstractMemoryTool):
+        view = create = str_replace = insert = delete = rename = lambda self, command: command.command
+
+    tools = Toolbox([Memory()])
+    views = [call(id, "memory", command="view", path=f"/memories/{id}") for id in "bc"]
+    reply = [call("a", "memory", command="delete", path="/memories/b"), *views]
+    assert waits(tools, *reply) == [[], ["a"], []]
+    assert contents(tools.run(reply)) == ["delete", "view", "view"]
+
+
+def test_toolsets_of_both_kinds_run_their_actions(way):
+    class Computer(BetaRunnableToolset):
+        toolset_name = "computer"
+
+        def to_dict(self):
+            return {"type": "computer_toolset_20260801"}
+
+        def call(self, context, name, input):
+            return f"{context.tool_use.id}: {name}"
+
+    own = Toolset("computer", lambda action, input, context: f"{context.id}: {action}")
+    reply = [call("a", "key", text="Tab") | {"toolset_name": "computer"}]
+    for toolset in (Computer(), own):
+        assert Toolbox([toolset]).definitions == [Computer().to_dict()]
+        assert contents(way.run(Toolbox([toolset]), reply)) == ["a: key"]
+    assert way.run(Toolbox([dataclasses.replace(own, approval=lambda action, input: action == "key")]), reply).paused
+
+
+def test_assemble_takes_outcomes_or_a_dict():
+    reply = [call("a", "f"), call("b", "f")]
+    message = assemble(reply, {"b": KeyError("x"), "a": {"n": 1}})
+    assert message == assemble(reply, [Outcome("a", '{"n":1}'), Outcome("b", "KeyError: 'x'", is_error=True)])
+    assert [block.get("is_error") for block in message["content"]] == [None, True]
+    assert "cannot be sent" in json.dumps(assemble(reply, {"a": object()}))
+    with pytest.raises(ToolbatchError, match="must be an `Outcome`"):
+        assemble(reply, [("a", "x")])
+
+
+def test_converse_gets_images_as_bytes():
+    image = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "iVBORw0KGgo="}}
+    reply = {"role": "assistant", "content": [{"toolUse": {"toolUseId": "a", "name": "draw", "input": {}}}]}
+    message = Toolbox([tool(lambda: [image], name="draw")]).run(reply).message
+    assert message["content"][0]["toolResult"]["content"][0]["image"]["source"] == {"bytes": b"\x89PNG\r\n\x1a\n"}
+    history = [{"role": "user", "content": [{"text": "Draw."}]}, reply, message]
+    assert (check(history).dialect, check(history).diagnostics) == ("converse", [])
