@@ -2,8 +2,20 @@
 
 import Anthropic from "@anthropic-ai/sdk";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { generateText } from "ai";
-import { aiSdkTools, assemble, guard, mcpTools, repair, toolbox, toolRunnerTools, trim } from "toolbatch";
+import { generateText, tool } from "ai";
+import {
+  aiSdkTools,
+  assemble,
+  guard,
+  importTools,
+  isLoopError,
+  mcpTools,
+  repair,
+  toolbox,
+  toolRunnerTools,
+  trim,
+} from "toolbatch";
+import { shell } from "toolbatch/shell";
 import { z } from "zod";
 
 const tools = toolbox({
@@ -13,12 +25,17 @@ const tools = toolbox({
     run: ({ count }, { signal }) => signal.aborted || count.toFixed(),
   },
   plain: { input_schema: { type: "object" }, writes: ["path"], run: ({ path }) => path },
+  bash: { input_schema: z.object({ command: z.string() }), access: shell("command"), run: () => "" },
+  // @ts-expect-error The schema has no such field.
+  mistyped: { input_schema: z.object({ path: z.string() }), writes: ["pth"], run: () => "" },
+  // @ts-expect-error Nor this one.
+  misnamed: { input_schema: z.object({ command: z.string() }), access: shell("cmd"), run: () => "" },
   // @ts-expect-error The input's type comes from the schema.
   wrong: { input_schema: z.object({ count: z.number() }), run: ({ count }) => count.toUpperCase() },
 });
 
 export async function converse(messages: Anthropic.MessageParam[]): Promise<Anthropic.MessageParam[]> {
-  const client = new Anthropic({ fetch: guard() });
+  const client = new Anthropic({ fetch: guard(), middleware: [guard()] });
   const request = { model: "claude-opus-5-6", max_tokens: 1024, messages };
   const reply = await client.messages.create({ ...request, tools: tools.definitions });
   const streamed = await tools.run(client.messages.stream(request));
@@ -46,6 +63,36 @@ export async function converse(messages: Anthropic.MessageParam[]): Promise<Anth
     tools: toolRunnerTools(tools),
   });
   await generateText({ model: "anthropic/claude-opus-5", prompt: "Hi", tools: aiSdkTools(tools) });
+  const save = tool({ inputSchema: z.object({ path: z.string() }), execute: ({ path }) => path });
+  toolbox(importTools({ save }, { save: { writes: ["path"] } }));
+  // @ts-expect-error There is no such tool.
+  importTools({ save }, { sav: {} });
   toolbox(await mcpTools(new Client({ name: "a", version: "1" })));
   return trim(repair(looped.messages).output, { maxTokens: 9, count: (message) => message.role.length }).output;
+}
+
+export async function steer(client: Anthropic, messages: Anthropic.MessageParam[]): Promise<Anthropic.MessageParam[]> {
+  const counter = toolbox({
+    count: { input_schema: z.object({ to: z.number() }), run: () => "" },
+    say: { input_schema: z.object({ words: z.string() }), run: () => "" },
+  });
+  try {
+    const { reply, usage } = await counter.loop(
+      client,
+      { model: "claude-opus-5-6", max_tokens: 9, messages },
+      {
+        approve: (call) => (call.name === "count" ? call.input.to < 9 : call.input.words.trim() !== ""),
+        onTurn: (turn) => ({
+          stop: turn.reply.stop_reason === "tool_use",
+          request: { max_tokens: turn.usage.output_tokens },
+        }),
+      },
+    );
+    // @ts-expect-error The reply is the SDK's message.
+    reply.nothing(usage.input_tokens.toFixed());
+    return [];
+  } catch (error) {
+    if (isLoopError<Anthropic.MessageParam[]>(error)) return error.messages;
+    throw error;
+  }
 }
