@@ -10,7 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from support import PATIENCE, REQUEST, Awaiting, Blocking, call, contents, statuses
 
-from toolbatch import Context, Toolbox, tool
+from toolbatch import Context, Signal, Toolbox, tool
+from toolbatch._batch import process
 
 
 def editors(files):
@@ -140,20 +141,30 @@ def test_a_timeout_of_a_sub_agent_stops_its_calls(way):
     assert stopped.wait(PATIENCE / 2)
 
 
-def test_blocking_an_event_loop_bounds_the_wait(monkeypatch):
-    """The bound itself is core's, and too long for a test."""
-    from toolbatch import _core
+def test_an_async_tool_cannot_block_on_its_context(way):
+    async def task(context: Context):
+        context.run([])
 
-    sent, dumps = [], _core.dumps
-    monkeypatch.setattr(_core, "dumps", lambda value, **options: sent.append(value) or dumps(value, **options))
+    assert "must await `context.arun`" in contents(way.run(Toolbox([task]), [call("a", "task")]))[0]
 
-    async def main():
-        await Toolbox([]).arun([])
-        Toolbox([]).run([])
 
-    asyncio.run(main())
-    Toolbox([]).run([])
-    assert [options["blocksOthers"] for options in sent if "blocksOthers" in options] == [False, True, False]
+def test_only_a_caller_that_blocks_an_event_loop_waits_with_a_bound():
+    def seconds_to_wait():
+        stop, timers = Signal(), []
+
+        def on_event(event):
+            timers.append(process.current().engine.poll_timeout())
+            stop.abort()
+
+        Toolbox(editors({})[:1]).run([call("a", "append", path="f", line="")], on_event=on_event, signal=stop)
+        return timers[0] and timers[0][1]
+
+    async def in_a_loop():
+        return seconds_to_wait()
+
+    with holding("f"):
+        assert seconds_to_wait() is None
+        assert 30 - PATIENCE < asyncio.run(in_a_loop()) <= 30
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork")

@@ -116,7 +116,11 @@ def test_values_that_json_lacks_survive_a_repair():
     assert trim(history, max_bytes=10_000).output is history
 
 
-@pytest.mark.parametrize("words", ["plain", "Привет", "🙂 ok 🙂" * 60, "🙂\ud83d!"])
+@pytest.mark.parametrize(
+    "words",
+    ["plain", "Привет", " " * 200 + "é", "\u3000" * 200 + "é" * 200 + "\udc00", "🙂 ok 🙂" * 60, "🙂\ud83d!"],
+    ids=range(6),
+)
 def test_spans_slice_a_string(words):
     written = json.dumps(broken(words), ensure_ascii=False)
     (found,) = [found for found in check(written).diagnostics if found.rule == "missing-result"]
@@ -125,11 +129,23 @@ def test_spans_slice_a_string(words):
     assert json.loads(repair(written).output) == repair(broken(words)).output
 
 
+@pytest.mark.parametrize("words", ["\u3000" * 200, "\u3000" * 200 + "é", "🙂" * 200], ids=range(3))
+def test_wide_strings_are_judged_as_their_bytes_are(words):
+    history = broken(words)
+    history[1]["content"][1] |= {"id": words[-2:], "name": words, "input": {words: words}}
+    assert_forms_agree(history)
+    written, lines = json.dumps(history, ensure_ascii=False), [json.dumps(one, ensure_ascii=False) for one in history]
+    for form in (written, "\n".join(lines), repr(history), f"\ufeff{written} // {words}"):
+        assert repair(form).output == repair(form.encode()).output.decode()
+    talk = [{"role": role, "content": f"{words}."} for role in ("user", "assistant") * 9]
+    assert 3000 < len(trim(json.dumps(talk, ensure_ascii=False), max_bytes=5000).output.encode()) <= 5000
+
+
 def test_the_spans_of_what_a_repair_leaves_are_in_its_output():
     request = {"messages": broken("🙂🙂"), "tools": [{"name": "not legal", "input_schema": {"type": "object"}}]}
     repaired = repair(json.dumps(request, ensure_ascii=False))
     span = repaired.report.diagnostics[-1].span
-    assert repaired.output[span.start : span.end] == '"not legal"'
+    assert json.loads(repaired.output[span.start : span.end]) == request["tools"][0]
 
 
 @pytest.mark.parametrize("input", [{"key": ["\ud83d"]}, {"\udc00": 1}, {"halves": "\ud83d" + "\ude42"}])

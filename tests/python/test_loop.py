@@ -1,4 +1,5 @@
 import copy
+import json
 
 import anthropic
 import pytest
@@ -67,6 +68,12 @@ def test_on_turn_steers(serve, way):
     assert turns == [("tool_use", 3, 1), ("end_turn", 4, 2), ("tool_use", 7, 3)]
     assert [body["max_tokens"] for body in api.bodies] == [64, 9, 9]
     assert (result.exit, result.messages[4]) == ("stopped", {"role": "user", "content": "And tomorrow?"})
+
+
+def test_on_turn_can_just_save(serve, way, tmp_path):
+    file, client = tmp_path / "saved.json", serve(CALLS).client(way.is_async)
+    result = way.loop(TOOLS, client, **REQUEST, on_turn=lambda turn: file.write_text(json.dumps(turn.messages)))
+    assert (result.exit, json.loads(file.read_text())) == ("done", result.messages)
 
 
 def test_a_paused_loop_goes_on(serve, way):

@@ -76,7 +76,7 @@ def test_declared_edits_overlap_and_one_that_timed_out_keeps_its_claim():
         tools = Toolbox(await mcp_tools(client, patient))
         await tools.arun(reply, on_event=lambda event: event.status == "ok" and release.set())
         assert files == {"/f": ["slow", "next"], "/g": ["g"]}
-        with pytest.raises(ToolbatchError, match="no tool named 'apend'"):
+        with pytest.raises(ToolbatchError, match="no callable tool named 'apend'"):
             await mcp_tools(client, {"apend": {}})
 
     with_client(test)

@@ -149,6 +149,7 @@ def opaque(lock: type(sys)): ...
         (lambda: [tool(edit, writes=["path"], access=shell("path"))], "takes the place"),
         (lambda: [tool(edit, readOnly=True)], "no option `readOnly`"),
         (lambda: [tool(edit, timeout=0)], "`timeout` must be"),
+        (lambda: [tool(edit, input_schema=Event)], "must be a dict"),
         (lambda: [edit, edit], "Two tools"),
         (lambda: [lambda: None], "needs a name"),
         (lambda: [spread], r"\*args"),

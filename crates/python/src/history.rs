@@ -49,7 +49,7 @@ pub fn trim<'py>(
     max_tokens: Option<(f64, Py<PyAny>)>,
 ) -> PyResult<Edited<'py>> {
     without_panic(|| {
-        let (options, subject): (Options, _) = (read(options, "options")?, Subject::of(history)?);
+        let (options, subject): (Options, _) = (read(options, "options")?, Subject::in_full(history)?);
         let asks_often = max_tokens.is_some() || max_bytes.is_some() && subject.is_objects();
         let mut trimmed = subject.read_asking(asks_often, |input, answers| {
             let budget = Budget { max_messages, max_bytes, max_tokens: None };

@@ -20,7 +20,7 @@ mod _core {
     use crate::{
         history::{Guard, check, explain, mend, opening, repair, rules, stats, trim},
         json::dumps,
-        machine::{Engine, Loop, Shell, Toolbox, assemble, toolset_type},
+        machine::{Engine, Loop, Shell, Toolbox, assemble, mcp_output, mcp_tool_name, toolset_type},
     };
 
     #[pymodule_init]

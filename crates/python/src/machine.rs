@@ -216,6 +216,16 @@ pub fn toolset_type(name: &str) -> Option<&'static str> {
     Toolset::named(name).map(|toolset| toolset.definition_type())
 }
 
+#[pyfunction]
+pub fn mcp_tool_name(name: &str) -> String {
+    machine::mcp::tool_name(name)
+}
+
+#[pyfunction]
+pub fn mcp_output(py: Python, result: &str) -> PyResult<String> {
+    without_panic(|| Ok(detach_if_long(py, result.len(), || machine::mcp::output(result))))
+}
+
 /// The messages as JSON, and whether the dialect answers with one.
 #[pyfunction]
 pub fn assemble(py: Python, reply: &str, outcomes: &str, most: Option<usize>) -> PyResult<(String, bool)> {

@@ -15,7 +15,7 @@ use toolbatch::{host::Outline, limits::MAX_VALUES};
 use crate::{
     boundary::{past_limit, write},
     json::{dumps, name_of},
-    text::mended,
+    text::{Spelling, mended},
     value::{Value, as_data, deeper},
 };
 
@@ -31,6 +31,7 @@ const HELD: u32 = 2 << 8;
 const LONGEST_LABEL: usize = 128;
 /// The walk needs the GIL, and offers it to other threads after this many steps.
 const STEPS_IN_TURN: usize = 1 << 18;
+const RECENT_KEYS: usize = 61;
 const MOST_STEPS: usize = 4 * MAX_VALUES;
 
 #[derive(Clone, Copy, Default)]
@@ -90,7 +91,8 @@ pub struct Outlined {
 impl Outlined {
     pub fn of(root: &Bound<PyAny>) -> PyResult<Self> {
         let outlined = Self { labels: " ".into(), ..Self::default() };
-        let mut walk = Walk { outlined, codes: &CODES, convert: as_data(root.py())?, steps: 0 };
+        let recent_keys = [const { None }; RECENT_KEYS];
+        let mut walk = Walk { outlined, codes: &CODES, recent_keys, convert: as_data(root.py())?, steps: 0 };
         walk.add(root.clone(), ITEM, 0)?;
         walk.outlined.labels.push(' ');
         Ok(walk.outlined)
@@ -141,6 +143,8 @@ fn bytes_of(words: [u32; 4]) -> [u8; 16] {
 struct Walk<'a, 'py> {
     outlined: Outlined,
     codes: &'a Codes,
+    /// By address, since the dicts of a history nearly always share their keys.
+    recent_keys: [Option<(Bound<'py, PyAny>, Key)>; RECENT_KEYS],
     convert: &'a Bound<'py, PyAny>,
     steps: usize,
 }
@@ -149,17 +153,15 @@ impl<'py> Walk<'_, 'py> {
     #[inline(always)]
     fn add(&mut self, object: Bound<'py, PyAny>, key: Key, depth: usize) -> PyResult<u32> {
         self.step(object.py())?;
-        if object.is_exact_instance_of::<PyString>() {
-            return self.add_text(object.cast_into_exact()?, key);
+        match object.cast_into_exact() {
+            Ok(string) => self.add_text(string, key),
+            Err(other) => self.add_other(other.into_inner(), key, depth),
         }
-        let node = self.outlined.nodes.len();
-        let flag = self.add_seen_as(&object, key, depth)?;
-        self.outlined.originals[node] = Original::Object(object.unbind());
-        Ok(flag)
     }
 
-    fn add_seen_as(&mut self, view: &Bound<'py, PyAny>, key: Key, depth: usize) -> PyResult<u32> {
-        let shape = match Value::of(view) {
+    fn add_other(&mut self, object: Bound<'py, PyAny>, key: Key, depth: usize) -> PyResult<u32> {
+        let (node, value) = (self.outlined.nodes.len(), Value::of(&object));
+        let shape = match value {
             Value::Null => NULL,
             Value::Bool(false) => FALSE,
             Value::Bool(true) => TRUE,
@@ -168,13 +170,16 @@ impl<'py> Walk<'_, 'py> {
             Value::List(_) => ARRAY,
             Value::Dict(_) => OBJECT,
             // Converse keeps images as bytes.
-            Value::Other if view.is_instance_of::<PyBytes>() => OBJECT,
-            Value::Other => return self.add_seen_as(&self.convert.call1((view,))?, key, deeper(depth)?),
+            Value::Other if object.is_instance_of::<PyBytes>() => OBJECT,
+            Value::Other => {
+                let flag = self.add(self.convert.call1((&object,))?, key, deeper(depth)?)?;
+                self.outlined.originals[node] = Original::Object(object.unbind());
+                return Ok(flag);
+            }
         };
-        let node = self.outlined.nodes.len();
-        self.outlined.push([0; 4], Original::Object(view.py().None()));
-        let flag = match Value::of(view) {
-            _ if key.is_payload => self.inspect(view, depth)?,
+        self.outlined.push([0; 4], Original::Object(object.clone().unbind()));
+        let flag = match value {
+            _ if key.is_payload => self.inspect(&object, depth)?,
             Value::List(list) => self.add_items(list, deeper(depth)?)?,
             Value::Dict(dict) => self.add_members(dict, deeper(depth)?)?,
             _ => 0,
@@ -205,17 +210,31 @@ impl<'py> Walk<'_, 'py> {
     }
 
     #[inline(always)]
-    fn key_named(&self, name: &Bound<PyAny>) -> Option<Key> {
-        let Value::Text(name) = Value::of(name) else { return None };
-        self.codes.keys.get(name.to_str().ok()?).copied()
+    fn key_named(&mut self, name: &Bound<'py, PyAny>) -> Option<Key> {
+        let slot = &mut self.recent_keys[name.as_ptr().addr() % RECENT_KEYS];
+        if let Some((recent, key)) = slot
+            && recent.is(name)
+        {
+            return Some(*key);
+        }
+        let key = *self.codes.keys.get(name.cast::<PyString>().ok()?.to_str().ok()?)?;
+        *slot = Some((name.clone(), key));
+        Some(key)
     }
 
     #[inline(always)]
     fn add_text(&mut self, string: Bound<'py, PyString>, key: Key) -> PyResult<u32> {
-        let Ok(text) = PyBackedStr::try_from(string.clone()) else {
-            return self.add_broken_text(string, key);
-        };
         let head = key.code | STRING;
+        if string.code_point_len()? > LONGEST_LABEL
+            && let Spelling::Wide(units) = Spelling::of(&string)?
+        {
+            let words = held(head, u16::from_ne_bytes(units.all()[0]).into(), units.all().len());
+            self.outlined.push(words, Original::Object(string.into_any().unbind()));
+            return Ok(0);
+        }
+        let Ok(text) = PyBackedStr::try_from(string.clone()) else {
+            return self.add_broken_text(string, head);
+        };
         let word = if key.is_tag { self.codes.words.get(&*text) } else { None };
         let words = if let Some(word) = word {
             [head | word, 1, 0, text.len() as u32 + 2]
@@ -224,15 +243,16 @@ impl<'py> Walk<'_, 'py> {
             self.outlined.labels.push_str(&text);
             [head, 1, start, start + text.len() as u32 + 2]
         } else {
-            held(head, &text)
+            held(head, first_character(&text), text.len())
         };
         self.outlined.push(words, Original::Text(text));
         Ok(0)
     }
 
     #[cold]
-    fn add_broken_text(&mut self, string: Bound<'py, PyString>, key: Key) -> PyResult<u32> {
-        let words = held(key.code | STRING | LONE_SURROGATE, &mended(&string)?.0);
+    fn add_broken_text(&mut self, string: Bound<'py, PyString>, head: u32) -> PyResult<u32> {
+        let (text, _) = mended(&string)?;
+        let words = held(head | LONE_SURROGATE, first_character(&text), text.len());
         self.outlined.push(words, Original::Object(string.into_any().unbind()));
         Ok(LONE_SURROGATE)
     }
@@ -242,7 +262,7 @@ impl<'py> Walk<'_, 'py> {
         self.step(object.py())?;
         let mut flag = 0;
         match Value::of(object) {
-            Value::Text(text) if text.to_str().is_err() => flag = LONE_SURROGATE,
+            Value::Text(text) if is_broken(text)? => flag = LONE_SURROGATE,
             Value::List(list) => {
                 for item in list {
                     flag |= self.inspect(&item, deeper(depth)?)?;
@@ -277,8 +297,20 @@ impl<'py> Walk<'_, 'py> {
     }
 }
 
-/// The node of a string that stays here: its first character, and a bound on its length.
+/// The node of a string that stays here.
 #[inline(always)]
-fn held(head: u32, text: &str) -> [u32; 4] {
-    [head | HELD, 1, text.chars().next().map_or(0, u32::from), u32::try_from(text.len()).unwrap_or(u32::MAX)]
+fn held(head: u32, first_character: u32, most_characters: usize) -> [u32; 4] {
+    [head | HELD, 1, first_character, u32::try_from(most_characters).unwrap_or(u32::MAX)]
+}
+
+#[inline(always)]
+fn first_character(text: &str) -> u32 {
+    text.chars().next().map_or(0, u32::from)
+}
+
+fn is_broken(string: &Bound<PyString>) -> PyResult<bool> {
+    if string.code_point_len()? <= LONGEST_LABEL {
+        return Ok(string.to_str().is_err());
+    }
+    Ok(matches!(Spelling::of(string)?, Spelling::Broken))
 }

@@ -6,13 +6,16 @@ use pyo3::{
     prelude::*,
     types::{PyBytes, PyList, PySlice, PyString},
 };
-use toolbatch::{Error, Input, Output, Piece, host::Outline};
+use toolbatch::{
+    Error, Input, Output, Piece,
+    host::{Outline, narrow},
+};
 
 use crate::{
     boundary::{detach_if_long, raise},
     outline::Outlined,
     patch,
-    text::{Indexes, mended},
+    text::{Indexes, Spelling, Units, mended},
 };
 
 pub struct Subject<'a, 'py> {
@@ -21,7 +24,12 @@ pub struct Subject<'a, 'py> {
 }
 
 enum Form<'a> {
-    Text { text: Cow<'a, str>, lone_surrogates: Vec<u32> },
+    Text {
+        text: Cow<'a, str>,
+        lone_surrogates: Vec<u32>,
+    },
+    /// See `crates/core/src/input/narrow.rs`.
+    Narrowed(Units),
     Bytes(&'a [u8]),
     Objects(Outlined),
 }
@@ -44,6 +52,17 @@ impl Answers {
 
 impl<'a, 'py> Subject<'a, 'py> {
     pub fn of(history: &'a Bound<'py, PyAny>) -> PyResult<Self> {
+        if let Ok(string) = history.cast::<PyString>()
+            && cfg!(target_endian = "little")
+            && let Spelling::Wide(units) = Spelling::of(string)?
+        {
+            return Ok(Self { history, form: Form::Narrowed(units) });
+        }
+        Self::in_full(history)
+    }
+
+    /// For a job that needs a text's real bytes.
+    pub fn in_full(history: &'a Bound<'py, PyAny>) -> PyResult<Self> {
         let form = if let Ok(string) = history.cast::<PyString>() {
             let (text, lone_surrogates) = match string.to_str() {
                 Ok(text) => (text.into(), Vec::new()),
@@ -83,7 +102,9 @@ impl<'a, 'py> Subject<'a, 'py> {
         let py = self.history.py();
         match (std::mem::replace(output, Output::Unchanged), &self.form) {
             (Output::Patch(patch), Form::Objects(input)) => patch::apply(py, patch.get(), input),
-            (Output::Pieces(pieces), Form::Text { .. }) => splice_text(self.history.cast()?, &pieces),
+            (Output::Pieces(pieces), Form::Text { .. } | Form::Narrowed(_)) => {
+                splice_text(self.history.cast()?, &pieces)
+            }
             (Output::Pieces(pieces), Form::Bytes(input)) => splice_bytes(py, input, &pieces),
             (Output::Bytes(bytes), _) => Ok(PyBytes::new(py, &bytes).into_any()),
             _ => Ok(self.history.clone()),
@@ -95,6 +116,7 @@ impl Form<'_> {
     fn size(&self) -> usize {
         match self {
             Self::Text { text, .. } => text.len(),
+            Self::Narrowed(units) => units.all().len(),
             Self::Bytes(bytes) => bytes.len(),
             Self::Objects(outlined) => outlined.nodes().len(),
         }
@@ -104,6 +126,13 @@ impl Form<'_> {
         match self {
             Self::Text { text, lone_surrogates } => {
                 job(Input::HostText { text, lone_surrogates, original: None }, answers)
+            }
+            Self::Narrowed(units) => {
+                let mut bytes = vec![0; units.all().len()];
+                narrow(units.all(), 0, &mut bytes, &mut Vec::new());
+                let text = str::from_utf8(&bytes).unwrap_or_default();
+                let original = &|start, end| units.text(start, end);
+                job(Input::HostText { text, lone_surrogates: &[], original: Some(original) }, answers)
             }
             Self::Bytes(bytes) => job(Input::Bytes(bytes), answers),
             Self::Objects(outlined) => {

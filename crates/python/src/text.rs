@@ -1,10 +1,52 @@
 //! Python's strings count code points and may hold surrogates. Core reads UTF-8, and counts UTF-16 units.
 
 use pyo3::{
+    exceptions::PyUnicodeEncodeError,
+    intern,
     prelude::*,
+    pybacked::PyBackedBytes,
     types::{PyBytes, PyString},
 };
 use toolbatch::Diagnostic;
+
+/// A string in the form that is cheapest to get. Python makes UTF-16 many times faster than UTF-8, and would keep
+/// the UTF-8 for as long as the string lives.
+pub enum Spelling {
+    /// `to_str` costs nothing.
+    Ascii,
+    Wide(Units),
+    /// It has surrogates, which neither encoding can hold.
+    Broken,
+}
+
+impl Spelling {
+    pub fn of(string: &Bound<PyString>) -> PyResult<Self> {
+        let py = string.py();
+        if string.call_method0(intern!(py, "isascii"))?.is_truthy()? {
+            return Ok(Self::Ascii);
+        }
+        // Only under this name is the codec found without a search.
+        match string.call_method1(intern!(py, "encode"), (intern!(py, "utf-16"),)) {
+            Ok(encoded) => Ok(Self::Wide(Units(encoded.extract()?))),
+            Err(error) if error.is_instance_of::<PyUnicodeEncodeError>(py) => Ok(Self::Broken),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+/// UTF-16 in this machine's byte order, after a byte order mark.
+pub struct Units(PyBackedBytes);
+
+impl Units {
+    pub fn all(&self) -> &[[u8; 2]] {
+        self.0[2..].as_chunks().0
+    }
+
+    pub fn text(&self, start: usize, end: usize) -> String {
+        let units = self.all()[start..end].iter().map(|&unit| u16::from_ne_bytes(unit));
+        char::decode_utf16(units).map(|decoded| decoded.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
+    }
+}
 
 pub enum Part {
     Text(String),
@@ -54,29 +96,18 @@ pub struct Indexes {
 
 impl Indexes {
     pub fn of(string: &Bound<PyString>) -> PyResult<Self> {
-        Ok(match string.to_str() {
-            Ok(ascii) if ascii.len() == string.len()? => Self::default(),
-            Ok(text) => Self::scan(text),
-            Err(_) => Self::scan(&mended(string)?.0),
+        Ok(match Spelling::of(string)? {
+            Spelling::Wide(units) if units.all().len() > string.code_point_len()? => {
+                Self::scan(units.all().iter().map(|&unit| u16::from_ne_bytes(unit)))
+            }
+            Spelling::Broken => Self::scan(mended(string)?.0.encode_utf16()),
+            _ => Self::default(),
         })
     }
 
-    fn scan(text: &str) -> Self {
-        const STRIDE: usize = 256;
-        let (mut pairs, mut from, mut units) = (Vec::new(), 0, 0);
-        let starts_pair = |byte: u8| byte >= 0xF0;
-        for (index, stride) in text.as_bytes().chunks(STRIDE).enumerate() {
-            // The largest byte of a stride is found with vector instructions, and rules most strides out.
-            if !starts_pair(stride.iter().fold(0, |most, &byte| most.max(byte))) {
-                continue;
-            }
-            for (at, _) in (index * STRIDE..).zip(stride).filter(|&(_, &byte)| starts_pair(byte)) {
-                units += text[from..at].chars().count();
-                pairs.push(units);
-                (from, units) = (at + 4, units + 2);
-            }
-        }
-        Self { pairs }
+    fn scan(units: impl Iterator<Item = u16>) -> Self {
+        let first_halves = units.enumerate().filter(|(_, unit)| (0xD800..0xDC00).contains(unit));
+        Self { pairs: first_halves.map(|(offset, _)| offset).collect() }
     }
 
     pub fn at(&self, offset: usize) -> usize {

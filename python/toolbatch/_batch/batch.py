@@ -184,7 +184,8 @@ class Batch:
 
         def progress(value: object) -> None:
             if not call.signal.aborted and not execution.has_ended:
-                self._tell(CallRecord(call.id, call.name, "pending"), "progress", input=call.input, progress=value)
+                record = CallRecord(call.id, call.name, "pending", call.started_at)
+                self._tell(record, "progress", input=call.input, progress=value)
 
         def settle(succeeded: bool, json: str | None) -> None:
             # Not posted, since the batch and its loop may be long gone while the call still holds its claims.
@@ -201,6 +202,8 @@ class Batch:
     def _report(self, call: Call | None, event: dict[str, Any]) -> None:
         record = CallRecord.read(event["record"], call.error if call else None)
         result = messages_for(self._reply, [event["result"]])[0] if "result" in event else None
+        if call:
+            call.started_at = record.started_at
         input = call.input if call else event.get("input")
         self._tell(record, event["step"], input=input, reason=event.get("reason"), result=result)
 

@@ -29,6 +29,8 @@ class Call:
     """After validation."""
     signal: Signal = field(default_factory=Signal)
     error: BaseException | None = None
+    started_at: float | None = None
+    """Known only where someone listens to events."""
 
 
 @dataclass

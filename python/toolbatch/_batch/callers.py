@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import asyncio
 import collections
-import concurrent.futures
 import contextvars
 import functools
 import inspect
 import queue
+import threading
 from abc import ABC, abstractmethod
 from asyncio import AbstractEventLoop
 from collections.abc import Awaitable, Callable
@@ -132,13 +132,19 @@ class AsyncCaller(Caller):
 
 
 class BlockingCaller(Caller):
+    """Its thread waits on no lock that the driving thread needs, since Ctrl-C could leave one locked."""
+
     def __init__(self, parent: Enclosing | None) -> None:
         super().__init__(parent)
         if loop := running_loop():
             self.blocked.add(loop)
         self._jobs: queue.SimpleQueue[Job] = queue.SimpleQueue()
         self._interrupt = Signal()
-        self._has_left = False
+        self._first_move = threading.Lock()
+        """Taken by whichever comes first, the work or an interrupt."""
+        self._result: Any = None
+        self._failure: BaseException | None = None
+        self._is_over = self._has_left = False
 
     @functools.cached_property
     def home(self) -> AbstractEventLoop:
@@ -148,22 +154,23 @@ class BlockingCaller(Caller):
         return self.process.background_loop(self.blocked)
 
     def wait_for(self, work: Callable[[], Awaitable[Result]]) -> Result:
-        outcome: concurrent.futures.Future[Result] = concurrent.futures.Future()
-        outcome.add_done_callback(lambda _: self._jobs.put(lambda: None))
         try:
-            start_thread(lambda: asyncio.run(_drive(work, outcome, self._interrupt)), name="toolbatch")
-            self._serve(outcome)
+            start_thread(lambda: self._drive(work), name="toolbatch")
+            self._serve()
         except BaseException as error:
             self._interrupt.abort()
-            # Unless the work has not begun, it winds up at once, and leaves a valid result.
-            if not outcome.cancel():
-                self._serve(outcome)
-                failure = outcome.exception()
-                carry(error, partial_result(failure) if failure else outcome.result())
+            has_begun = not self._first_move.acquire(blocking=False)
+            if has_begun:
+                # The work winds up at once, and leaves a valid result.
+                self._serve()
+                carry(error, partial_result(self._failure) if self._failure else self._result)
             raise
         finally:
             self._has_left = True
-        return outcome.result()
+        if self._failure is not None:
+            raise self._failure
+        result: Result = self._result
+        return result
 
     def notify(self, listener: Job) -> None:
         def job() -> None:
@@ -188,8 +195,23 @@ class BlockingCaller(Caller):
         else:
             self._jobs.put(job)
 
-    def _serve(self, outcome: concurrent.futures.Future[Any]) -> None:
-        while not outcome.done() or not self._jobs.empty():
+    def _drive(self, work: Callable[[], Awaitable[object]]) -> None:
+        async def until_interrupted() -> object:
+            task = asyncio.ensure_future(work())
+            self._interrupt.on_abort(lambda: soon(task.get_loop(), task.cancel))
+            return await task
+
+        if not self._first_move.acquire(blocking=False):
+            return
+        try:
+            self._result = asyncio.run(until_interrupted())
+        except BaseException as error:
+            self._failure = error
+        self._is_over = True
+        self._jobs.put(lambda: None)
+
+    def _serve(self) -> None:
+        while not self._is_over or not self._jobs.empty():
             try:
                 # Windows delivers Ctrl-C only between waits.
                 job = self._jobs.get(timeout=0.1)
@@ -203,16 +225,3 @@ async def _logged(listening: Awaitable[object]) -> None:
         await listening
     except Exception:
         log.exception("A listener failed.")
-
-
-async def _drive(
-    work: Callable[[], Awaitable[Result]], outcome: concurrent.futures.Future[Result], interrupt: Signal
-) -> None:
-    loop, task = asyncio.get_running_loop(), asyncio.current_task()
-    if task is None or not outcome.set_running_or_notify_cancel():
-        return
-    interrupt.on_abort(lambda: soon(loop, task.cancel))
-    try:
-        outcome.set_result(await work())
-    except BaseException as error:
-        outcome.set_exception(error)

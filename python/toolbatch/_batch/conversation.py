@@ -40,6 +40,10 @@ class Conversation:
         messages: list[Any] = self._request.fields["messages"]
         return messages
 
+    @property
+    def _reply(self) -> object:
+        return self._last.reply if self._last else None
+
     async def run(self) -> LoopResult:
         try:
             return await self._converse()
@@ -109,11 +113,12 @@ class Conversation:
             self._last = batch.result or self._last
 
     async def _consult(self, usage: Usage) -> None:
-        steering = None
-        if on_turn := self._settings.hooks.get("on_turn"):
-            steering = await on_turn.call(Turn(self._last and self._last.reply, list(self._messages), usage))
-        if not isinstance(steering := Steering() if steering is None else steering, Steering):
-            raise invalid("`on_turn` must return a `Steering` or `None`.")
+        on_turn = self._settings.hooks.get("on_turn")
+        answered = on_turn and await on_turn.call(Turn(self._reply, list(self._messages), usage))
+        if isinstance(answered, dict):
+            raise invalid("To steer the loop, `on_turn` must return a `Steering`, and not a dict.")
+        # A hook that only saves may well return what its last call did.
+        steering = answered if isinstance(answered, Steering) else Steering()
         amended = None
         if steering.request:
             amended = [self._request.update(steering.request), loads(_core.opening(self._request.fields))]
@@ -141,7 +146,7 @@ class Conversation:
     def _state(self) -> LoopState:
         summary = loads(self._machine.summary())
         return LoopState(
-            reply=self._last and self._last.reply,
+            reply=self._reply,
             messages=self._messages,
             stats=Stats.read(summary["stats"]),
             usage=Usage.read(summary["usage"]),

@@ -13,7 +13,7 @@ from typing_extensions import TypedDict
 from .. import _core
 from .._errors import invalid, limit, milliseconds
 from .callers import Caller
-from .results import Approval, CallEvent, PendingCall, Steering, Turn
+from .results import Approval, CallEvent, PendingCall, Turn
 from .signal import Signal
 
 Strategy = Literal["auto", "parallel", "sequential"]
@@ -59,7 +59,8 @@ class RunOptions(BatchOptions, total=False):
 class LoopOptions(RunOptions, total=False):
     max_turns: int | None
     """The most replies to ask for. The default is 100."""
-    on_turn: Callable[[Turn], Steering | Awaitable[Steering | None] | None] | None
+    on_turn: Callable[[Turn], object] | None
+    """Called after each reply has been answered. It may return a `Steering`."""
 
 
 @dataclass(frozen=True)

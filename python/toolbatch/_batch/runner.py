@@ -7,7 +7,7 @@ from typing import Any
 
 from typing_extensions import Unpack
 
-from .._errors import require_known
+from .._errors import invalid, require_known
 from .._tools.catalogue import Catalogue
 from .batch import Progress, Site, run_batch
 from .call import Call
@@ -17,6 +17,7 @@ from .options import LoopOptions, RunOptions, Settings
 from .request import Request
 from .results import LoopResult, RunResult
 from .signal import Signal
+from .tasks import running_loop
 
 
 class Runner:
@@ -27,7 +28,7 @@ class Runner:
 
     def run(self, reply: object, /, **options: Unpack[RunOptions]) -> RunResult:
         """Runs the calls of a message, of its content or of a stream. The answer is valid whatever the tools do."""
-        caller = BlockingCaller(self._parent)
+        caller = self._blocking_caller()
         return caller.wait_for(lambda: self._run(caller, reply, options))
 
     async def arun(self, reply: object, /, **options: Unpack[RunOptions]) -> RunResult:
@@ -41,13 +42,19 @@ class Runner:
         It takes the arguments of the client's `messages.create`, the options of `run`, `max_turns` and `on_turn`.
         Any exception has the history as `messages`.
         """
-        caller = BlockingCaller(self._parent)
+        caller = self._blocking_caller()
         return caller.wait_for(lambda: self._loop(caller, client, arguments))
 
     async def aloop(self, client: object, /, **arguments: Any) -> LoopResult:
         """As `loop`, without blocking the event loop."""
         caller = AsyncCaller(self._parent)
         return await caller.wait_for(self._loop(caller, client, arguments))
+
+    def _blocking_caller(self) -> BlockingCaller:
+        # The callbacks that a context passes on may need the very loop that it would block.
+        if self._parent and running_loop():
+            raise invalid("An async tool must await `context.arun` or `context.aloop`.")
+        return BlockingCaller(self._parent)
 
     async def _run(self, caller: Caller, reply: object, options: Mapping[str, Any]) -> RunResult:
         require_known(options, RunOptions.__optional_keys__)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import concurrent.futures
 import contextlib
 import contextvars
 import threading
@@ -75,20 +74,22 @@ async def on_loop(loop: AbstractEventLoop, awaitable: Awaitable[Result]) -> Resu
 
 async def called_by(run: Callable[[Callable[[], None]], object], function: Callable[[], Result]) -> Result:
     """Awaits a function that `run` calls in another thread. Cancelling skips it, or else leaves it to end unheard."""
-    future: concurrent.futures.Future[tuple[Any, Exception | None]] = concurrent.futures.Future()
+    future: asyncio.Future[tuple[Any, Exception | None]] = asyncio.get_running_loop().create_future()
 
     def job() -> None:
-        if not future.set_running_or_notify_cancel():
+        if future.cancelled():
             return
-        # An error travels as a value, because asyncio's futures refuse some and replace others.
+        # An error travels as a value, because asyncio's futures refuse `StopIteration`.
+        outcome: tuple[Any, Exception | None]
         try:
-            future.set_result((function(), None))
+            outcome = function(), None
         except Exception as error:
-            future.set_result((None, error))
+            outcome = None, error
+        soon(future.get_loop(), lambda: None if future.cancelled() else future.set_result(outcome))
 
     run(job)
     result: Result
-    result, error = await asyncio.wrap_future(future)
+    result, error = await future
     if error is not None:
         raise error
     return result

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from .. import _core
@@ -90,6 +90,8 @@ def _check(name: str, declared: Declarations, parameters: Collection[str] | None
             raise invalid(f"`reads` and `writes` of the tool {name!r} must be lists of parameters, or functions.")
     if access is not None and not callable(access):
         raise invalid(f'`access` of the tool {name!r} must be a function, such as shell("command").')
+    if not isinstance(declared.get("input_schema", {}), Mapping):
+        raise invalid(f"`input_schema` of the tool {name!r} must be a dict. A model goes into a type hint.")
     for parameter in named:
         if parameters is not None and parameter not in parameters:
             raise invalid(f"The tool {name!r} has no parameter {parameter!r}. It has: {', '.join(parameters)}.")

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import asyncio
 import inspect
-import re
 from collections.abc import AsyncIterator, Mapping
 from typing import Any
 
 from .. import _core
 from .._errors import ToolError, invalid
+from .._objects import loads
 from .declarations import Declarations, Input
 from .source import Source
 from .tool import Tool
-
-IMAGE_TYPES = {"image/jpeg", "image/png", "image/gif", "image/webp"}
 
 
 async def mcp_tools(session: Any, declarations: Mapping[str, Declarations] | None = None) -> list[Tool[..., Any]]:
@@ -26,15 +24,16 @@ async def mcp_tools(session: Any, declarations: Mapping[str, Declarations] | Non
     unused = dict(declarations or {})
     tools: list[Tool[..., Any]] = []
     async for listed in _listed(session):
-        name = listed["name"]
-        # MCP allows dots and slashes in names, and the Messages API does not.
-        legal = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:128]
+        # `call_tool` cannot run a tool that runs only as a task.
+        if listed.get("execution", {}).get("taskSupport") == "required":
+            continue
+        name, legal = listed["name"], _core.mcp_tool_name(listed["name"])
         is_read_only = listed.get("annotations", {}).get("readOnlyHint") is True
         declared: Declarations = {"name": legal, "read_only": is_read_only}
         declared.update(unused.pop(name if name in unused else legal, {}))
         tools.append(Tool(_source(session, listed), declared))
     if unused:
-        raise invalid(f"The MCP server has no tool named {next(iter(unused))!r}.")
+        raise invalid(f"The MCP server has no callable tool named {next(iter(unused))!r}.")
     return tools
 
 
@@ -73,20 +72,7 @@ def _source(session: Any, listed: dict[str, Any]) -> Source:
 
 
 def _output(result: dict[str, Any]) -> object:
-    output = [_block(item) for item in result["content"]] or result.get("structuredContent", "")
+    output = loads(_core.mcp_output(_core.dumps(result)))
     if result.get("isError"):
         raise ToolError(output)
     return output
-
-
-def _block(item: dict[str, Any]) -> dict[str, Any]:
-    fields = item.get("resource", {}) | item
-    data, media_type = fields.get("data", fields.get("blob")), fields.get("mimeType", "binary")
-    if "text" in fields or data is None:
-        return {"type": "text", "text": fields["text"] if "text" in fields else _core.dumps(item)}
-    source = {"type": "base64", "media_type": media_type, "data": data}
-    if media_type in IMAGE_TYPES:
-        return {"type": "image", "source": source}
-    if media_type == "application/pdf":
-        return {"type": "document", "source": source}
-    return {"type": "text", "text": f"[The tool returned {media_type} data, which Claude cannot read.]"}
