@@ -22,6 +22,6 @@ console.log(`Node ${process.versions.node}, ${cpus().length} cores of ${cpus()[0
 console.log("| Work | toolbatch | Compared with | Result | Target | |\n|---|--:|--:|--:|--:|---|");
 for (const part of chosen.length > 0
   ? chosen
-  : ["replay", "batches", "overhead", "histories", "footprint", "playground", "scaling"]) {
+  : ["replay", "batches", "overhead", "histories", "footprint", "playground", "scaling", "python"]) {
   run(process.execPath, [`${part}.mjs`], { cwd: bench, stdio: "inherit" });
 }

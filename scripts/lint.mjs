@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { buildPackage } from "./build.mjs";
+import { lintPython } from "./python.mjs";
 import { at, npx, run, say } from "./shell.mjs";
 import { installBuildTools } from "./toolchain.mjs";
 
@@ -26,3 +27,4 @@ for (const manifest of ["Cargo.toml", "fuzz/Cargo.toml"]) {
 npx(["prettier", "--check", "."]);
 npx(["oxlint", "--deny-warnings"]);
 npx(["tsc", "--noEmit"]);
+lintPython();

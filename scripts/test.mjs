@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { buildPackage, buildSite } from "./build.mjs";
+import { testPython } from "./python.mjs";
 import { at, run, say } from "./shell.mjs";
 import { installTestTools } from "./test-tools.mjs";
 
@@ -20,3 +21,5 @@ run(
   ["--test", "--test-reporter=spec", "--test-concurrency=2", ...files.map((name) => join("tests", name))],
   { stdio },
 );
+
+testPython();

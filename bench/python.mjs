@@ -1,0 +1,3 @@
+import { benchPython } from "../scripts/python.mjs";
+
+benchPython();
