@@ -129,6 +129,19 @@ def test_ctrl_c_at_a_prompt_asks_nothing_more():
     assert [block["is_error"] for block in raised.value.messages[0]["content"]] == [True] * 3
 
 
+def test_an_exit_from_an_async_callback_reaches_a_blocking_caller_and_spoils_no_later_batch():
+    async def leave(pending):
+        sys.exit(3)
+
+    async def agree(pending):
+        return True
+
+    tools = Toolbox([tool(done, approval=True)])
+    with pytest.raises(SystemExit):
+        tools.run(REPLY[:1], approve=leave)
+    assert statuses(tools.run(REPLY[:1], approve=agree)) == ["ok"]
+
+
 @on_unix
 def test_ctrl_c_at_any_moment_leaks_no_claim():
     tools, reply = Toolbox([done]), [call(f"c{index}", "done", path="shared") for index in range(8)]

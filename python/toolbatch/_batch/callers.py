@@ -9,7 +9,6 @@ from __future__ import annotations
 import asyncio
 import collections
 import contextvars
-import functools
 import inspect
 import queue
 import threading
@@ -146,7 +145,7 @@ class BlockingCaller(Caller):
         self._failure: BaseException | None = None
         self._is_over = self._has_left = False
 
-    @functools.cached_property
+    @property
     def home(self) -> AbstractEventLoop:
         outer = self.parent.caller.home if self.parent else None
         if outer and outer not in self.blocked and not outer.is_closed():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import math
 import os
 import threading
@@ -42,7 +43,7 @@ class Process:
                 if loop not in blocked:
                     return loop
             loop = asyncio.new_event_loop()
-            threading.Thread(target=loop.run_forever, name="toolbatch event loop", daemon=True).start()
+            threading.Thread(target=_keep_running, args=(loop,), name="toolbatch event loop", daemon=True).start()
             self._loops.append(loop)
             return loop
 
@@ -63,6 +64,13 @@ class Process:
             self._clear_timer()
         self.engine.handle_timeout()
         self.wake()
+
+
+def _keep_running(loop: asyncio.AbstractEventLoop) -> None:
+    """These two stop an event loop. They also reach whoever awaits the task that raised them."""
+    while True:
+        with contextlib.suppress(KeyboardInterrupt, SystemExit):
+            loop.run_forever()
 
 
 _current = Process()
