@@ -1,7 +1,7 @@
 """Run Claude's parallel tool calls without races, and check and repair message histories."""
 
 from . import _core
-from ._batch.answers import Outcome, assemble
+from ._batch.assemble import Outcome, assemble
 from ._batch.options import BatchOptions, LoopOptions, RunOptions
 from ._batch.results import (
     Approval,

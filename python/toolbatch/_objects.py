@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import binascii
 import functools
 import io
 import json
@@ -52,7 +51,10 @@ def as_data(value: Any) -> object:
     # Plain histories never get here, and need not wait for pydantic to load.
     from pydantic_core import to_jsonable_python
 
-    return to_jsonable_python(value, bytes_mode="base64", fallback=repr)
+    try:
+        return to_jsonable_python(value, bytes_mode="base64", fallback=repr)
+    except ValueError as error:
+        raise invalid(f"Found a {type(value).__name__} that cannot be written as JSON. {error}") from error
 
 
 def _as_sent(model: Any) -> object:
@@ -96,5 +98,5 @@ def with_bytes(value: Any) -> Any:
         return {name: with_bytes(member) for name, member in value.items()}
     try:
         return base64.b64decode(encoded)
-    except (binascii.Error, ValueError):
+    except ValueError:
         return encoded

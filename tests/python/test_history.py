@@ -1,5 +1,6 @@
 import collections
 import copy
+import dataclasses
 import io
 import json
 import pickle
@@ -178,6 +179,8 @@ def test_explain_takes_the_sdks_error(serve):
 def test_bad_input_raises_with_its_code():
     circle = [{"role": "user"}]
     circle[0]["content"] = circle
+    knot = dataclasses.make_dataclass("Knot", ["tied"])(None)
+    knot.tied = knot
     doubling = []
     for _ in range(60):
         doubling = [doubling, doubling]
@@ -186,7 +189,7 @@ def test_bad_input_raises_with_its_code():
         "encoding": [b"[\xff]"],
         "no_messages": [None, 7, {}, object()],
         "limit": [circle, doubling, "[" * 100_000],
-        "invalid_argument": [iter(broken()), Path("history.json"), io.StringIO("[]")],
+        "invalid_argument": [iter(broken()), [knot], Path("history.json"), io.StringIO("[]")],
     }
     for code, inputs in refusals.items():
         assert [code_of(check, input) for input in inputs] == [code] * len(inputs)

@@ -11,10 +11,9 @@ from typing import Any
 
 from .. import _core
 from .._errors import from_core
-from .._objects import loads
+from .._objects import loads, with_bytes
 from .._tools.catalogue import Catalogue
 from .._tools.output import error_text
-from .answers import messages_for
 from .call import Call, Execution
 from .callers import ENCLOSING, Caller, Enclosing
 from .options import Settings
@@ -201,11 +200,12 @@ class Batch:
 
     def _report(self, call: Call | None, event: dict[str, Any]) -> None:
         record = CallRecord.read(event["record"], call.error if call else None)
-        result = messages_for(self._reply, [event["result"]])[0] if "result" in event else None
         if call:
             call.started_at = record.started_at
         input = call.input if call else event.get("input")
-        self._tell(record, event["step"], input=input, reason=event.get("reason"), result=result)
+        self._tell(
+            record, event["step"], input=input, reason=event.get("reason"), result=with_bytes(event.get("result"))
+        )
 
     def _tell(self, record: CallRecord, step: Any, **details: Any) -> None:
         if listener := self._settings.hooks.get("on_event"):
@@ -229,7 +229,7 @@ class Batch:
             error = (self._reader.error or from_core(conclusion["error"])) if "error" in conclusion else None
         errors = {place: call.error for place, call in self._calls.items()}
         records = zip(conclusion["calls"], conclusion["places"], strict=True)
-        messages = messages_for(reply, conclusion["messages"])
+        messages = with_bytes(conclusion["messages"])
         return RunResult(
             messages=messages,
             message=messages[0] if messages and conclusion["isOneMessage"] else None,

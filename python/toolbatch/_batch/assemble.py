@@ -1,4 +1,4 @@
-"""The messages that answer a reply."""
+"""The answer to calls that the caller has run."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from typing import Any
 
 from .. import _core
 from .._errors import ToolError, invalid, limit
-from .._langchain import as_message, is_langchain
 from .._objects import loads, with_bytes
 from .._tools.output import error_json, output_json
 
@@ -39,14 +38,8 @@ def assemble(
         raise invalid("The outcomes must be a list of `Outcome`, or a dict of contents by id.")
     most = limit("max_output_bytes", max_output_bytes, 0)
     json, is_one_message = _core.assemble(_core.dumps(reply), f"[{','.join(map(_outcome_json, outcomes))}]", most)
-    messages = messages_for(reply, loads(json))
+    messages = with_bytes(loads(json))
     return messages[0] if messages and is_one_message else messages or None
-
-
-def messages_for(reply: object, messages: list[Any]) -> list[Any]:
-    """Core's messages as the reply's own library wants them."""
-    messages = with_bytes(messages)
-    return [as_message(message) for message in messages] if is_langchain(reply) else messages
 
 
 def _outcome_json(outcome: object) -> str:
