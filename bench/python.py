@@ -99,7 +99,7 @@ def batches():
         lambda _: tools.loop(client.beta, **request),
         lambda _: client.beta.messages.tool_runner(**request, tools=[runnable]).until_done(),
     ]
-    path, blocking, awaited, looped, runner = race(contestants, lambda: None, rounds=11)
+    path, blocking, awaited, looped, runner = race(contestants, lambda: None, rounds=21)
     for name, taken in (("run", blocking), ("arun", awaited)):
         work = f"`{name}`, 8 blocking calls of 100 ms, against their critical path"
         row(work, taken, path, f"{taken / path - 1:+.1%}", "+3%", taken <= 1.03 * path)

@@ -12,6 +12,7 @@ import pytest
 from support import PATIENCE, REQUEST, ROOT, call, contents, events_of, sse, statuses, text
 
 from toolbatch import Approval, Context, ToolbatchError, Toolbox, check, tool
+from toolbatch._batch import threads
 
 USER = contextvars.ContextVar("user")
 
@@ -45,6 +46,24 @@ def test_blocking_and_async_tools_overlap_with_their_callers_variables(way):
     reply = [call(f"c{index}", "awaiting" if index < 3 else "blocking") for index in range(16)]
     assert contents(way.run(Toolbox([blocking, awaiting]), reply)) == ["ada"] * 16
     assert USER.get() == "ada"
+
+
+def test_threads_are_used_again_without_their_last_calls_variables_and_end_when_idle(monkeypatch):
+    monkeypatch.setattr(threads, "IDLE_SECONDS", 0.2)
+    used = []
+
+    def note():
+        used.append(threading.current_thread())
+        before = USER.get(None)
+        USER.set("left behind")
+        return before
+
+    tools = Toolbox([note])
+    for _ in range(20):
+        assert contents(contextvars.Context().run(tools.run, [call("a", "note")])) == [None]
+    assert len(set(used)) < 20
+    used[-1].join(PATIENCE)
+    assert not used[-1].is_alive()
 
 
 def test_async_tools_run_on_the_callers_loop_or_on_one_that_lasts():

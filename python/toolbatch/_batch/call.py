@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import inspect
+import threading
 from collections.abc import AsyncGenerator, Callable, Generator
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,7 +16,8 @@ from .._tools.declarations import Input
 from .._tools.output import error_json, output_json
 from .callers import Caller
 from .signal import Signal
-from .tasks import start_task, start_thread
+from .tasks import start_task
+from .threads import delay_exit, start_thread
 
 
 @dataclass
@@ -49,13 +51,26 @@ class Execution:
             if self.call.entry.source.is_async:
                 self._start_task(self._run)
             else:
-                # The process outlives a writer, which would otherwise be cut off in the middle of its work.
-                start_thread(self._block, name=f"toolbatch {self.call.name}", daemon=not self.may_write)
+                self._start_thread()
         except Exception as error:
             self._raised(error)
 
     def _run(self) -> object:
         return self.call.entry.source.run(self.call.name, self.call.input, self.context)
+
+    def _start_thread(self) -> None:
+        has_returned = threading.Event()
+
+        def work() -> None:
+            try:
+                self._block()
+            finally:
+                has_returned.set()
+
+        start_thread(work)
+        if self.may_write:
+            # Once its caller has stopped waiting, an exit would cut it off in the middle of its work.
+            self.call.signal.on_abort(lambda: delay_exit(has_returned))
 
     def _block(self) -> None:
         try:

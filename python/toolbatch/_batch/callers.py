@@ -21,7 +21,8 @@ from typing import Any, TypeVar
 from . import process
 from .results import carry, partial_result
 from .signal import Signal, log
-from .tasks import awaited, called_by, on_loop, running_loop, soon, start_thread
+from .tasks import awaited, called_by, on_loop, running_loop, soon
+from .threads import start_thread
 
 Result = TypeVar("Result")
 Job = Callable[[], object]
@@ -154,7 +155,7 @@ class BlockingCaller(Caller):
 
     def wait_for(self, work: Callable[[], Awaitable[Result]]) -> Result:
         try:
-            start_thread(lambda: self._drive(work), name="toolbatch")
+            start_thread(lambda: self._drive(work))
             self._serve()
         except BaseException as error:
             self._interrupt.abort()
@@ -190,24 +191,28 @@ class BlockingCaller(Caller):
     def _submit(self, job: Job) -> None:
         # A tool may leave work behind that outlives its batch.
         if self._has_left:
-            start_thread(job, name="toolbatch callback")
+            start_thread(job)
         else:
             self._jobs.put(job)
 
     def _drive(self, work: Callable[[], Awaitable[object]]) -> None:
-        async def until_interrupted() -> object:
+        async def until_interrupted() -> None:
             task = asyncio.ensure_future(work())
             self._interrupt.on_abort(lambda: soon(task.get_loop(), task.cancel))
-            return await task
+            # The caller need not wait for this event loop to close.
+            self._end(await task, None)
 
         if not self._first_move.acquire(blocking=False):
             return
         try:
-            self._result = asyncio.run(until_interrupted())
+            asyncio.run(until_interrupted())
         except BaseException as error:
-            self._failure = error
-        self._is_over = True
-        self._jobs.put(lambda: None)
+            self._end(None, error)
+
+    def _end(self, result: object, failure: BaseException | None) -> None:
+        if not self._is_over:
+            self._result, self._failure, self._is_over = result, failure, True
+            self._jobs.put(lambda: None)
 
     def _serve(self) -> None:
         while not self._is_over or not self._jobs.empty():

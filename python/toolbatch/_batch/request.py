@@ -11,7 +11,8 @@ from .._errors import invalid
 from .._objects import LISTS, is_omitted
 from .._tools.source import is_async
 from .callers import BlockingCaller, Caller
-from .tasks import called_by, on_loop, start_thread
+from .tasks import called_by, on_loop
+from .threads import start_thread
 
 
 class Request:
@@ -49,5 +50,5 @@ class Request:
         if is_async(inspect.unwrap(self._create)):
             answer = create()
         else:
-            answer = await called_by(functools.partial(start_thread, name="toolbatch request"), create)
+            answer = await called_by(start_thread, create)
         return await on_loop(caller.home, answer) if inspect.isawaitable(answer) else answer

@@ -13,7 +13,8 @@ from typing import Any
 from .. import _core
 from .._objects import BINARY, is_model
 from .signal import Signal
-from .tasks import start_task, start_thread
+from .tasks import start_task
+from .threads import start_thread
 
 SYNC = (Iterable, AbstractContextManager)
 ASYNC = (AsyncIterable, AbstractAsyncContextManager)
@@ -42,7 +43,7 @@ class Reader:
         if _is_async(stream):
             start_task(caller_loop(), lambda: self._read_async(stream), self.signal, self.on_end)
         else:
-            start_thread(lambda: self._read(stream), name="toolbatch stream")
+            start_thread(lambda: self._read(stream))
 
     def as_message(self, reply: dict[str, Any] | None) -> Any:
         """The SDK's stream gives the SDK's message."""

@@ -1,11 +1,10 @@
-"""Starting work on a thread or an event loop, from any other. It keeps the context variables of its starter."""
+"""Starting work on an event loop, from any thread. It keeps the context variables of its starter."""
 
 from __future__ import annotations
 
 import asyncio
 import contextlib
 import contextvars
-import threading
 from asyncio import AbstractEventLoop
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
@@ -30,10 +29,6 @@ def soon(loop: AbstractEventLoop, callback: Callable[[], object], context: conte
     schedule = loop.call_soon if loop is running_loop() else loop.call_soon_threadsafe
     with contextlib.suppress(RuntimeError):
         schedule(callback, context=context)
-
-
-def start_thread(work: Callable[[], object], *, name: str, daemon: bool = True) -> None:
-    threading.Thread(target=contextvars.copy_context().run, args=(work,), name=name, daemon=daemon).start()
 
 
 def start_task(
