@@ -1,0 +1,128 @@
+//! Python's strings count code points and may hold surrogates. Core reads UTF-8, and counts UTF-16 units.
+
+use pyo3::{
+    exceptions::PyUnicodeEncodeError,
+    intern,
+    prelude::*,
+    pybacked::PyBackedBytes,
+    types::{PyBytes, PyString},
+};
+use toolbatch::Diagnostic;
+
+/// A string in the form that is cheapest to get. Python makes UTF-16 many times faster than UTF-8, and would keep
+/// the UTF-8 for as long as the string lives.
+pub enum Spelling {
+    /// `to_str` costs nothing.
+    Ascii,
+    Wide(Units),
+    /// It has surrogates, which neither encoding can hold.
+    Broken,
+}
+
+impl Spelling {
+    pub fn of(string: &Bound<PyString>) -> PyResult<Self> {
+        let py = string.py();
+        if string.call_method0(intern!(py, "isascii"))?.is_truthy()? {
+            return Ok(Self::Ascii);
+        }
+        // Only under this name is the codec found without a search.
+        match string.call_method1(intern!(py, "encode"), (intern!(py, "utf-16"),)) {
+            Ok(encoded) => Ok(Self::Wide(Units(encoded.extract()?))),
+            Err(error) if error.is_instance_of::<PyUnicodeEncodeError>(py) => Ok(Self::Broken),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+/// UTF-16 in this machine's byte order, after a byte order mark.
+pub struct Units(PyBackedBytes);
+
+impl Units {
+    pub fn all(&self) -> &[[u8; 2]] {
+        self.0[2..].as_chunks().0
+    }
+
+    pub fn text(&self, start: usize, end: usize) -> String {
+        let units = self.all()[start..end].iter().map(|&unit| u16::from_ne_bytes(unit));
+        char::decode_utf16(units).map(|decoded| decoded.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
+    }
+}
+
+pub enum Part {
+    Text(String),
+    Surrogate(u16),
+}
+
+/// Splits a string that is not well formed.
+pub fn parts_of(text: &Bound<PyString>) -> PyResult<Vec<Part>> {
+    let encoded = text.call_method1("encode", ("utf-8", "surrogatepass"))?;
+    let bytes = encoded.cast::<PyBytes>()?.as_bytes();
+    let between = |from: usize, to: usize| Part::Text(String::from_utf8_lossy(&bytes[from..to]).into());
+    let (mut parts, mut from) = (Vec::new(), 0);
+    for at in memchr::memchr_iter(0xED, bytes).filter(|&at| bytes[at + 1] >= 0xA0) {
+        let unit = 0xD000 | (u16::from(bytes[at + 1] & 0x3F) << 6) | u16::from(bytes[at + 2] & 0x3F);
+        parts.extend([between(from, at), Part::Surrogate(unit)]);
+        from = at + 3;
+    }
+    parts.push(between(from, bytes.len()));
+    Ok(parts)
+}
+
+/// The string with U+FFFD for each surrogate, and their offsets in UTF-16 units.
+pub fn mended(text: &Bound<PyString>) -> PyResult<(String, Vec<u32>)> {
+    let (mut whole, mut surrogates, mut units) = (String::new(), Vec::new(), 0);
+    for part in parts_of(text)? {
+        match part {
+            Part::Text(text) => {
+                units += text.encode_utf16().count() as u32;
+                whole.push_str(&text);
+            }
+            Part::Surrogate(_) => {
+                surrogates.push(units);
+                units += 1;
+                whole.push(char::REPLACEMENT_CHARACTER);
+            }
+        }
+    }
+    Ok((whole, surrogates))
+}
+
+/// Turns a string's UTF-16 offsets into its indexes.
+#[derive(Default)]
+pub struct Indexes {
+    /// The offset of each character that takes two units.
+    pairs: Vec<usize>,
+}
+
+impl Indexes {
+    pub fn of(string: &Bound<PyString>) -> PyResult<Self> {
+        Ok(match Spelling::of(string)? {
+            Spelling::Wide(units) if units.all().len() > string.code_point_len()? => {
+                Self::scan(units.all().iter().map(|&unit| u16::from_ne_bytes(unit)))
+            }
+            Spelling::Broken => Self::scan(mended(string)?.0.encode_utf16()),
+            _ => Self::default(),
+        })
+    }
+
+    fn scan(units: impl Iterator<Item = u16>) -> Self {
+        let first_halves = units.enumerate().filter(|(_, unit)| (0xD800..0xDC00).contains(unit));
+        Self { pairs: first_halves.map(|(offset, _)| offset).collect() }
+    }
+
+    pub fn at(&self, offset: usize) -> usize {
+        offset - self.pairs.partition_point(|&pair| pair < offset)
+    }
+}
+
+/// Makes the spans of a string's diagnostics fit for slicing it. Those of bytes are already.
+pub fn index_spans(history: &Bound<PyAny>, diagnostics: &mut [Diagnostic]) -> PyResult<()> {
+    let (Ok(string), false) = (history.cast(), diagnostics.is_empty()) else { return Ok(()) };
+    let indexes = Indexes::of(string)?;
+    for Diagnostic { span, related, .. } in diagnostics {
+        for span in related.iter_mut().map(|place| &mut place.span).chain([span]).flatten() {
+            (span.start, span.end) = (indexes.at(span.start), indexes.at(span.end));
+        }
+    }
+    Ok(())
+}
