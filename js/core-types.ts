@@ -29,7 +29,7 @@ export type Endpoint = "anthropic" | "strict";
 /**
  * The shapes in which a conversation with Claude is kept.
  */
-export type Dialect = "anthropic" | "openai" | "converse";
+export type Dialect = "anthropic" | "openai" | "converse" | "ai-sdk" | "ai-sdk-ui" | "langchain";
 
 /**
  * Names a rule. It reads as, and compares with, its name in kebab case, such as `"missing-result"`.
@@ -60,6 +60,36 @@ diagnostics: Array<Diagnostic>,
  * How parallel the calls are.
  */
 stats: Stats, };
+
+/**
+ * The verdicts on the requests of a log.
+ */
+export type LogReport = {
+/**
+ * Whether no request has an error.
+ */
+ok: boolean,
+/**
+ * In the order of the input.
+ */
+entries: Array<LogEntry>,
+/**
+ * How many faults each rule found.
+ */
+totals: Record<string, number>, };
+
+/**
+ * One request of a log.
+ */
+export type LogEntry = {
+/**
+ * Where it starts, from 1. Among objects, this counts the requests.
+ */
+line: number,
+/**
+ * A request that cannot be read has one error, of the rule `unreadable`.
+ */
+report: Report, };
 
 /**
  * One fault.
@@ -144,7 +174,7 @@ export type Severity = "error" | "warning" | "hint";
 /**
  * What an input turned out to be.
  */
-export type Format = "request" | "messages" | "jsonc" | "jsonl" | "python" | "curl" | "transcript" | "openai";
+export type Format = "request" | "messages" | "jsonc" | "jsonl" | "python" | "javascript" | "curl" | "paste" | "log" | "transcript" | "openai";
 
 /**
  * Counts of client calls.
@@ -222,6 +252,10 @@ rule: RuleId,
  */
 path: string,
 /**
+ * In a log, the line of its request.
+ */
+line?: number,
+/**
  * The ids of the calls involved.
  */
 ids: Array<string>,
@@ -252,6 +286,10 @@ export type Explanation = {
  * The rule's name.
  */
 rule: RuleId,
+/**
+ * False for an error about something else, such as a rate limit. Its rule is `not-history`.
+ */
+aboutHistory: boolean,
 /**
  * What the fault is and how it usually comes about.
  */

@@ -21,6 +21,8 @@ export type {
   Explanation,
   Format,
   Language,
+  LogEntry,
+  LogReport,
   Passage,
   Paused,
   Place,
@@ -34,6 +36,6 @@ export type {
   Strategy,
 } from "./core-types.js";
 export { ToolbatchError, ToolError } from "./error.js";
-export { check, explain, repair, rules, stats, trim } from "./history/index.js";
+export { check, checkLog, explain, repair, rules, stats, trim } from "./history/index.js";
 export type { HistoryInput, RepairResult, TrimOptions, TrimResult } from "./history/index.js";
 export { buildRequest, snippet, type BuiltRequest, type RequestParts } from "./request.js";

@@ -1,9 +1,3 @@
-/** A value as JSON sees it. */
-export function jsonValue(value: unknown): unknown {
-  const toJSON = (value as { toJSON?: unknown } | undefined)?.toJSON;
-  return typeof toJSON === "function" ? toJSON.call(value) : value;
-}
-
 /** Whether JSON has a member with this value. */
 export function isWritten(value: unknown): boolean {
   return value !== undefined && typeof value !== "function" && typeof value !== "symbol";

@@ -1,45 +1,76 @@
-import { randomUUID } from "node:crypto";
-import { createReadStream } from "node:fs";
-import { access, constants, chmod, chown, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
+import * as fs from "node:fs";
 import { dirname, join } from "node:path";
-import { withCore } from "../instance.js";
-import { printable } from "./render.js";
+import { readSome } from "./streams.js";
 
-export function displayName(file: string): string {
-  return file === "-" ? "<stdin>" : printable(file);
-}
+const buffer = new Uint8Array(1 << 20);
 
-/** Stops one byte past the size limit, so that core refuses an endless input quickly. */
-export async function readInput(file: string): Promise<Uint8Array> {
-  if (file === "-" && process.stdin.isTTY) throw new Error("give a file, or pipe the input in");
-  const chunks: Buffer[] = [];
-  let room = withCore((core) => core.limits())[0] ?? 0;
-  for await (const chunk of file === "-" ? process.stdin : createReadStream(file, { highWaterMark: 1 << 22 })) {
-    chunks.push(chunk as Buffer);
-    if ((room -= (chunk as Buffer).length) < 0) break;
-  }
-  return Buffer.concat(chunks);
-}
-
-/** A reader sees the old file or the new one, never a part. Links, mode and owner stay. */
-export async function replaceFile(file: string, bytes: Uint8Array): Promise<void> {
-  const target = await realpath(file);
-  const status = await stat(target);
-  const { mode, uid, gid, nlink } = status;
-  if (!status.isFile()) throw new Error("--write needs an ordinary file");
-  // Renaming over a file ignores its permissions, and root may write any.
-  if ((mode & 0o222) === 0) throw new Error("the file is read-only");
-  await access(target, constants.W_OK);
-  if (nlink > 1)
-    throw new Error("the file has other names, which would keep the old content; print the repair instead");
-  const draft = join(dirname(target), `.toolbatch-${randomUUID()}`);
+function succeeds(action: () => unknown): boolean {
   try {
-    await writeFile(draft, bytes, { flag: "wx", mode: 0o600, flush: true });
-    // Only root may give a file away; anyone else becomes its owner, as with an editor.
-    await chown(draft, uid, gid).catch(() => {});
-    await chmod(draft, mode);
-    await rename(draft, target);
-  } finally {
-    await rm(draft, { force: true });
+    return action() !== false;
+  } catch {
+    return false;
+  }
+}
+
+export function isFolder(path: string): boolean {
+  return path !== "-" && succeeds(() => fs.statSync(path).isDirectory());
+}
+
+/** A folder's name ends in a slash. Pipes, and links that lead to no file, are left out. */
+export function namesIn(folder: string): string[] {
+  return fs.readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    if (entry.isDirectory()) return `${entry.name}/`;
+    return entry.isFile() || succeeds(() => fs.statSync(join(folder, entry.name)).isFile()) ? entry.name : [];
+  });
+}
+
+const identity = ({ ino, size, mtimeNs }: fs.BigIntStats): string => `${ino} ${size} ${mtimeNs}`;
+
+export class InputFile {
+  readonly isOrdinary: boolean;
+  readonly size: number;
+  readonly isWritable: boolean;
+  readonly links: number;
+  private readonly descriptor: number;
+  private readonly status: fs.BigIntStats;
+
+  constructor(private readonly path: string) {
+    this.descriptor = path === "-" ? 0 : fs.openSync(path, "r");
+    this.status = fs.fstatSync(this.descriptor, { bigint: true });
+    this.isOrdinary = this.status.isFile();
+    this.size = this.isOrdinary ? Number(this.status.size) : 0;
+    // Root may write any file.
+    this.isWritable = (this.status.mode & 0o222n) !== 0n && succeeds(() => fs.accessSync(path, fs.constants.W_OK));
+    this.links = Number(this.status.nlink);
+  }
+
+  read(): Uint8Array {
+    return readSome(this.descriptor, buffer);
+  }
+
+  close(): void {
+    if (this.descriptor !== 0) succeeds(() => fs.closeSync(this.descriptor));
+  }
+
+  /** A reader sees the old file or the new one, never a part. Links, mode and owner stay. */
+  replace(bytes: Uint8Array, backup: string | undefined): "replaced" | "changed" | "backupExists" {
+    if (backup !== undefined && fs.lstatSync(backup, { throwIfNoEntry: false })) return "backupExists";
+    const target = fs.realpathSync(this.path);
+    const draft = join(dirname(target), `.toolbatch-${crypto.randomUUID()}`);
+    try {
+      fs.writeFileSync(draft, bytes, { flag: "wx", mode: 0o600, flush: true });
+      // Only root may give a file away; anyone else becomes its owner, as with an editor.
+      succeeds(() => fs.chownSync(draft, Number(this.status.uid), Number(this.status.gid)));
+      fs.chmodSync(draft, Number(this.status.mode));
+      if (backup !== undefined) fs.copyFileSync(target, backup, fs.constants.COPYFILE_EXCL);
+      if (identity(fs.statSync(target, { bigint: true })) !== identity(this.status)) {
+        if (backup !== undefined) fs.rmSync(backup);
+        return "changed";
+      }
+      fs.renameSync(draft, target);
+      return "replaced";
+    } finally {
+      fs.rmSync(draft, { force: true });
+    }
   }
 }

@@ -1,83 +1,65 @@
-import { parseArgs } from "node:util";
-import type { CheckOptions } from "../index.js";
-import { checkCommand, explainCommand, repairCommand, UNREADABLE, type Command } from "./commands.js";
-import { printable } from "./render.js";
+// Performs the actions of core's command. See `crates/core/src/command/protocol.rs`.
 
-import { lostOutput, print, printError } from "./streams.js";
+import { isatty } from "node:tty";
+import { ToolbatchError } from "../entry/node.js";
+import { withCore, type Core } from "../instance.js";
+import { InputFile, isFolder, namesIn } from "./files.js";
+import { writeAll } from "./streams.js";
 
-declare const VERSION: string;
+type Command = InstanceType<Core["Command"]>;
 
-const USAGE = `Checks and repairs Claude message histories.
+const FAILED = 2;
+const joined = (names: string[]): string => names.map((name) => `${name}\0`).join("");
 
-Usage:
-  toolbatch check [FILE...]        list the faults in each history
-  toolbatch repair [FILE]          print the repaired history; list changes on standard error
-  toolbatch explain [ERROR] [FILE] say what an API error means, and where it is in FILE
+function run(command: Command): number {
+  let input: InputFile | undefined;
 
-With no FILE or ERROR, or with "-", standard input is read.
-
-Options:
-  --json             print JSON instead of text
-  --write            repair: replace the file instead of printing it
-  --model ID         the model, for a history that names none
-  --endpoint strict  judge for gateways that do not merge turns
-  --dialect NAME     whose rules apply; by default the history's shape decides
-  --open, --closed   whether the last calls are still running
-  -h, --help         show this text
-  -v, --version      show the version
-
-Exit status: 0 with no error, 1 with one, 2 when an input cannot be read or the output cannot be written.
-`;
-
-const COMMANDS = new Map<string | undefined, Command>([
-  ["check", checkCommand],
-  ["repair", repairCommand],
-  ["explain", explainCommand],
-]);
-
-async function main(): Promise<number> {
-  const { values, positionals } = parseArgs({
-    allowPositionals: true,
-    options: {
-      json: { type: "boolean", default: false },
-      write: { type: "boolean", default: false },
-      model: { type: "string" },
-      endpoint: { type: "string" },
-      dialect: { type: "string" },
-      open: { type: "boolean" },
-      closed: { type: "boolean" },
-      help: { type: "boolean", short: "h" },
-      version: { type: "boolean", short: "v" },
-    },
-  });
-  if (values.help || values.version) {
-    print(values.help ? USAGE : `${VERSION}\n`);
-    return 0;
+  /** Gives core the system's words if `perform` fails. */
+  function attempt<T>(perform: () => T, answer: (result: T) => void): void {
+    let result: T;
+    try {
+      result = perform();
+    } catch (error) {
+      return command.failed((error as Error).message);
+    }
+    answer(result);
   }
-  const [name, ...operands] = positionals;
-  const command = COMMANDS.get(name);
-  if (!command) {
-    printError(
-      name === undefined ? USAGE : `toolbatch: there is no command "${printable(name)}"; see toolbatch --help\n`,
-    );
-    return UNREADABLE;
+
+  function open(path: string): void {
+    input?.close();
+    input = undefined;
+    if (isFolder(path)) return attempt(() => joined(namesIn(path)), (names) => command.folder(names));
+    attempt(() => (input = new InputFile(path)), (file) => command.opened(file.isOrdinary, file.size, file.isWritable, file.links));
   }
-  if (values.write && name !== "repair") throw new Error("--write goes with repair");
-  const options = {
-    model: values.model,
-    endpoint: values.endpoint,
-    dialect: values.dialect,
-    open: values.closed ? false : values.open,
-  } as CheckOptions;
-  return command(operands, { json: values.json, write: values.write, options });
+
+  function print(descriptor: number, bytes: Uint8Array): void {
+    try {
+      writeAll(descriptor, bytes);
+    } catch (error) {
+      const { message, code } = error as NodeJS.ErrnoException;
+      // Without standard error there is nowhere left to say so.
+      if (descriptor === 1) command.outputLost(message, code === "EPIPE");
+    }
+  }
+
+  for (;;) {
+    const action = command.poll();
+    const [path, bytes, file] = [command.path(), command.bytes(), input as InputFile];
+    if (action === "open") open(path as string);
+    else if (action === "read") attempt(() => file.read(), (chunk) => command.read(chunk));
+    else if (action === "replace") attempt(() => file.replace(bytes, path), (outcome) => command.replaced(outcome));
+    else if (action === "exit") return command.status();
+    else print(action === "print" ? 1 : 2, bytes);
+  }
 }
 
-process.exitCode = await main().catch((error: Error) => {
-  printError(`toolbatch: ${printable(error.message)}\n`);
-  return UNREADABLE;
-});
-if (lostOutput) {
-  process.exitCode = UNREADABLE;
-  // A reader such as `head` stops early on purpose.
-  if (lostOutput.code !== "EPIPE") printError(`toolbatch: the output is incomplete: ${lostOutput.message}\n`);
+try {
+  process.exitCode = withCore((core) =>
+    run(new core.Command(joined(process.argv.slice(2)), isatty(0), isatty(1), isatty(2))),
+  );
+} catch (error) {
+  // Core has run out of memory, and can say nothing more.
+  if (!(error instanceof ToolbatchError)) throw error;
+  process.stderr.write(`${error.message}\n`);
+  process.exitCode = FAILED;
 }

@@ -1,6 +1,7 @@
 import { invalid } from "../error.js";
-import { jsonValue, stringify } from "../json.js";
+import { stringify } from "../json.js";
 import { utf8 } from "../platform.js";
+import { plainValue } from "./plain.js";
 import type { Values } from "./values.js";
 
 /** Answers core's questions. An exception must not unwind through wasm, so it is kept until core returns. */
@@ -15,7 +16,7 @@ export class Host {
 
   payload(node: number, length: number): Uint8Array {
     const json = this.guarded("null", () => {
-      const value = jsonValue(this.values?.at(node));
+      const value = plainValue(this.values?.at(node));
       return typeof value === "string" ? JSON.stringify(value.slice(0, length >>> 0)) : (stringify(value) ?? "null");
     });
     return utf8(json);

@@ -1,4 +1,4 @@
-import type { Change, CheckOptions, Explanation, Report, Rule, Stats } from "../core-types.js";
+import type { Change, CheckOptions, Explanation, LogReport, Report, Rule, Stats } from "../core-types.js";
 import { invalid, requireAtLeast, ToolbatchError } from "../error.js";
 import { stringify } from "../json.js";
 import { withCore } from "../instance.js";
@@ -49,6 +49,11 @@ export function check(input: HistoryInput, options?: CheckOptions): Report {
   return perform({ job: "check", options: optionsOf(options) }, input);
 }
 
+/** Checks each request of a log: JSON Lines, a list, a Message Batches file, HAR, or any text with requests in it. */
+export function checkLog(input: HistoryInput, options?: CheckOptions): LogReport {
+  return perform({ job: "log", options: optionsOf(options) }, input);
+}
+
 /** Fixes errors and warnings without losing user text or tool output. The input is not changed. */
 export function repair<T extends HistoryInput>(input: T, options?: CheckOptions): RepairResult<T> {
   return perform({ job: "repair", options: optionsOf(options) }, input);
@@ -73,7 +78,8 @@ export function explain(
   options?: CheckOptions,
 ): Explanation | undefined {
   const text = (typeof error === "string" ? error : (stringify(error) ?? "")).toWellFormed();
-  const explanation = JSON.parse(withCore((core) => core.explain(text))) as Explanation | null;
+  // The text may hold the history too.
+  const explanation = perform<Explanation | null>({ job: "explain", options: optionsOf(options) }, text);
   if (!explanation || input === undefined) return explanation ?? undefined;
   try {
     return perform({ job: "explain", options: optionsOf(options), error: text }, input);

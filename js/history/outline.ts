@@ -2,10 +2,11 @@
 // Payloads stay here, and core asks for the few that it needs. Values count as `JSON.stringify` would write them.
 
 import { ToolbatchError } from "../error.js";
-import { isWritten, jsonValue } from "../json.js";
+import { isWritten } from "../json.js";
 import type { Core } from "../instance.js";
 import { LABEL, PAYLOAD, readCodes, type Codes } from "./codes.js";
 import { Labels } from "./labels.js";
+import { plainValue } from "./plain.js";
 
 const NULL = 0;
 const FALSE = 1;
@@ -80,7 +81,7 @@ export function outliner(core: Core): (root: unknown) => Outline {
   /** Writes a value's nodes at `at`, and gives where they end. */
   function add(value: unknown, key: number, at: number, depth: number): number {
     if (at === nodes.length) grow();
-    const plain = typeof value === "object" && !ArrayBuffer.isView(value) ? jsonValue(value) : value;
+    const plain = typeof value === "object" && !ArrayBuffer.isView(value) ? plainValue(value) : value;
     if (typeof plain !== "object" || plain === null) return addScalar(plain, key, at);
     if (depth >= mostDepth) throw tooDeep();
 
@@ -162,7 +163,7 @@ export function outliner(core: Core): (root: unknown) => Outline {
 
   function inspectMember(member: unknown, depth: number): void {
     if (ArrayBuffer.isView(member)) return;
-    const plain = typeof member === "object" ? jsonValue(member) : member;
+    const plain = typeof member === "object" ? plainValue(member) : member;
     if (typeof plain === "object" && plain !== null) inspect(plain, depth + 1);
     else if (typeof plain === "string" && !plain.isWellFormed()) flag = LONE_SURROGATE;
   }

@@ -2,10 +2,11 @@
 
 import type { Difference, Piece } from "../core-types.js";
 import { encoder } from "../platform.js";
+import { editedMessage, isLiveMessage, messageMaker } from "./langchain.js";
 import type { Values } from "./values.js";
 
 /** See `crates/core/src/json/patch.rs`. */
-type Patch = number | (Patch | Stretch)[] | { value: unknown } | { members: (string | Patch)[] };
+type Patch = number | (Patch | Stretch)[] | { value: unknown } | { of?: number; members: (string | Patch)[] };
 type Stretch = { from: number; count: number };
 
 const isStretch = (item: Patch | Stretch): item is Stretch => typeof item === "object" && "from" in item;
@@ -20,7 +21,7 @@ export function applyDifference<T>(input: T, difference: Difference, values: Val
     case "unchanged":
       return input;
     case "patch":
-      return build(difference.value as Patch, values as Values) as T;
+      return build(difference.value as Patch, values as Values, listOf(input)) as T;
     case "bytes":
       return sameKind(input, Uint8Array.from(difference.value));
     case "pieces":
@@ -55,12 +56,22 @@ function sameKind<T>(input: T, bytes: Uint8Array): T {
   return (globalThis.Buffer?.isBuffer(input) ? globalThis.Buffer.from(bytes.buffer) : bytes) as T;
 }
 
-function build(patch: Patch, values: Values): unknown {
+function listOf(input: unknown): unknown[] | undefined {
+  const list = Array.isArray(input) ? input : (input as { messages?: unknown }).messages;
+  return Array.isArray(list) ? list : undefined;
+}
+
+const isNewObject = (patch: Patch): boolean => typeof patch === "object" && "members" in patch && patch.of === undefined;
+
+/** `messages` are the input's, for as long as this is the root or its list of messages. */
+function build(patch: Patch, values: Values, messages?: unknown[]): unknown {
   if (typeof patch === "number") return values.at(patch);
   if (Array.isArray(patch)) {
     const list: unknown[] = [];
+    const makeMessage = messages && messageMaker(messages);
     for (const item of patch) {
       if (isStretch(item)) values.copy(item.from, item.count, list);
+      else if (makeMessage && isNewObject(item)) list.push(makeMessage(build(item, values) as Record<string, unknown>));
       else list.push(build(item, values));
     }
     return list;
@@ -71,8 +82,10 @@ function build(patch: Patch, values: Values): unknown {
     const key = patch.members[index] as string | Patch;
     entries.push([
       typeof key === "string" ? key : (build(key, values) as string),
-      build(patch.members[index + 1] as Patch, values),
+      build(patch.members[index + 1] as Patch, values, key === "messages" ? messages : undefined),
     ]);
   }
-  return Object.fromEntries(entries);
+  const fields = Object.fromEntries(entries);
+  const original = patch.of === undefined ? undefined : values.at(patch.of);
+  return isLiveMessage(original) ? editedMessage(original, fields) : fields;
 }

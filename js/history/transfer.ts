@@ -11,7 +11,7 @@ import { Values } from "./values.js";
 
 /** See `Order` in `crates/wasm/src/history.rs`. */
 export interface Order {
-  job: "check" | "repair" | "trim" | "stats" | "explain" | "guard" | "opening" | "mend";
+  job: "check" | "log" | "repair" | "trim" | "stats" | "explain" | "guard" | "opening" | "mend";
   [setting: string]: unknown;
 }
 

@@ -1,7 +1,8 @@
 // Finds the objects behind an outline's nodes. Few are ever wanted, so none is noted in advance.
 
-import { isWritten, jsonValue } from "../json.js";
+import { isWritten } from "../json.js";
 import type { Outline } from "./outline.js";
+import { plainValue } from "./plain.js";
 
 /** A container, with the nodes of its members. */
 interface Level {
@@ -58,7 +59,7 @@ export class Values {
       const members = [];
       for (let member = node + 1, end = this.endOf(node); member < end; member = this.endOf(member))
         members.push(member);
-      level = { node, container: jsonValue(value) as object, members };
+      level = { node, container: plainValue(value) as object, members };
       if (members.length > WIDE) this.wide.set(node, level);
     }
     this.trail.push(level);

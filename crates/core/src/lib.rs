@@ -26,6 +26,7 @@
 #![warn(missing_docs)]
 
 pub mod batch;
+pub mod command;
 mod dialect;
 mod error;
 mod history;
@@ -57,9 +58,12 @@ pub use error::{Error, ErrorCode};
 pub use input::{Format, Input, Output, Span, decode};
 pub use json::Piece;
 pub use ops::{
-    check::{Diagnostic, Place, Report, check},
-    explain::{Explanation, explain, explain_in},
+    check::{Report, check},
+    diagnostic::{Diagnostic, Place},
+    explain::{Explanation, explain, explain_in, explain_paste},
     inspect,
+    log::{LogEntry, LogReport, Totals, check_log},
+    mend::mend_transcript,
     repair::{Change, Repaired, repair, repair_outgoing},
     stats::{Stats, stats},
     trim::{Budget, TokenCounter, Trimmed, trim},

@@ -40,6 +40,12 @@ pub enum Dialect {
     Openai,
     /// Amazon Bedrock's Converse API.
     Converse,
+    /// The model messages of Vercel's AI SDK.
+    AiSdk,
+    /// The AI SDK's UI messages, which `useChat` stores.
+    AiSdkUi,
+    /// The messages of LangChain and LangGraph.
+    Langchain,
 }
 
 impl Dialect {

@@ -24,6 +24,8 @@ fn the_typescript_types_are_current() {
         declaration::<Dialect>(),
         declaration::<RuleId>(),
         declaration::<Report>(),
+        declaration::<LogReport>(),
+        declaration::<LogEntry>(),
         declaration::<Diagnostic>(),
         declaration::<Place>(),
         declaration::<Span>(),

@@ -73,6 +73,7 @@ struct Order {
 enum Job {
     #[default]
     Check,
+    Log,
     Repair,
     Trim,
     Stats,
@@ -148,11 +149,13 @@ fn perform(order: &Order, input: Input, host: &Host) -> Result<String, Error> {
     let options = &order.options;
     Ok(match order.job {
         Job::Check => write(&toolbatch::check(input, options)?),
+        Job::Log => write(&toolbatch::check_log(input, options)?),
         Job::Repair => write(&toolbatch::repair(input, options)?),
         Job::Stats => write(&toolbatch::stats(input)?),
-        Job::Explain => {
-            write(&toolbatch::explain_in(order.error.as_deref().unwrap_or_default(), input, options))
-        }
+        Job::Explain => write(&match &order.error {
+            Some(error) => toolbatch::explain_in(error, input, options),
+            None => toolbatch::explain_paste(input, options),
+        }),
         Job::Opening => write(&Opening::read(input)?),
         Job::Mend => format!("{{\"output\":{}}}", write(&mend_request(input)?)),
         Job::Guard => {
@@ -179,11 +182,6 @@ fn perform(order: &Order, input: Input, host: &Host) -> Result<String, Error> {
 pub fn is_guarded(order: &str) -> Thrown<bool> {
     let order: Order = read(order, "options")?;
     Ok(Guard::new(&order.head, order.mode, &order.options).is_some())
-}
-
-#[wasm_bindgen]
-pub fn explain(error: &str) -> String {
-    write(&toolbatch::explain(error, None))
 }
 
 #[wasm_bindgen]

@@ -1,6 +1,7 @@
 //! Converts and forwards. Structured values cross as JSON text, which `JSON.parse` turns into objects
 //! faster than any call for each field could.
 
+mod command;
 mod history;
 mod machine;
 

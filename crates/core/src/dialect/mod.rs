@@ -1,8 +1,11 @@
 //! The shapes in which a conversation is kept. Each folder detects, reads and writes one, and holds its own rules.
 
 mod address;
+mod ai_sdk;
 pub(crate) mod anthropic;
 mod converse;
+pub(crate) mod foreign;
+mod langchain;
 mod openai;
 pub(crate) mod output;
 mod registry;
@@ -11,5 +14,5 @@ mod spec;
 
 pub(crate) use address::Address;
 pub use registry::RULES;
-pub(crate) use registry::{SPECS, spec_of};
+pub(crate) use registry::{ALL_RULES, SPECS, spec_of};
 pub(crate) use spec::Spec;

@@ -4,6 +4,7 @@ use std::{borrow::Cow, ops::Range};
 
 use crate::{
     json::{Json, Key, NodeId, Shape},
+    simd::is_identifier,
     wording::{clip, code},
 };
 
@@ -20,6 +21,10 @@ pub(crate) enum Kind {
     Fallback,
     Compaction,
     ToolChange,
+    /// Speaks of a call without being one: an approval, or a second copy. Its link leads to the call.
+    Mention,
+    /// Starts another reply inside one message.
+    Step,
     /// Not a block of this dialect at all.
     Malformed,
     Other,
@@ -141,12 +146,29 @@ impl<'a> Block<'a> {
     }
 
     pub fn name(&self) -> Cow<'a, str> {
-        self.name_value().and_then(Json::string).unwrap_or_default()
+        match self.name_value() {
+            // A UI message has it in the part's type.
+            Some(tag) if tag.key() == Key::Type => {
+                self.type_name().trim_start_matches("tool-").to_owned().into()
+            }
+            name => name.and_then(Json::string).unwrap_or_default(),
+        }
     }
 
     #[inline(always)]
     pub fn text(&self) -> Option<Json<'a>> {
         if self.kind == Kind::Text { self.content() } else { None }
+    }
+
+    /// Whether its id is one that Anthropic takes.
+    #[inline]
+    pub fn has_plain_id(&self) -> bool {
+        is_identifier(self.id.as_bytes()) && self.id_value().is_some_and(|id| id.is(Shape::String))
+    }
+
+    /// Whether it is something that the user or Claude said.
+    pub fn is_said(&self) -> bool {
+        !matches!(self.kind, Kind::Result | Kind::Mention)
     }
 
     /// What the dialect calls this kind of block.
@@ -179,6 +201,16 @@ impl Role {
             Self::User => "user",
             Self::Assistant => "assistant",
             Self::System => "system",
+        }
+    }
+
+    /// The role by this name, or else the nearest.
+    #[inline]
+    pub fn named(name: &str) -> Self {
+        match name {
+            "user" | "tool" => Self::User,
+            "assistant" => Self::Assistant,
+            other => Self::nearest(other),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::{
     block::{Block, Kind, Link, Message, Role, Turn},
-    conventions::Conventions,
+    conventions::{Conventions, Results},
     pairing,
     view::History,
 };
@@ -20,6 +20,8 @@ pub(crate) struct Setting {
     pub is_strict: bool,
     pub is_open: bool,
     pub only_counts: bool,
+    /// Each assistant message is a whole reply, as in a transcript.
+    pub has_whole_replies: bool,
 }
 
 pub(crate) struct Builder<'a>(History<'a>);
@@ -53,6 +55,7 @@ impl<'a> Builder<'a> {
             is_strict: setting.is_strict,
             is_open: setting.is_open,
             only_counts: setting.only_counts,
+            has_whole_replies: setting.has_whole_replies,
             binds_thinking: false,
             is_resuming: false,
         })
@@ -60,6 +63,16 @@ impl<'a> Builder<'a> {
 
     pub fn list(&self) -> Json<'a> {
         self.0.list
+    }
+
+    /// The index that the next block gets.
+    pub fn next_index(&self) -> usize {
+        self.0.blocks.len()
+    }
+
+    /// Whether the latest message has no block yet.
+    pub fn is_message_empty(&self) -> bool {
+        self.0.messages.last().is_none_or(|message| message.blocks.start == self.0.blocks.len())
     }
 
     /// Starts a message, whose blocks are added next.
@@ -70,7 +83,8 @@ impl<'a> Builder<'a> {
         let continues_turn = match history.turns.last() {
             None => false,
             Some(turn) if history.conventions.merges_turns => {
-                message.role == turn.role || message.role == Role::System
+                message.role == turn.role
+                    || message.role == Role::System && history.conventions.results == Results::InUserMessage
             }
             Some(turn) => message.role == turn.role && message.role != Role::Assistant,
         };
@@ -104,13 +118,19 @@ impl<'a> Builder<'a> {
         history.blocks.push(block);
     }
 
+    /// Adds content if it is a string.
+    #[inline(always)]
+    pub fn add_string(&mut self, content: Option<Json<'a>>) {
+        if let Some(text) = content.filter(|content| content.is(Shape::String)) {
+            self.add_block(Block::new(text, Kind::Text, content));
+        }
+    }
+
     /// Adds content that is a string, or a list of blocks that `read` knows.
     #[inline(always)]
     pub fn add_content(&mut self, content: Option<Json<'a>>, read: impl Fn(Json<'a>) -> Block<'a>) {
+        self.add_string(content);
         let Some(content) = content else { return };
-        if content.is(Shape::String) {
-            self.add_block(Block::new(content, Kind::Text, Some(content)));
-        }
         for item in content.items() {
             self.add_block(read(item));
         }
@@ -138,6 +158,9 @@ impl<'a> Builder<'a> {
         if self.0.is_open {
             self.0.exempt_last_calls();
         }
+        // An unknown model is assumed to bind.
+        self.0.binds_thinking =
+            !self.0.is_for_other_model() && self.0.model.is_none_or(|model| model.binds_thinking);
         self.0
     }
 }
@@ -156,8 +179,17 @@ impl History<'_> {
     pub fn exempt_last_calls(&mut self) {
         let Some(last) = self.calls().next_back() else { return };
         let turn = &self.turns[last.turn];
-        if self.blocks[turn.blocks.end.max(last.index)..].iter().all(|block| block.kind == Kind::Result) {
-            self.exempt(self.calls_in(turn).map(|call| call.index).collect());
+        if self.blocks[turn.blocks.end.max(last.index)..].iter().any(Block::is_said) {
+            return;
+        }
+        let is_running = |call: &&Block| !self.has_whole_replies || call.message + 1 == turn.messages.end;
+        self.exempt(self.calls_in(turn).filter(is_running).map(|call| call.index).collect());
+    }
+
+    /// Links each mention to its call. Both are indexes of blocks.
+    pub fn link_mentions(&mut self, mentions: &[(usize, usize)]) {
+        for &(mention, call) in mentions {
+            self.blocks[mention].link = Link::Pair(call);
         }
     }
 }

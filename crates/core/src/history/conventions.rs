@@ -1,14 +1,19 @@
 //! What a dialect tells the view: how it pairs calls with results, and how it writes what a fix asks for.
 
 use super::block::{Block, Role};
-use crate::json::{Edits, Json, Key, New, Shape};
+use crate::{
+    json::{Edits, Json, Key, New, Shape},
+    models::Support,
+};
 
 pub(crate) struct Conventions {
-    /// Consecutive replies are one turn, and a system message does not end a turn.
+    /// Consecutive replies are one turn. Where results stand in user messages, a system message does not end a turn.
     pub merges_turns: bool,
     pub results: Results,
     /// An error result may hold nothing but text.
     pub errors_are_text: bool,
+    /// Whether a framework drops empty text, and wraps an input that is no object, on the way out.
+    pub tidies: Support,
     pub is_legal_id: fn(&Block) -> bool,
     pub writer: &'static dyn Writer,
 }
@@ -20,6 +25,8 @@ pub(crate) enum Results {
     InUserMessage,
     /// In messages that hold nothing else.
     InOwnMessages,
+    /// In the very blocks of their calls.
+    InCall,
 }
 
 /// Writes values in a dialect. The provided methods suit one whose blocks have a `type`.
@@ -27,8 +34,31 @@ pub(crate) trait Writer: Sync {
     /// An error result for `call`.
     fn failure(&self, call: &Block, text: &str) -> New;
 
+    /// Gives a call an error result, where results stand in their calls.
+    fn answer_in_place(&self, _edits: &mut Edits, _call: &Block, _text: &str) {}
+
     /// Gives a call or result another id.
     fn rename(&self, edits: &mut Edits, block: &Block, id: &str);
+
+    /// The key of a call's name.
+    fn name_key(&self) -> Key {
+        Key::Name
+    }
+
+    /// Gives a message or result other content.
+    fn set_content(&self, edits: &mut Edits, holder: Json, content: New) {
+        edits.set(holder, Key::Content, content);
+    }
+
+    /// Gives a result the output of another.
+    fn copy_output(&self, edits: &mut Edits, from: &Block, to: &Block) {
+        from.content().into_iter().for_each(|content| self.set_content(edits, to.fields(), content.into()));
+    }
+
+    /// Whether a result without content may have its output under another name. A framework's other members are its own.
+    fn may_misname_output(&self) -> bool {
+        true
+    }
 
     /// Makes an error result an ordinary one.
     fn mark_success(&self, edits: &mut Edits, result: &Block) {
@@ -38,6 +68,11 @@ pub(crate) trait Writer: Sync {
 
     /// Whether a block of a result may stand in a user message as well.
     fn is_portable(&self, block: Json) -> bool;
+
+    /// A block of a result that may not stand in a user message, in a form that may.
+    fn made_portable(&self, block: Json) -> New {
+        self.as_text(block)
+    }
 
     fn text_block(&self, text: New) -> New {
         New::Object(vec![(Key::Type, "text".into()), (Key::Text, text)])

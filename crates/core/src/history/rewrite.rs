@@ -78,6 +78,14 @@ impl<'a> Rewrite<'a> {
         true
     }
 
+    /// The edits of the current fix, if they are all there is to it and change only what is inside messages.
+    pub fn into_edits_of_blocks(self) -> Option<Edits> {
+        let has_list = |&index: &usize| {
+            self.history.messages[index].content.is_some_and(|content| content.is(Shape::Array))
+        };
+        (self.answers.is_empty() && self.touched.iter().all(has_list)).then_some(self.edits)
+    }
+
     /// Takes a block out, to be put elsewhere. A message left empty goes too.
     pub fn take(&mut self, block: &Block) -> New {
         self.discard(block);
@@ -129,7 +137,17 @@ impl<'a> Rewrite<'a> {
 
     /// Makes `text` all the content of a message or result.
     pub fn set_text(&mut self, holder: Json, text: impl Into<New>) {
-        self.edits.set(holder, Key::Content, self.writer().text_content(text.into()));
+        let writer = self.writer();
+        writer.set_content(&mut self.edits, holder, writer.text_content(text.into()));
+    }
+
+    /// Answers a call with an error.
+    pub fn fail(&mut self, call: &Block, text: &str) {
+        let writer = self.writer();
+        match self.history.conventions.results {
+            Results::InCall => writer.answer_in_place(&mut self.edits, call, text),
+            _ => self.answer(call, writer.failure(call, text)),
+        }
     }
 
     /// Puts a result into the turn after its call, in call order.
@@ -215,7 +233,10 @@ impl<'a> Rewrite<'a> {
                 Some(first) => leading.into_iter().for_each(|result| self.insert_before(first, result)),
                 None => {
                     let messages = self.writer().result_messages(leading);
-                    self.edits.slot(history.messages[turn.messages.end - 1].json).after.extend(messages);
+                    // Text that came after the calls was written after their results, where those have messages of their own.
+                    let last_call = history.calls_in(turn).next_back().filter(|_| !self.mixes_results());
+                    let last = last_call.map_or(turn.messages.end - 1, |call| call.message);
+                    self.edits.slot(history.messages[last].json).after.extend(messages);
                 }
             }
         }

@@ -15,6 +15,8 @@ use crate::{
 pub(crate) const UNKNOWN_OUTCOME: &str =
     "No result was recorded for this call, so its outcome is unknown. It may or may not have run.";
 
+pub(crate) const NO_MESSAGE: &str = "The tool failed and gave no message.";
+
 /// How the labels around tool output begin.
 pub(crate) const OUTPUT_START: [&str; 2] = ["[Tool output for call", "[Tool error output for"];
 pub(crate) const OUTPUT_END: &str = "[End of tool output.]";
@@ -32,7 +34,7 @@ pub(crate) fn moved_block_note(kind: &str) -> String {
 
 /// A block of a result, fit to stand directly in a user message.
 pub(crate) fn portable(writer: &dyn Writer, block: Json) -> New {
-    if writer.is_portable(block) { block.into() } else { writer.as_text(block) }
+    if writer.is_portable(block) { block.into() } else { writer.made_portable(block) }
 }
 
 /// The members of a result that has no content, other than its bookkeeping. Its output is under those names.
@@ -73,9 +75,14 @@ pub(crate) fn stray_output(result: Json) -> Option<New> {
     }
 }
 
+/// The same, in a dialect where that can happen.
+pub(crate) fn misnamed_output(writer: &dyn Writer, result: &Block) -> Option<New> {
+    if writer.may_misname_output() { stray_output(result.fields()) } else { None }
+}
+
 /// All that a result says, as a list of blocks.
 pub(crate) fn output_blocks(writer: &dyn Writer, result: &Block) -> Vec<New> {
-    match stray_output(result.fields()) {
+    match misnamed_output(writer, result) {
         Some(text) => vec![writer.text_block(text)],
         None => as_blocks(writer, result.content()),
     }
@@ -100,7 +107,7 @@ pub(crate) fn as_labelled_output(writer: &dyn Writer, result: &Block) -> Vec<New
     let id = result.id_value().filter(|_| label.contains(&*result.id));
     let stated = id.into_iter().chain(result.fields().member(Key::IsError)).map(|value| value.id).collect();
     let mut blocks = vec![writer.text_block(New::Derived(quote(&label), stated))];
-    blocks.extend(stray_output(result.fields()).map(|text| writer.text_block(text)));
+    blocks.extend(misnamed_output(writer, result).map(|text| writer.text_block(text)));
     match result.content() {
         Some(list) if list.is(Shape::Array) && result.kind == Kind::Result => {
             blocks.extend(list.items().map(|block| portable(writer, block)));
@@ -115,7 +122,7 @@ pub(crate) fn as_labelled_output(writer: &dyn Writer, result: &Block) -> Vec<New
 impl Rewrite<'_> {
     /// Answers a call that has no result.
     pub fn answer_as_unknown(&mut self, call: &Block) {
-        self.answer(call, self.writer().failure(call, UNKNOWN_OUTCOME));
+        self.fail(call, UNKNOWN_OUTCOME);
     }
 
     /// Turns a result into labelled content behind the turn's results.

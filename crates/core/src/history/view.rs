@@ -33,6 +33,7 @@ pub(crate) struct History<'a> {
     pub is_open: bool,
     /// The request only counts tokens.
     pub only_counts: bool,
+    pub(super) has_whole_replies: bool,
     /// An edit invalidates the thinking after it.
     pub binds_thinking: bool,
     /// The last reply is being resumed, and must stand as it came.
@@ -126,16 +127,26 @@ impl<'a> History<'a> {
         follows_call && self.role(result) == Role::User
     }
 
-    /// The number of calls in each assistant turn.
-    pub fn widths(&self) -> impl Iterator<Item = usize> {
-        self.turns.iter().filter(|turn| turn.role == Role::Assistant).map(|turn| turn.calls.len())
+    /// The number of calls in each reply.
+    pub fn widths(&self) -> Vec<usize> {
+        let mut widths = Vec::new();
+        for turn in self.turns.iter().filter(|turn| turn.role == Role::Assistant) {
+            if !self.has(Kind::Step) {
+                widths.push(turn.calls.len());
+                continue;
+            }
+            for step in self.blocks[turn.blocks.clone()].split(|block| block.kind == Kind::Step) {
+                widths.push(step.iter().filter(|block| block.kind == Kind::Call).count());
+            }
+        }
+        widths
     }
 
     /// The index of the last user block that is not a result, or 0.
     pub fn last_said(&self) -> usize {
         self.blocks
             .iter()
-            .rfind(|block| self.role(block) == Role::User && block.kind != Kind::Result)
+            .rfind(|block| self.role(block) == Role::User && block.is_said())
             .map_or(0, |block| block.index)
     }
 

@@ -1,6 +1,6 @@
 //! The request body in a curl command.
 
-use super::{OffsetMap, locate, python};
+use super::{detect::Refusal, literal::string, offsets::OffsetMap};
 use crate::{Error, ErrorCode, json::unquote, wording::code};
 
 const LONG_DATA_FLAGS: [&str; 5] = ["--data-binary", "--data-ascii", "--data-raw", "--data", "--json"];
@@ -16,8 +16,8 @@ fn runs_curl(line: &str) -> bool {
     matches!(words.next(), Some("curl" | "curl.exe"))
 }
 
-pub(super) fn body(command: &str) -> Result<(String, OffsetMap), Error> {
-    let refuse = |kind, message: &str, at| locate::place(Error::new(kind, message), command, None, at);
+pub(super) fn body(command: &str) -> Result<(String, OffsetMap), Refusal> {
+    let refuse = |kind, message: &str, at| (at, Error::new(kind, message));
     let at = data_argument(command).ok_or_else(|| {
         refuse(ErrorCode::NoMessages, "Found a curl command without a body in `-d`, `--data` or `--json`", 0)
     })?;
@@ -41,11 +41,10 @@ pub(super) fn body(command: &str) -> Result<(String, OffsetMap), Error> {
     }
 
     // Browsers copy bodies as $'…', whose escapes are Python's.
-    let body = if let Some(literal) = argument.strip_prefix("$'") {
+    let body = if argument.starts_with("$'") {
         let mut escaped = String::from('"');
-        python::until_quote(literal, false)
-            .and_then(|body| python::write_escaped(body, &mut escaped))
-            .ok_or_else(unclosed)?;
+        let (body, _) = string::body_at(command, at + 1, true).map_err(|_| unclosed())?;
+        string::respell(command, body, &mut escaped, &mut OffsetMap::default()).map_err(|_| unclosed())?;
         unquote(&(escaped + "\""))
     } else if argument.starts_with("\"$(cat") {
         "@-".into()

@@ -1,16 +1,114 @@
-//! Finds the messages in a document, and refuses one that has none that can be read.
+//! Tells by its shape whether a value is a history, a message or a row of a transcript, in any dialect.
 
 use crate::{
     Error, ErrorCode,
-    json::{Document, Json, Key, Shape, Word},
+    json::{Document, Json, Key, Shape},
     wording::{code, list},
 };
 
 /// An error and the offset that it is about.
-type Refusal = (usize, Error);
+pub(super) type Refusal = (usize, Error);
 
-fn refuse<T>(at: Json, kind: ErrorCode, message: String) -> Result<T, Refusal> {
-    Err((at.span().start, Error::new(kind, message)))
+/// The list of messages, whether the root is that or a request.
+pub(crate) fn message_list<'a>(document: &'a Document) -> Json<'a> {
+    document.root().get(Key::Messages).unwrap_or(document.root())
+}
+
+/// Whether a value says who speaks in it.
+fn has_speaker(value: Json) -> bool {
+    value.get(Key::Role).is_some() || is_typed_message(value)
+}
+
+/// Whether a value is a message with a `type` in place of a role, as LangChain's are.
+pub(crate) fn is_typed_message(value: Json) -> bool {
+    let fields = value.get(Key::Data).unwrap_or(value);
+    match &*value.text(Key::Type) {
+        "human" | "ai" => true,
+        "constructor" => value.get(Key::Kwargs).is_some_and(has_content),
+        "tool" => fields.get(Key::ToolCallId).is_some(),
+        "system" => has_content(fields) && value.get(Key::Uuid).is_none(),
+        other => other.ends_with("MessageChunk"),
+    }
+}
+
+fn has_content(value: Json) -> bool {
+    value.children().any(|member| matches!(member.key(), Key::Content | Key::Parts | Key::ToolCalls))
+}
+
+/// Other records have a `role` too, so a message must also have content.
+pub(super) fn is_message(value: Json) -> bool {
+    if value.get(Key::Role).is_some() { has_content(value) } else { is_typed_message(value) }
+}
+
+pub(super) fn is_row(value: Json) -> bool {
+    let holds_message = || {
+        value.get(Key::Message).is_some_and(|message| message.get(Key::Role).is_some())
+            && matches!(&*value.text(Key::Type), "user" | "assistant")
+    };
+    value.get(Key::Role).is_none() && (value.member(Key::ParentUuid).is_some() || holds_message())
+}
+
+/// Whether a value is a history when it is the whole input, and so is surely meant as one.
+pub(super) fn is_meant_as_history(root: Json) -> bool {
+    let Some(list) = root.get(Key::Messages) else {
+        return root.is(Shape::Array) && root.is_empty()
+            || root
+                .items()
+                .any(|item| has_speaker(item) && item.get(Key::Messages).is_none() || is_row(item));
+    };
+    // Tracers record a list of histories.
+    list.is(Shape::Array) && !list.items().next().is_some_and(|first| first.items().any(is_message))
+}
+
+/// Whether a value among others is a history.
+pub(super) fn is_history(value: Json) -> bool {
+    let Some(list) = value.get(Key::Messages) else {
+        return value.items().any(|item| is_message(item) || is_row(item));
+    };
+    let names_model = value.get(Key::Model).or(value.get(Key::ModelId)).is_some();
+    list.items().any(is_message) || names_model && is_meant_as_history(value)
+}
+
+/// Whether a list holds nothing but replies, as the output of a call does.
+pub(super) fn is_replies(value: Json) -> bool {
+    let is_reply = |message: Json| {
+        matches!(&*message.text(Key::Role), "assistant" | "model")
+            || message.text(Key::Type) == "ai"
+            || !is_message(message) && !is_row(message)
+    };
+    value.is(Shape::Array) && value.items().all(is_reply)
+}
+
+/// Where a text has a key that only a history has, however it is quoted or escaped.
+pub(super) fn find_mention(text: &str) -> Option<usize> {
+    const SPEAKERS: &[&str] =
+        &["user", "assistant", "system", "tool", "model", "developer", "human", "<", ":"];
+    const SIGNS: [(&str, &[&str]); 5] = [
+        ("role", SPEAKERS),
+        ("messages", &["["]),
+        ("type", &["human", "ai\"", "ai'", "ai\\"]),
+        ("parentUuid", &[""]),
+        ("kwargs", &["{"]),
+    ];
+    let padding = ['\\', '"', '\'', '“', '”', '‘', '’', ' ', '\r', '\n'];
+    let is_followed_by = |end: usize, values: &[&str]| {
+        let value = text[end..].trim_start_matches(padding).strip_prefix([':', '=']);
+        value.is_some_and(|value| {
+            values.iter().any(|start| value.trim_start_matches(padding).starts_with(start))
+        })
+    };
+    let find = |(key, values): (&str, &[&str])| {
+        memchr::memmem::find_iter(text.as_bytes(), key).find(|at| is_followed_by(at + key.len(), values))
+    };
+    SIGNS.into_iter().find_map(find).or_else(|| {
+        ["HumanMessage(", "HumanMessage {", "AIMessage(", "AIMessage {"]
+            .iter()
+            .find_map(|class| text.find(class))
+    })
+}
+
+pub(crate) fn mentions_history(text: &str) -> bool {
+    find_mention(text).is_some()
 }
 
 fn describe(value: Json) -> String {
@@ -20,80 +118,21 @@ fn describe(value: Json) -> String {
     }
 }
 
-#[inline(never)]
+/// Why these values, in which no history was found, are not its messages either.
 pub(super) fn require_message_lines(lines: &[Json]) -> Result<(), Refusal> {
-    match lines.iter().find(|line| line.get(Key::Role).is_none()) {
-        None => Ok(()),
-        Some(&line) if lines.len() > 1 => {
-            let message =
-                format!("Expected one message with a `role` on each line but found {}", describe(line));
-            refuse(line, ErrorCode::NoMessages, message)
-        }
-        Some(&only) => no_history(only),
-    }
-}
-
-fn no_history<T>(found: Json) -> Result<T, Refusal> {
-    let message =
-        format!("Expected a request with `messages`, or a list of messages, but found {}", describe(found));
-    refuse(found, ErrorCode::NoMessages, message)
-}
-
-/// The list of messages, whether the root is that or a request.
-pub(crate) fn message_list<'a>(document: &'a Document) -> Json<'a> {
-    document.root().get(Key::Messages).unwrap_or(document.root())
-}
-
-pub(super) fn require_messages(root: Json<'_>, is_transcript: bool) -> Result<Json<'_>, Refusal> {
-    let messages = message_list(root.document);
-    if !messages.is(Shape::Array) {
-        return no_history(messages);
-    }
-    if is_transcript && messages.is_empty() {
-        return refuse(root, ErrorCode::NoMessages, "Found a Claude Code transcript without messages".into());
-    }
-    if let Some(first) = root.items().next()
-        && root.items().all(|item| item.get(Key::Role).is_none())
-    {
-        let message =
-            format!("Expected messages with a `role` but found a list that starts with {}", describe(first));
-        return refuse(first, ErrorCode::NoMessages, message);
-    }
-    // Read as Anthropic messages, these would hide their calls and pass as clean.
-    let has_rare_type = messages.nodes().iter().any(|node| node.key == Key::Type && node.word == Word::Other);
-    let may_be_foreign = has_rare_type || root.document.keys.has(Key::Parts);
-    for message in messages.items().take_while(|_| may_be_foreign) {
-        if let Some(format) = foreign_format(message) {
-            let text = format!(
-                "Found messages in {format} format; toolbatch reads Anthropic Messages, OpenAI Chat Completions and Bedrock Converse"
-            );
-            return refuse(message, ErrorCode::UnsupportedFormat, text);
-        }
-    }
-    Ok(messages)
-}
-
-fn foreign_format(message: Json) -> Option<&'static str> {
-    if message.get(Key::Parts).is_some() && message.get(Key::Content).is_none() {
-        return Some("Gemini's or the AI SDK's `parts`");
-    }
-    match &*message.text(Key::Type) {
-        "function_call" | "function_call_output" => return Some("the OpenAI Responses"),
-        "human" | "ai" | "constructor" if message.get(Key::Role).is_none() => return Some("LangChain's"),
-        _ => {}
-    }
-    // Calls come last in a reply, so one block a message is enough to tell.
-    if message.get(Key::Role)?.word() != Word::Assistant {
-        return None;
-    }
-    let block = message
-        .list(Key::Content)
-        .last()
-        .filter(|block| block.get(Key::Type).is_none_or(|kind| kind.word() == Word::Other))?;
-    match &*block.text(Key::Type) {
-        "tool-call" => Some("the AI SDK's"),
-        "toolCall" => Some("the pi-ai"),
-
-        _ => None,
-    }
+    let Some(&line) = lines.iter().find(|&&line| !has_speaker(line)) else { return Ok(()) };
+    let (mut kind, mut at) = (ErrorCode::NoMessages, line);
+    let message = if line.get(Key::Input).is_some() && line.get(Key::Model).is_some() {
+        kind = ErrorCode::UnsupportedFormat;
+        "Found a request in OpenAI's Responses format, which toolbatch does not read".into()
+    } else if lines.len() > 1 {
+        format!("Expected one message with a `role` on each line but found {}", describe(line))
+    } else if let Some(first) = line.items().next() {
+        at = first;
+        format!("Expected messages with a `role` but found a list that starts with {}", describe(first))
+    } else {
+        at = line.get(Key::Messages).unwrap_or(line);
+        format!("Expected a request with `messages`, or a list of messages, but found {}", describe(at))
+    };
+    Err((at.span().start, Error::new(kind, message)))
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Input, locate, too_large};
+use super::{form::Input, locate::Cursor};
 use crate::{Error, ErrorCode, limits::MAX_BYTES};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -12,32 +12,71 @@ pub(super) enum Encoding {
     Utf16Be,
 }
 
-/// The text of a file, as [`Input::Bytes`] reads it.
-pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
-    Ok(text_of(Input::Bytes(bytes))?.0)
+pub(super) struct Decoded<'s> {
+    pub text: Cow<'s, str>,
+    pub encoding: Encoding,
+    /// Where bytes that are not UTF-8 were first replaced. A torn line of a log need not spoil the others.
+    pub first_invalid: Option<usize>,
 }
 
-pub(super) fn text_of(input: Input<'_>) -> Result<(Cow<'_, str>, Encoding), Error> {
-    match input {
-        Input::Text(text) | Input::HostText { text, .. } if text.len() <= MAX_BYTES => {
-            Ok((text.into(), Encoding::Utf8))
-        }
-        Input::Bytes(bytes) if bytes.len() <= MAX_BYTES => match bytes {
-            [0xFF, 0xFE, ..] => Ok((utf16(bytes, u16::from_le_bytes)?.into(), Encoding::Utf16Le)),
-            [0xFE, 0xFF, ..] => Ok((utf16(bytes, u16::from_be_bytes)?.into(), Encoding::Utf16Be)),
-            _ => Ok((utf8(bytes)?.into(), Encoding::Utf8)),
-        },
-        Input::Outline(_) => Ok(("".into(), Encoding::Utf8)),
-        _ => Err(too_large()),
+/// The text of a file, as [`Input::Bytes`] reads it.
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
+    let decoded = text_of(Input::Bytes(bytes))?;
+    match decoded.first_invalid {
+        Some(at) => Err(Cursor::default().place(&decoded.text, at, not_utf8(Input::Bytes(bytes)))),
+        None => Ok(decoded.text),
     }
 }
 
-fn utf8(bytes: &[u8]) -> Result<&str, Error> {
-    simdutf8::basic::from_utf8(bytes).map_err(|_| {
-        let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-        let error = Error::new(ErrorCode::Encoding, "Found bytes that are not UTF-8; save the file as UTF-8");
-        locate::place(error, valid, None, valid.len())
-    })
+pub(super) fn text_of(input: Input<'_>) -> Result<Decoded<'_>, Error> {
+    let (mut encoding, mut first_invalid) = (Encoding::Utf8, None);
+    let text = match input {
+        Input::Text(text) | Input::HostText { text, .. } if text.len() <= MAX_BYTES => text.into(),
+        Input::Bytes(bytes) if bytes.len() > MAX_BYTES => return Err(too_large()),
+        Input::Bytes(bytes @ [0xFF, 0xFE, ..]) => {
+            encoding = Encoding::Utf16Le;
+            utf16(bytes, u16::from_le_bytes)?.into()
+        }
+        Input::Bytes(bytes @ [0xFE, 0xFF, ..]) => {
+            encoding = Encoding::Utf16Be;
+            utf16(bytes, u16::from_be_bytes)?.into()
+        }
+        Input::Bytes(bytes) => match simdutf8::basic::from_utf8(bytes) {
+            Ok(text) => text.into(),
+            Err(_) => {
+                first_invalid = bytes.utf8_chunks().next().map(|chunk| chunk.valid().len());
+                lossy(bytes).into()
+            }
+        },
+        Input::Outline(_) => "".into(),
+        _ => return Err(too_large()),
+    };
+    Ok(Decoded { text, encoding, first_invalid })
+}
+
+/// Each byte that is not UTF-8 becomes a NUL, which keeps the offsets and which no value may hold.
+pub(super) fn lossy(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().iter().map(|_| '\0'));
+    }
+    text
+}
+
+/// The error, without its position.
+pub(super) fn not_utf8(input: Input) -> Error {
+    let message = match input {
+        Input::Bytes([0x1F, 0x8B, ..]) => {
+            "Found a compressed file; unpack it, as with `zcat FILE | toolbatch check`"
+        }
+        _ => "Found bytes that are not UTF-8; save the file as UTF-8",
+    };
+    Error::new(ErrorCode::Encoding, message)
+}
+
+pub(crate) fn too_large() -> Error {
+    Error::new(ErrorCode::Limit, format!("The input is larger than {} MiB.", MAX_BYTES >> 20))
 }
 
 #[inline(never)]

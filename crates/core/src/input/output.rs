@@ -5,9 +5,16 @@ use std::borrow::Cow;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::{Encoding, Input, Source, encoding};
+use super::{
+    encoding::{self, Encoding},
+    form::Input,
+    format::Format,
+    locate::Cursor,
+    page::Page,
+    source::Source,
+};
 use crate::{
-    json::{self, Document, Piece, flag},
+    json::{self, Document, Piece, Shape, flag},
     simd::ascii_prefix,
 };
 
@@ -52,10 +59,73 @@ impl Output {
     }
 }
 
+impl Page<'_> {
+    /// The output that these pieces of the text make.
+    pub(crate) fn output(&self, mut pieces: Vec<Piece>) -> Output {
+        if self.is_objects() {
+            return patch(format!("{{\"value\":{}}}", self.joined(&pieces)));
+        }
+        if self.encoding != Encoding::Utf8 {
+            return Output::Bytes(encoding::encode(self.joined(&pieces), self.encoding));
+        }
+        let is_ascii = || self.text.as_bytes()[ascii_prefix(self.text.as_bytes())..].is_ascii();
+        if matches!(self.input, Input::HostText { original: None, .. }) && !is_ascii() {
+            let mut ranges = Vec::new();
+            for piece in &pieces {
+                if let Piece::Kept(start, end) = *piece {
+                    ranges.push(start..end);
+                }
+            }
+            let kept = pieces.iter_mut().filter(|piece| matches!(piece, Piece::Kept(..)));
+            for (piece, span) in kept.zip(self.locate(Cursor::default(), &ranges)) {
+                *piece = Piece::Kept(span.start, span.end);
+            }
+        }
+        Output::Pieces(pieces)
+    }
+
+    /// Hands `read` the input that these pieces make.
+    pub(crate) fn reread<T>(&self, pieces: &[Piece], read: &mut dyn FnMut(Input) -> T) -> T {
+        let text = self.joined(pieces);
+        match self.input {
+            Input::HostText { .. } => {
+                read(Input::HostText { text: &text, lone_surrogates: &[], original: None })
+            }
+            _ => read(Input::Bytes(&encoding::encode(text, self.encoding))),
+        }
+    }
+
+    fn joined(&self, pieces: &[Piece]) -> String {
+        let mut text = String::new();
+        for piece in pieces {
+            text.push_str(&match (piece, self.input) {
+                (&Piece::Kept(start, end), Input::HostText { original: Some(original), .. }) => {
+                    original(start, end).into()
+                }
+                (&Piece::Kept(start, end), _) => Cow::from(&self.text[start..end]),
+                (Piece::New(new), _) => new.into(),
+            });
+        }
+        text
+    }
+}
+
+fn patch(json: String) -> Output {
+    RawValue::from_string(json).map_or(Output::Unchanged, Output::Patch)
+}
+
 impl Source<'_> {
-    /// Whether an edited history comes out in the format that went in.
+    /// Whether an edited history comes out in the form that went in. Objects that were searched as JSON do not.
     pub(crate) fn keeps_format(&self) -> bool {
-        self.in_place
+        self.in_place && self.page.is_objects() == self.document.host.is_some()
+    }
+
+    pub(crate) fn output_format(&self) -> Format {
+        match self.document.root().shape() {
+            _ if self.in_place => self.format,
+            Shape::Array => Format::Messages,
+            _ => Format::Request,
+        }
     }
 
     /// `edited` in the input's form. Formats that cannot be edited in place come out as plain JSON.
@@ -63,35 +133,17 @@ impl Source<'_> {
         if self.in_place && !edited.root().has_flag(flag::EDITED) {
             return Output::Unchanged;
         }
-        if matches!(self.input, Input::Outline(_)) {
-            return RawValue::from_string(json::patch(&self.document, edited))
-                .map_or(Output::Unchanged, Output::Patch);
+        if edited.host.is_some() {
+            return patch(json::patch(&self.document, edited));
         }
-        if self.encoding != Encoding::Utf8 {
-            return Output::Bytes(encoding::encode(self.output_text(edited), self.encoding));
-        }
-        let mut pieces = self.pieces(edited);
-        let is_ascii = || self.text.as_bytes()[ascii_prefix(self.text.as_bytes())..].is_ascii();
-        if matches!(self.input, Input::HostText { original: None, .. }) && !is_ascii() {
-            let mut kept: Vec<_> = pieces
-                .iter_mut()
-                .filter_map(|piece| match piece {
-                    Piece::Kept(start, end) => Some((start, end)),
-                    Piece::New(_) => None,
-                })
-                .collect();
-            let spans = self.locate(kept.iter().map(|(start, end)| (**start, **end)).collect());
-            kept.iter_mut()
-                .zip(spans)
-                .for_each(|((start, end), span)| (**start, **end) = (span.start, span.end));
-        }
-        Output::Pieces(pieces)
+        self.page.output(self.pieces(edited))
     }
 
     /// The bytes of the output, unless that is the document's own JSON.
     pub(crate) fn spliced_size(&self, edited: &Document) -> Option<usize> {
-        if self.encoding != Encoding::Utf8 || self.in_place && self.document.original.is_some() {
-            return Some(encoding::encode(self.output_text(edited), self.encoding).len());
+        let page = &self.page;
+        if page.encoding != Encoding::Utf8 || self.in_place && self.document.original.is_some() {
+            return Some(encoding::encode(page.joined(&self.pieces(edited)), page.encoding).len());
         }
         let length = |piece: &Piece| match piece {
             Piece::Kept(start, end) => end - start,
@@ -100,34 +152,9 @@ impl Source<'_> {
         (self.in_place && edited.host.is_none()).then(|| self.pieces(edited).iter().map(length).sum())
     }
 
-    /// Hands `read` the input that the output makes. Objects have no such input.
-    pub(crate) fn reread<T>(&self, edited: &Document, read: impl FnOnce(Input) -> T) -> Option<T> {
-        match self.input {
-            Input::Outline(_) => None,
-            Input::HostText { .. } => Some(read(Input::HostText {
-                text: &self.output_text(edited),
-                lone_surrogates: &[],
-                original: None,
-            })),
-            _ => Some(read(Input::Bytes(&encoding::encode(self.output_text(edited), self.encoding)))),
-        }
-    }
-
-    fn output_text(&self, edited: &Document) -> String {
-        let pieces = self.pieces(edited);
-        let parts = pieces.iter().map(|piece| match piece {
-            Piece::Kept(start, end) => self
-                .document
-                .original
-                .map_or(Cow::from(&self.text[*start..*end]), |original| original(*start, *end).into()),
-            Piece::New(text) => text.into(),
-        });
-        parts.collect::<Vec<_>>().concat()
-    }
-
-    fn pieces(&self, edited: &Document) -> Vec<Piece> {
+    pub(crate) fn pieces(&self, edited: &Document) -> Vec<Piece> {
         if self.in_place {
-            json::splice(&self.text, &self.document, edited)
+            json::splice(&self.page.text, &self.document, edited)
         } else {
             vec![Piece::New(edited.root().json().into_owned())]
         }

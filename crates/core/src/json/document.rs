@@ -6,6 +6,9 @@ use super::{ELIDED, Key, KeySet, Word, flag, string::shows_text, unquote};
 
 pub(crate) type NodeId = u32;
 
+/// A text that several documents may point into.
+pub(crate) type Text<'s> = Rc<Cow<'s, str>>;
+
 /// Gives the JSON text of the value with a node's number. A string may be cut after the given length.
 pub(crate) type Host<'s> = &'s dyn Fn(u32, u32) -> String;
 
@@ -41,7 +44,7 @@ pub(crate) struct Node {
 
 #[derive(Clone)]
 pub(crate) struct Document<'s> {
-    pub source: Rc<Cow<'s, str>>,
+    pub source: Text<'s>,
     pub fresh: String,
     pub nodes: Vec<Node>,
     pub keys: KeySet,
@@ -54,6 +57,11 @@ pub(crate) struct Document<'s> {
 impl Document<'_> {
     pub fn root(&self) -> Json<'_> {
         self.at(0)
+    }
+
+    /// The root, and the values that were appended to it.
+    pub fn values(&self) -> Children<'_> {
+        Children { document: self, next: 0, end: self.nodes.len() as NodeId }
     }
 
     #[inline(always)]
@@ -98,6 +106,11 @@ impl<'a> Json<'a> {
     pub fn handle(self) -> u32 {
         let origin = self.node().origin;
         self.document.handles.get(origin as usize).copied().unwrap_or(origin)
+    }
+
+    /// In a document that was gathered from another, the node there that this one is.
+    pub fn gathered_from(self) -> Option<NodeId> {
+        (!self.has_flag(flag::FRESH)).then(|| self.handle())
     }
 
     #[inline(always)]

@@ -21,6 +21,19 @@ impl New {
     pub fn quoting(value: Json) -> Self {
         Self::Derived(quote(&value.compact()), vec![value.id])
     }
+
+    fn ungather(&mut self, gathered: &Document) -> Option<()> {
+        match self {
+            Self::Kept(id) => *id = gathered.at(*id).gathered_from()?,
+            Self::Json(_) => {}
+            Self::Derived(_, sources) => sources.iter_mut().for_each(|id| *id = gathered.at(*id).handle()),
+            Self::Array(items) => items.iter_mut().try_for_each(|item| item.ungather(gathered))?,
+            Self::Object(members) => {
+                members.iter_mut().try_for_each(|(_, member)| member.ungather(gathered))?
+            }
+        }
+        Some(())
+    }
 }
 
 impl From<Json<'_>> for New {
@@ -127,13 +140,31 @@ impl Edits {
         }
     }
 
+    /// The same edits for the document that this one was gathered from. `None` if one is about a value that only
+    /// gathering made.
+    pub fn ungathered(self, gathered: &Document) -> Option<Self> {
+        let mut edits = Self::default();
+        for (id, mut slot) in self.slots {
+            let placed =
+                slot.before.iter_mut().chain(slot.instead.iter_mut().flatten()).chain(&mut slot.after);
+            for value in placed.chain(slot.appended.iter_mut().map(|(_, value)| value)) {
+                value.ungather(gathered)?;
+            }
+            edits.slots.insert(gathered.at(id).gathered_from()?, slot);
+        }
+        Some(edits)
+    }
+
     pub fn apply<'s>(&self, old: &Document<'s>) -> Document<'s> {
-        self.build(old, &New::Kept(0))
+        self.build_into(old, &New::Kept(0), Vec::with_capacity(old.nodes.len() + 16 * self.slots.len()))
     }
 
     /// A document with a new root, made of parts of `old`.
     pub fn build<'s>(&self, old: &Document<'s>, root: &New) -> Document<'s> {
-        let nodes = Vec::with_capacity(old.nodes.len() + 16 * self.slots.len());
+        self.build_into(old, root, Vec::new())
+    }
+
+    fn build_into<'s>(&self, old: &Document<'s>, root: &New, nodes: Vec<Node>) -> Document<'s> {
         let mut new = Document {
             source: old.source.clone(),
             fresh: old.fresh.clone(),

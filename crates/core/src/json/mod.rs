@@ -19,14 +19,14 @@ mod stretch;
 mod string;
 
 pub(crate) use crate::vocabulary::{Key, KeySet, Word};
-pub(crate) use document::{Document, Json, Node, NodeId, Original, Shape};
+pub(crate) use document::{Document, Json, Node, NodeId, Original, Shape, Text};
 pub(crate) use edit::{Edits, New, Slot};
 pub(crate) use fault::{Fault, SyntaxError};
 pub(crate) use loss::Carried;
 pub use outline::{Outline, OutlineKeys};
 pub(crate) use patch::patch;
 pub(crate) use path::Paths;
-pub(crate) use scan::is_object;
+pub(crate) use scan::{Detail, is_object, value_end};
 pub use splice::Piece;
-pub(crate) use splice::splice;
-pub(crate) use string::{ELIDED, compact, fingerprint, literal_end, mend, quote, unquote};
+pub(crate) use splice::{splice, splice_between};
+pub(crate) use string::{ELIDED, compact, fingerprint, literal_end, mend, quote, unescape, unquote};

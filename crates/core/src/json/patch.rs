@@ -8,8 +8,9 @@ use super::{
 };
 
 /// JSON in which a number is an original value, `{"value": …}` a new one, a list is a list, and
-/// `{"members": [key, value, …]}` an object. A key is a string, or a patch that gives one. In a list,
-/// `{"from": number, "count": …}` is that many neighbours of an original list.
+/// `{"members": [key, value, …]}` an object, with `"of": number` if it is an edit of an original one. A key is a
+/// string, or a patch that gives one. In a list, `{"from": number, "count": …}` is that many neighbours of an
+/// original list.
 pub(crate) fn patch(original: &Document, edited: &Document) -> String {
     let mut text = String::new();
     write_patch(original, edited.root(), &mut text);
@@ -18,8 +19,13 @@ pub(crate) fn patch(original: &Document, edited: &Document) -> String {
 
 fn write_patch(original: &Document, value: Json, text: &mut String) {
     if value.has_flag(flag::EDITED) {
-        let (open, close) = if value.is(Shape::Array) { ("[", "]") } else { ("{\"members\":[", "]}") };
-        text.push_str(open);
+        if value.is(Shape::Array) {
+            text.push('[');
+        } else if value.has_flag(flag::FRESH) {
+            text.push_str("{\"members\":[");
+        } else {
+            _ = write!(text, "{{\"of\":{},\"members\":[", value.handle());
+        }
         for (index, Stretch { first, count }) in stretches(value, original).into_iter().enumerate() {
             if index > 0 {
                 text.push(',');
@@ -32,7 +38,7 @@ fn write_patch(original: &Document, value: Json, text: &mut String) {
                 _ => _ = write!(text, "{{\"from\":{},\"count\":{count}}}", first.handle()),
             }
         }
-        text.push_str(close);
+        text.push_str(if value.is(Shape::Array) { "]" } else { "]}" });
     } else if value.has_flag(flag::FRESH) {
         text.extend(["{\"value\":", &value.json(), "}"]);
     } else {

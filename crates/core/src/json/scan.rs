@@ -1,40 +1,62 @@
 //! Strict JSON text to an outline, in one pass. Payloads are validated and leave no nodes.
 
-use std::{borrow::Cow, ops::Range, rc::Rc};
+use std::borrow::Cow;
+use std::{ops::Range, rc::Rc};
 
 use super::{
-    Document, Fault, Key, KeySet, Node, Shape, SyntaxError, Word, flag, skip::skip, string, unquote,
+    Document, Fault, Json, Key, KeySet, Node, Shape, SyntaxError, Text, Word, flag, skip::skip, string,
+    unquote,
 };
 use crate::limits::{MAX_DEPTH, MAX_VALUES};
 
+/// How much of a value gets nodes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Detail {
+    /// All but the insides of payloads.
+    Known,
+    Full,
+}
+
 impl<'s> Document<'s> {
-    /// Scans one value.
+    /// Scans a text that is one value.
     pub fn parse(text: impl Into<Cow<'s, str>>) -> Result<Self, SyntaxError> {
-        let document = Self::parse_sequence(text.into(), 0)?;
-        match document.nodes.get(document.nodes[0].size as usize) {
-            Some(second) => Err((second.start as usize, Fault::Expected("the end of the text"))),
-            None => Ok(document),
+        let document = Self::parse_at(&Rc::new(text.into()), 0, Detail::Known)?;
+        let rest = document.source[document.root().span().end..].trim_start_matches([' ', '\t', '\r', '\n']);
+        if !rest.is_empty() {
+            return Err((document.source.len() - rest.len(), Fault::Expected("the end of the text")));
         }
+        Ok(document)
     }
 
-    /// Scans one or more values, as in JSON Lines, from the byte `start`. They follow one another in `nodes`.
-    pub fn parse_sequence(text: Cow<'s, str>, start: usize) -> Result<Self, SyntaxError> {
-        let mut nodes = Vec::with_capacity(text.len() / 96 + 16);
+    /// Scans the value that starts at the byte `start`, whatever follows it.
+    pub fn parse_at(source: &Text<'s>, start: usize, detail: Detail) -> Result<Self, SyntaxError> {
+        // Only the value that opens a text is likely to fill it.
+        let likely_nodes = if start == 0 { source.len() / 96 } else { 0 };
+        let mut nodes = Vec::with_capacity(likely_nodes + 32);
         let mut keys = KeySet::of(&[]);
-        let mut scanner = Scanner::new(&text, &mut nodes, &mut keys);
-        let mut at = start;
-        while at == start || scanner.peek(&mut at).is_some() {
-            at = scanner.value(at, Key::Item, 0).ok_or(scanner.error)?;
-        }
-        Ok(Self {
-            source: Rc::new(text),
+        let mut scanner = Scanner { detail, ..Scanner::new(source, &mut nodes, &mut keys) };
+        scanner.value(start, Key::Item, 0).ok_or(scanner.error)?;
+        Ok(Self::of_nodes(source, nodes, keys))
+    }
+
+    pub fn of_nodes(source: &Text<'s>, nodes: Vec<Node>, keys: KeySet) -> Self {
+        Self {
+            source: source.clone(),
             fresh: String::new(),
             nodes,
             keys,
             host: None,
             original: None,
             handles: Rc::default(),
-        })
+        }
+    }
+
+    /// Adds another value of the same text, to follow those that are here, as in JSON Lines.
+    pub fn append(&mut self, value: Json) {
+        for node in value.nodes() {
+            self.keys.insert(node.key);
+            self.nodes.push(Node { origin: self.nodes.len() as u32, ..*node });
+        }
     }
 
     /// Appends the nodes of `json`, which an edit supplies.
@@ -70,11 +92,17 @@ pub(crate) fn is_object(text: &str) -> bool {
     Document::parse(text).is_ok_and(|document| document.root().is(Shape::Object))
 }
 
+/// Where the value ends that starts at `start`.
+pub(crate) fn value_end(text: &str, start: usize) -> Option<usize> {
+    Scanner::new(text, &mut Vec::new(), &mut KeySet::of(&[])).payload(start, 0)
+}
+
 /// Each step takes an offset and gives the next, which keeps it in a register. `None` means `error`.
 struct Scanner<'a> {
     text: &'a str,
     nodes: &'a mut Vec<Node>,
     keys: &'a mut KeySet,
+    detail: Detail,
     /// What the innermost container inherits from its members so far.
     inherited: u8,
     error: SyntaxError,
@@ -82,7 +110,7 @@ struct Scanner<'a> {
 
 impl<'a> Scanner<'a> {
     fn new(text: &'a str, nodes: &'a mut Vec<Node>, keys: &'a mut KeySet) -> Self {
-        Self { text, nodes, keys, inherited: 0, error: (0, Fault::End) }
+        Self { text, nodes, keys, detail: Detail::Known, inherited: 0, error: (0, Fault::End) }
     }
 
     /// Moves to the next byte that is not whitespace.
@@ -134,7 +162,7 @@ impl<'a> Scanner<'a> {
                     at..at,
                 );
                 let outer = std::mem::take(&mut self.inherited);
-                let end = match key.is_payload() {
+                let end = match key.is_payload() && self.detail == Detail::Known {
                     true => self.container::<false>(at, depth)?,
                     false => self.container::<true>(at, depth)?,
                 };

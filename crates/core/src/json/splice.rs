@@ -22,15 +22,32 @@ pub enum Piece {
 
 /// `text` is what `original` was scanned from, before any comments were blanked.
 pub(crate) fn splice(text: &str, original: &Document, edited: &Document) -> Vec<Piece> {
-    let root = original.root();
-    let first_gap =
-        root.children().next().map_or("", |child| &original.source[root.span().start..child.span().start]);
-    let step = line_break(first_gap).map_or("", |line| line.trim_start_matches(['\r', '\n']));
-    let mut writer = Writer { text, original, step, pieces: Vec::new() };
-    writer.keep(0..root.span().start);
-    writer.value(edited.root(), None);
-    writer.keep(root.span().end..text.len());
-    writer.pieces
+    splice_between(text, &[(original, edited.root())])
+}
+
+/// Replaces several values of one text, in order. Each is an edit of a value of the document beside it.
+pub(crate) fn splice_between(text: &str, edits: &[(&Document, Json)]) -> Vec<Piece> {
+    let (mut pieces, mut written) = (Vec::new(), 0);
+    for &(original, edited) in edits {
+        let old = original.at(edited.node().origin);
+        let first_gap =
+            old.children().next().map_or("", |child| &original.source[old.span().start..child.span().start]);
+        let step = line_break(first_gap).map_or("", |line| line.trim_start_matches(['\r', '\n']));
+        let mut writer = Writer { text, original, step, pieces };
+        writer.keep(written..old.span().start);
+        writer.value(edited, None);
+        (pieces, written) = (writer.pieces, old.span().end);
+    }
+    keep(&mut pieces, written..text.len());
+    pieces
+}
+
+fn keep(pieces: &mut Vec<Piece>, range: Range<usize>) {
+    match pieces.last_mut() {
+        _ if range.is_empty() => {}
+        Some(Piece::Kept(_, end)) if *end == range.start => *end = range.end,
+        _ => pieces.push(Piece::Kept(range.start, range.end)),
+    }
 }
 
 /// The last line ending in `gap`, with the indentation after it.
@@ -50,11 +67,7 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn keep(&mut self, range: Range<usize>) {
-        match self.pieces.last_mut() {
-            _ if range.is_empty() => {}
-            Some(Piece::Kept(_, end)) if *end == range.start => *end = range.end,
-            _ => self.pieces.push(Piece::Kept(range.start, range.end)),
-        }
+        keep(&mut self.pieces, range);
     }
 
     fn add(&mut self, text: &str) {

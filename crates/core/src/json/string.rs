@@ -10,7 +10,7 @@ pub(crate) const ELIDED: u8 = 0x7f;
 
 /// The character of the escape that `text` starts with, and the escape's length.
 /// Half of a surrogate pair is `None`.
-fn unescape(text: &[u8]) -> (Option<char>, usize) {
+pub(crate) fn unescape(text: &[u8]) -> (Option<char>, usize) {
     match (unit(text, 0), unit(text, 6)) {
         (Some(high @ 0xD800..0xDC00), Some(low @ 0xDC00..0xE000)) => {
             (char::from_u32(0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00)), 12)

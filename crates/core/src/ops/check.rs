@@ -2,9 +2,14 @@
 
 use serde::Serialize;
 
-use super::{subject::Subject, thinking::ThinkingCost};
+use super::{
+    diagnostic::{Diagnostic, Place},
+    subject::{Reading, Request, Subject},
+    thinking::ThinkingCost,
+    transcript,
+};
 use crate::{
-    Dialect, Error, Format, Input, Options, Rule, RuleId, Severity, Span, Stats,
+    Dialect, Error, Format, Input, Options, Rule, RuleId, Severity, Stats,
     history::History,
     json::{Json, Paths},
     order::sorted_by_place,
@@ -27,49 +32,70 @@ pub struct Report {
     pub stats: Stats,
 }
 
-/// One fault.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
-pub struct Diagnostic {
-    /// The rule's name.
-    pub rule: RuleId,
-    /// What the API does with it.
-    pub severity: Severity,
-    /// Where it is, such as `messages.2.content.0`.
-    pub path: String,
-    /// The ids of the calls involved.
-    pub ids: Vec<String>,
-    /// What is wrong here.
-    pub message: String,
-    /// What to do.
-    pub help: &'static str,
-    /// Whether `repair` fixes it.
-    pub fixable: bool,
-    /// Where it is in a text.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub span: Option<Span>,
-    /// The other ends of the pairs involved.
-    pub related: Vec<Place>,
+impl Report {
+    /// One report for all the requests of a log.
+    pub(crate) fn of_log(reports: Vec<Self>) -> Self {
+        let dialect = reports.iter().find(|report| report.format != Format::Log).map(|report| report.dialect);
+        let mut all = Self::of(Format::Log, dialect.unwrap_or_default(), Vec::new(), Stats::default());
+        for report in reports {
+            all.ok &= report.ok;
+            all.stats.add(report.stats);
+            all.diagnostics.extend(report.diagnostics);
+        }
+        all
+    }
+
+    pub(crate) fn of(format: Format, dialect: Dialect, diagnostics: Vec<Diagnostic>, stats: Stats) -> Self {
+        let ok = diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error);
+        Self { ok, format, dialect, diagnostics, stats }
+    }
 }
 
-/// A place in the input.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
-pub struct Place {
-    /// Such as `messages.1.content.0`.
-    pub path: String,
-    /// Where it is in a text.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub span: Option<Span>,
-}
-
-/// Finds every fault in a request or a list of messages.
+/// Finds every fault in a request or a list of messages. For a log, the one report has the faults of all requests.
 pub fn check<'s>(input: impl Into<Input<'s>>, options: &Options) -> Result<Report, Error> {
-    let subject = Subject::read(input.into(), options)?;
-    report(&subject, &subject.history())
+    Reading::of(input.into(), options)?.report()
+}
+
+impl Reading<'_> {
+    pub(crate) fn report(&self) -> Result<Report, Error> {
+        match self.only()? {
+            Some(subject) => report(subject, &subject.history()),
+            None => Ok(Report::of_log(self.requests.iter().map(Request::report).collect())),
+        }
+    }
+}
+
+impl Request<'_> {
+    /// One that cannot be read has that for its fault, so that it does not pass as valid.
+    pub(crate) fn report(&self) -> Report {
+        let outcome = self.subject.as_ref().map_err(Clone::clone);
+        outcome
+            .and_then(|subject| report(subject, &subject.history()).map_err(|error| (error, None)))
+            .unwrap_or_else(|(error, span)| {
+                let fault = Diagnostic::of_whole(RuleId::Unreadable, error.message, span);
+                Report::of(Format::Log, Dialect::default(), vec![fault], Stats::default())
+            })
+    }
 }
 
 pub(crate) fn report(subject: &Subject, history: &History) -> Result<Report, Error> {
+    let mut found = diagnostics(subject, history)?;
+    if subject.source.is_transcript() {
+        let mut of_sides = Vec::new();
+        for side in &subject.sides {
+            of_sides.extend(diagnostics(side, &side.history())?);
+        }
+        found = transcript::completed(&subject.source, found, of_sides);
+    }
+    Ok(Report::of(
+        subject.format(subject.source.format),
+        subject.spec.dialect,
+        found,
+        Stats::of_turns(history),
+    ))
+}
+
+pub(super) fn diagnostics(subject: &Subject, history: &History) -> Result<Vec<Diagnostic>, Error> {
     let mut found: Vec<(&Rule, Finding)> = Vec::new();
     for &rule in subject.spec.rules {
         found.extend(rule.run(history)?.into_iter().map(|finding| (rule, finding)));
@@ -108,12 +134,5 @@ pub(crate) fn report(subject: &Subject, history: &History) -> Result<Report, Err
             }
         })
         .collect();
-    let ok = diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error);
-    Ok(Report {
-        ok,
-        format: subject.format(subject.source.format),
-        dialect: subject.spec.dialect,
-        diagnostics,
-        stats: Stats::of_turns(history),
-    })
+    Ok(diagnostics)
 }

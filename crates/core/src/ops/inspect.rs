@@ -1,10 +1,14 @@
 //! A history laid out for drawing.
 
-use super::{check, subject::Subject};
+use super::{
+    check,
+    explain::explain_reading,
+    log::LogReport,
+    subject::{Reading, Subject},
+};
 use crate::{
-    Dialect, Error, Input, Options, Report, Span,
-    history::{Block, History, Kind, Link},
-    input::Source,
+    Dialect, Error, ErrorCode, Explanation, Input, Options, Report, Span,
+    history::{Block, History, Kind, Link, Results},
     json::{Json, Key, Shape},
     wording::clip,
 };
@@ -22,6 +26,11 @@ pub struct Inspection {
     pub widths: Vec<usize>,
     /// What may keep Claude from calling in parallel.
     pub deterrents: Deterrents,
+    /// For a log, each request's own report, and the index of the one that the rows show: the first with an error, or
+    /// else the last.
+    pub log: Option<(LogReport, usize)>,
+    /// What an API error means that stands beside the history in the same text.
+    pub explanation: Option<Explanation>,
 }
 
 /// One block.
@@ -67,7 +76,35 @@ pub struct Deterrents {
 
 /// Checks a history and lays it out.
 pub fn inspect<'s>(input: impl Into<Input<'s>>, options: &Options) -> Result<Inspection, Error> {
-    let subject = Subject::read(input.into(), options)?;
+    let input = input.into();
+    let reading = Reading::of(input, options)?;
+    let mut inspection = match reading.only()? {
+        Some(subject) => lay_out(subject)?,
+        None => {
+            let log = LogReport::of(&reading);
+            let readable = || {
+                reading
+                    .requests
+                    .iter()
+                    .enumerate()
+                    .filter_map(|(index, request)| Some((index, request.subject.as_ref().ok()?)))
+            };
+            let first_faulty = readable().find(|(index, _)| !log.entries[*index].report.ok);
+            let Some((shown, subject)) = first_faulty.or(readable().next_back()) else {
+                return Err(Error::new(
+                    ErrorCode::UnsupportedFormat,
+                    &log.entries[0].report.diagnostics[0].message,
+                ));
+            };
+            let report = Report::of_log(log.entries.iter().map(|entry| entry.report.clone()).collect());
+            Inspection { report, log: Some((log, shown)), ..lay_out(subject)? }
+        }
+    };
+    inspection.explanation = explain_reading(&reading, input, options);
+    Ok(inspection)
+}
+
+fn lay_out(subject: &Subject) -> Result<Inspection, Error> {
     let history = subject.history();
     let (mut rows, mut values) = (Vec::new(), Vec::new());
     let mut row_of = Vec::with_capacity(history.blocks.len());
@@ -93,6 +130,7 @@ pub fn inspect<'s>(input: impl Into<Input<'s>>, options: &Options) -> Result<Ins
     for block in &history.blocks {
         rows[row_of[block.index]].end = match (block.kind, history.partner(block)) {
             (Kind::Call | Kind::ServerCall, Some(result)) => Some(End::Call(row_of[result.index])),
+            (Kind::Mention, _) => None,
             (_, Some(call)) => Some(End::Result(row_of[call.index])),
             (Kind::Call, None) if block.link == Link::None => Some(End::Unanswered),
             (Kind::Result | Kind::ServerResult, None) if block.link == Link::None => Some(End::Unclaimed),
@@ -102,18 +140,28 @@ pub fn inspect<'s>(input: impl Into<Input<'s>>, options: &Options) -> Result<Ins
     rows.iter_mut()
         .zip(subject.source.spans(&values).unwrap_or_default())
         .for_each(|(row, span)| row.span = span);
-    let widths = history.widths().filter(|&width| width > 0).collect();
+    let widths = history.widths().into_iter().filter(|&width| width > 0).collect();
     Ok(Inspection {
-        report: check::report(&subject, &history)?,
+        report: check::report(subject, &history)?,
         rows,
         widths,
         deterrents: deterrents(&history, subject.spec.dialect),
+        log: None,
+        explanation: None,
     })
 }
 
-/// A history in any format as JSON, with nothing repaired.
+/// A history in any format as JSON, with nothing repaired. A log is a list of its requests.
 pub fn as_json<'s>(input: impl Into<Input<'s>>) -> Result<String, Error> {
-    Ok(Source::read(input.into())?.document.root().json().into_owned())
+    let reading = Reading::of(input.into(), &Options::default())?;
+    if let Some(subject) = reading.only()? {
+        return Ok(subject.source.document.root().json().into_owned());
+    }
+    let subjects = reading.requests.iter().flat_map(|request| &request.subject);
+    Ok(format!(
+        "[{}]",
+        subjects.map(|subject| subject.source.document.root().json()).collect::<Vec<_>>().join(",")
+    ))
 }
 
 fn summary(block: &Block) -> String {
@@ -152,7 +200,7 @@ fn deterrents(history: &History, dialect: Dialect) -> Deterrents {
     };
     Deterrents {
         split_results: Some(
-            dialect != Dialect::Openai
+            history.conventions.results == Results::InUserMessage
                 && history.turns.iter().any(|turn| !turn.results.is_empty() && turn.messages.len() > 1),
         ),
         switched_off: request.map(|request| {

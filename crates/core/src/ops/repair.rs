@@ -5,15 +5,20 @@ use std::borrow::Cow;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::{check::report, subject::Subject, thinking::ThinkingCost};
+use super::{
+    check::{check, diagnostics, report},
+    subject::{Reading, Subject},
+    thinking::ThinkingCost,
+    transcript,
+};
 use crate::{
-    Error, Format, Input, Options, Output, Report, Rule, RuleId, Severity, Stats,
+    Error, Input, Options, Output, Report, Rule, RuleId, Severity, Stats,
     history::{History, Rewrite},
-    json::{Document, NodeId, Paths, Shape},
+    json::{Document, NodeId, Paths, Piece, quote, splice_between},
 };
 
 /// A fix can expose another fault, but never this many in a row. The bound keeps a wrong rule from looping.
-const MOST_PASSES: usize = 200;
+pub(super) const MOST_PASSES: usize = 200;
 
 /// A repaired history.
 #[derive(Clone, Debug, Serialize)]
@@ -32,12 +37,15 @@ pub struct Repaired {
 
 /// One thing that repair did.
 #[derive(Clone, Debug, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct Change {
     /// The rule whose fault it fixes.
     pub rule: RuleId,
     /// Where that fault is in the input.
     pub path: String,
+    /// In a log, the line of its request.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
     /// The ids of the calls involved.
     pub ids: Vec<String>,
     /// What was done.
@@ -45,6 +53,19 @@ pub struct Change {
     /// All that it took out of the history. Of an object that is kept in part, this has the other members.
     #[cfg_attr(test, ts(type = "unknown[]"))]
     pub removed: Vec<Box<RawValue>>,
+}
+
+impl Change {
+    pub(super) fn of(rule: RuleId, path: String, ids: Vec<String>, message: &'static str) -> Self {
+        Self { rule, path, line: None, ids, message, removed: Vec::new() }
+    }
+
+    pub(super) fn with_removed(self, values: Vec<String>) -> Self {
+        Self {
+            removed: values.into_iter().filter_map(|json| RawValue::from_string(json).ok()).collect(),
+            ..self
+        }
+    }
 }
 
 /// Which fixes to make.
@@ -84,33 +105,93 @@ pub fn repair_outgoing<'s>(
 }
 
 pub(crate) fn repair_with(input: Input, options: &Options, policy: Policy) -> Result<Repaired, Error> {
-    repair_subject(&Subject::read(input, options)?, policy)
+    repair_reading(&Reading::of(input, options)?, options, policy)
+}
+
+pub(crate) fn repair_reading(
+    reading: &Reading,
+    options: &Options,
+    policy: Policy,
+) -> Result<Repaired, Error> {
+    match reading.only()? {
+        Some(subject) => repair_subject(subject, policy),
+        None => repair_log(reading, options, policy),
+    }
 }
 
 pub(crate) fn repair_subject(subject: &Subject, policy: Policy) -> Result<Repaired, Error> {
     let source = &subject.source;
-    let Settled { document, changes, clean } = settle(subject, Cow::Borrowed(&source.document), policy)?;
-    let converted = !source.keeps_format();
-    let format = subject.format(match document.root().shape() {
-        _ if !converted => source.format,
-        Shape::Array => Format::Messages,
-        _ => Format::Request,
-    });
-    let check_output = |output: Input| {
+    let Settled { document, mut changes, clean } = settle(subject, Cow::Borrowed(&source.document), policy)?;
+    changes.extend(changes_of_reading(subject));
+    let format = subject.format(source.output_format());
+    let mut check_output = |output: Input| {
         let output = subject.read_output(output)?;
         report(&output, &output.history())
     };
     let report = if let Some(stats) = clean {
-        Report { ok: true, format, dialect: subject.spec.dialect, diagnostics: Vec::new(), stats }
-    } else if (converted || !changes.is_empty())
-        && let Some(report) = source.reread(&document, check_output)
-    {
+        Report::of(format, subject.spec.dialect, Vec::new(), stats)
+    } else if !source.page.is_objects() && (!source.in_place || !changes.is_empty()) {
         // What is left needs positions in the output, so only then is the output read again.
-        report?
+        source.page.reread(&source.pieces(&document), &mut check_output)?
     } else {
-        Report { format, ..report(subject, &subject.view(&document))? }
+        let history = subject.view(&document);
+        Report::of(format, subject.spec.dialect, diagnostics(subject, &history)?, Stats::of_turns(&history))
     };
-    Ok(Repaired { output: source.output(&document), changes, report, converted })
+    Ok(Repaired { output: source.output(&document), changes, report, converted: !source.keeps_format() })
+}
+
+/// The faults of a transcript's file, which its conversation does not have.
+fn changes_of_reading(subject: &Subject) -> Vec<Change> {
+    let change = |(rule, range)| match rule {
+        RuleId::TornLine => {
+            let line = subject.source.page.text.get(range).map(quote);
+            Change::of(rule, "messages".into(), Vec::new(), "Left out a torn line.")
+                .with_removed(Vec::from_iter(line))
+        }
+        _ => {
+            Change::of(rule, "messages".into(), Vec::new(), "Took the message before the row for its parent.")
+        }
+    };
+    transcript::flaws(&subject.source).into_iter().map(change).collect()
+}
+
+/// Repairs each request where it stands. If one cannot be edited there, all come out as JSON Lines.
+fn repair_log(reading: &Reading, options: &Options, policy: Policy) -> Result<Repaired, Error> {
+    let subjects = reading.requests.iter().flat_map(|request| &request.subject);
+    let in_place = subjects.clone().all(|subject| subject.source.in_place);
+    let (mut edited, mut changes) = (Vec::new(), Vec::new());
+    for request in &reading.requests {
+        match &request.subject {
+            Ok(subject) => {
+                let settled = settle(subject, Cow::Borrowed(&subject.source.document), policy)?;
+                changes.extend(
+                    settled.changes.into_iter().map(|change| Change { line: Some(request.line), ..change }),
+                );
+                edited.push(settled.document);
+            }
+            Err((error, _)) if !in_place => return Err(error.clone()),
+            Err(_) => {}
+        }
+    }
+    let page = &reading.page;
+    let pieces = if in_place {
+        let pairs = subjects.zip(&edited).map(|(subject, edited)| (&subject.source.document, edited.root()));
+        splice_between(&page.text, &pairs.collect::<Vec<_>>())
+    } else {
+        let requests: Vec<_> = edited.iter().map(|document| document.root().compact()).collect();
+        vec![Piece::New(if page.is_objects() {
+            format!("[{}]", requests.join(","))
+        } else {
+            requests.join("\n") + "\n"
+        })]
+    };
+    let mut report = page.reread(&pieces, &mut |output| check(output, options))?;
+    for diagnostic in report.diagnostics.iter_mut().filter(|_| page.is_objects()) {
+        diagnostic.span = None;
+        diagnostic.related.iter_mut().for_each(|place| place.span = None);
+    }
+    let output = if in_place && changes.is_empty() { Output::Unchanged } else { page.output(pieces) };
+    Ok(Repaired { output, changes, report, converted: !in_place || page.is_objects() })
 }
 
 pub(crate) struct Settled<'d, 's> {
@@ -181,13 +262,9 @@ fn fix_first_rule<'s, 'a>(
         let stale_from = if invalidates { rewrite.first_change() } else { NodeId::MAX };
         let (edited, losses) = rewrite.finish(document, stale_from);
         for ((finding, fix), lost) in applied.into_iter().zip(losses) {
-            changes.push(Change {
-                rule: rule.name,
-                path: paths.of(finding.at.node().origin),
-                ids: finding.ids.clone(),
-                message: fix.description,
-                removed: lost.into_iter().filter_map(|json| RawValue::from_string(json).ok()).collect(),
-            });
+            let path = paths.of(finding.at.node().origin);
+            changes
+                .push(Change::of(rule.name, path, finding.ids.clone(), fix.description).with_removed(lost));
         }
         return Ok(Pass::Edited(Box::new(edited)));
     }

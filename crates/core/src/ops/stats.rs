@@ -38,6 +38,14 @@ impl Stats {
         Self { calls_per_tool_turn: stats.calls as f64 / stats.tool_turns.max(1) as f64, ..stats }
     }
 
+    pub(crate) fn add(&mut self, other: Self) {
+        self.calls = self.calls.saturating_add(other.calls);
+        self.tool_turns = self.tool_turns.saturating_add(other.tool_turns);
+        self.parallel_turns = self.parallel_turns.saturating_add(other.parallel_turns);
+        self.widest = self.widest.max(other.widest);
+        self.calls_per_tool_turn = self.calls as f64 / self.tool_turns.max(1) as f64;
+    }
+
     pub(crate) fn of_turns(history: &History) -> Self {
         Self::of(history.widths())
     }

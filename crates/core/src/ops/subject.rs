@@ -1,10 +1,12 @@
-//! An input with its dialect, which is found once and holds through every edit.
+//! A history with its dialect, which is found once and holds through every edit.
+
+use std::{mem::take, ops::Range};
 
 use crate::{
-    Dialect, Endpoint, Error, Format, Input, Options,
-    dialect::{SPECS, Spec, spec_of},
+    Dialect, Endpoint, Error, ErrorCode, Format, Input, Options, Span,
+    dialect::{SPECS, Spec, foreign, spec_of},
     history::{History, Setting},
-    input::Source,
+    input::{Entry, Page, Source, entries},
     json::Document,
 };
 
@@ -12,12 +14,63 @@ pub(crate) struct Subject<'s> {
     pub source: Source<'s>,
     pub spec: &'static Spec,
     pub setting: Setting,
+    /// The conversations of a transcript's sub-agents.
+    pub sides: Vec<Self>,
+}
+
+/// One of the histories of an input.
+pub(crate) struct Request<'s> {
+    pub line: usize,
+    /// Where it is in the page.
+    pub range: Range<usize>,
+    pub subject: Result<Subject<'s>, (Error, Option<Span>)>,
+}
+
+impl<'s> Request<'s> {
+    pub fn of(Entry { line, range, source }: Entry<'s>, options: &Options) -> Self {
+        Self { line, range, subject: source.and_then(|source| Subject::of(source, options)) }
+    }
+}
+
+/// All that an input holds.
+pub(crate) struct Reading<'s> {
+    pub page: Page<'s>,
+    /// At least one. Several make a log.
+    pub requests: Vec<Request<'s>>,
+}
+
+impl<'s> Reading<'s> {
+    pub fn of(input: Input<'s>, options: &Options) -> Result<Self, Error> {
+        let (page, entries) = entries(input)?;
+        Ok(Self { page, requests: entries.into_iter().map(|entry| Request::of(entry, options)).collect() })
+    }
+
+    /// The history, unless the input is a log.
+    pub fn only(&self) -> Result<Option<&Subject<'s>>, Error> {
+        let [only] = &self.requests[..] else { return Ok(None) };
+        only.subject.as_ref().map(Some).map_err(|(error, _)| error.clone())
+    }
 }
 
 impl<'s> Subject<'s> {
+    /// Reads an input that must be one history.
     pub fn read(input: Input<'s>, options: &Options) -> Result<Self, Error> {
-        let source = Source::read(input)?;
-        let model = options.model.clone().or_else(|| source.model.clone());
+        let mut requests = Reading::of(input, options)?.requests;
+        match requests.pop() {
+            Some(only) if requests.is_empty() => only.subject.map_err(|(error, _)| error),
+            _ => {
+                let message =
+                    format!("Found a log of {} requests where one history is needed.", requests.len() + 1);
+                Err(Error::new(ErrorCode::UnsupportedFormat, message))
+            }
+        }
+    }
+
+    fn of(mut source: Source<'s>, options: &Options) -> Result<Self, (Error, Option<Span>)> {
+        let transcript = source.transcript.as_mut();
+        let (named, sides) =
+            transcript.map(|own| (own.model.take(), take(&mut own.sides))).unwrap_or_default();
+        let model = options.model.clone().or(named);
         let detected = || {
             let recognises =
                 |spec: &&Spec| (spec.detect)(&source.document, model.as_deref().unwrap_or_default());
@@ -25,18 +78,26 @@ impl<'s> Subject<'s> {
             found.map_or(Dialect::Anthropic, |spec| spec.dialect)
         };
         let spec = spec_of(options.dialect.unwrap_or_else(detected));
+        if let Some((value, error)) = foreign::find(&source.document, spec.dialect) {
+            return Err((source.refuse(value, error), source.spans(&[value]).map(|spans| spans[0])));
+        }
         let setting = Setting {
             model,
             is_strict: options.endpoint == Some(Endpoint::Strict),
             is_open: options.open.unwrap_or(source.is_transcript()),
             only_counts: false,
+            has_whole_replies: source.is_transcript(),
         };
-        Ok(Self { source, spec, setting })
+        // A sub-agent that was stopped leaves its last calls unanswered, and nothing resumes it.
+        let of_side = |side| Self::of(side, &Options { open: Some(true), ..options.clone() });
+        let sides = sides.into_iter().map(of_side).collect::<Result<_, _>>()?;
+        Ok(Self { source, spec, setting, sides })
     }
 
     /// Reads the output of an edit, to be judged just as this is.
     pub fn read_output<'o>(&self, output: Input<'o>) -> Result<Subject<'o>, Error> {
-        Ok(Subject { source: Source::read(output)?, spec: self.spec, setting: self.setting.clone() })
+        let options = Options { dialect: Some(self.spec.dialect), ..Options::default() };
+        Ok(Subject { setting: self.setting.clone(), ..Subject::read(output, &options)? })
     }
 
     pub fn history(&self) -> History<'_> {

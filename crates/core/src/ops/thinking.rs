@@ -18,9 +18,10 @@ impl ThinkingCost {
 
     /// Whether a mere warning is better left than fixed at the price of thinking.
     pub fn spares(&self, rule: &Rule, finding: &Finding) -> bool {
-        finding.fix.is_some()
-            && finding.severity != Severity::Error
-            && self.is_at_stake(rule)
-            && Some(finding.at.id) < self.bound_until
+        finding.fix.is_some() && finding.severity != Severity::Error && self.costs_thinking(rule, finding)
+    }
+
+    pub fn costs_thinking(&self, rule: &Rule, finding: &Finding) -> bool {
+        self.is_at_stake(rule) && Some(finding.at.id) < self.bound_until
     }
 }

@@ -32,6 +32,10 @@ pub enum RuleId {
     EmptyMessage,
     SplitTurn,
     StaleThinking,
+    ThinkingSignature,
+    ThinkingText,
+    EndsOnThinking,
+    ServerCallPending,
 
     // Anthropic Messages
     MessageShape,
@@ -42,7 +46,6 @@ pub enum RuleId {
     ExtraField,
     BeforeFallback,
     ServerCallAnswered,
-    ServerCallPending,
     ServerResultOrphan,
     ServerResultAfterCall,
     SplitReply,
@@ -56,9 +59,6 @@ pub enum RuleId {
     SystemUnsupported,
     SystemPosition,
     SystemContent,
-    ThinkingSignature,
-
-    EndsOnThinking,
     Prefill,
     RetiredContent,
     EmptyCompaction,
@@ -68,6 +68,7 @@ pub enum RuleId {
     ThreadFields,
     ToolList,
     ToolSchema,
+    SchemaKeyword,
     ToolName,
     ToolsetDefinition,
     UndefinedTool,
@@ -87,6 +88,27 @@ pub enum RuleId {
     JsonContent,
     ToolConfig,
     ContentBesideResults,
+
+    // The AI SDK
+    ModelMessageShape,
+    StrayApproval,
+    UiMessageShape,
+
+    // LangChain
+    LangchainShape,
+    CallCopies,
+
+    // Claude Code's transcripts
+    TornLine,
+    LostParent,
+
+    // No history shows these, so `RULES` leaves them out.
+    Unreadable,
+    MissingField,
+    DamagedBody,
+    TooLong,
+    ServerContent,
+    NotHistory,
 }
 
 impl Deref for RuleId {

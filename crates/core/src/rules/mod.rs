@@ -5,6 +5,8 @@ mod id;
 pub(crate) mod pairing;
 mod rule;
 pub(crate) mod shape;
+pub(crate) mod transcript;
+pub(crate) mod unseen;
 
 pub use finding::Severity;
 pub(crate) use finding::{Finding, Findings};

@@ -146,6 +146,58 @@ pub(crate) enum Key {
     ToolUse,
     #[strum(serialize = "toolUseId")]
     ConverseId,
+
+    // The AI SDK
+    Anthropic,
+    Approval,
+    #[strum(serialize = "approvalId")]
+    ApprovalId,
+    Approved,
+    #[strum(serialize = "toolCallId")]
+    SdkCallId,
+    #[strum(serialize = "toolCalls")]
+    SdkToolCalls,
+    #[strum(serialize = "toolName")]
+    SdkToolName,
+    #[strum(serialize = "errorText")]
+    ErrorText,
+    #[strum(serialize = "providerExecuted")]
+    ProviderExecuted,
+    #[strum(serialize = "providerMetadata")]
+    ProviderMetadata,
+    #[strum(serialize = "providerOptions")]
+    ProviderOptions,
+    #[strum(serialize = "rawInput")]
+    RawInput,
+    Reason,
+    State,
+    #[strum(serialize = "toolInvocations")]
+    ToolInvocations,
+    Value,
+
+    // LangChain
+    AdditionalKwargs,
+    InvalidToolCalls,
+    Kwargs,
+    Lc,
+    ToolCallChunks,
+
+    // Claude Code's transcripts
+    #[strum(serialize = "anchorUuid")]
+    AnchorUuid,
+    #[strum(serialize = "compactMetadata")]
+    CompactMetadata,
+    Cwd,
+    #[strum(serialize = "headUuid")]
+    HeadUuid,
+    #[strum(serialize = "isApiErrorMessage")]
+    IsApiErrorMessage,
+    #[strum(serialize = "preservedMessages")]
+    PreservedMessages,
+    #[strum(serialize = "preservedSegment")]
+    PreservedSegment,
+    #[strum(serialize = "tailUuid")]
+    TailUuid,
 }
 
 impl Key {
@@ -184,6 +236,7 @@ impl Key {
             AllOf,
             AnyOf,
             OneOf,
+            RawInput,
         ]);
         PAYLOADS.has(self)
     }
@@ -197,10 +250,23 @@ impl Key {
     /// Whether a string under this key is read so often that a host should send it along.
     pub fn is_label(self) -> bool {
         use Key::*;
-        matches!(
-            self,
-            Type | Role | Id | ToolUseId | ToolCallId | ConverseId | ToolsetName | MediaType | Status
-        )
+        static LABELS: KeySet = KeySet::of(&[
+            Type,
+            Role,
+            Id,
+            ToolUseId,
+            ToolCallId,
+            ConverseId,
+            SdkCallId,
+            ApprovalId,
+            ToolsetName,
+            MediaType,
+            Status,
+            State,
+            Uuid,
+            ParentUuid,
+        ]);
+        LABELS.has(self)
     }
 }
 

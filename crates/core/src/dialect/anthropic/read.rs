@@ -5,6 +5,7 @@ use crate::{
     dialect::openai,
     history::{Block, Builder, Conventions, History, Kind, Message, Results, Role, Setting},
     json::{Document, Json, Key, Shape, Word},
+    models::Support,
     simd::is_identifier,
 };
 
@@ -12,6 +13,7 @@ static CONVENTIONS: Conventions = Conventions {
     merges_turns: true,
     results: Results::InUserMessage,
     errors_are_text: true,
+    tidies: Support::No,
     is_legal_id,
     writer: &Messages,
 };
@@ -126,5 +128,5 @@ fn is_legal_id(call: &Block) -> bool {
         let rest = call.id.strip_prefix("srvtoolu_");
         return rest.is_some_and(|rest| is_identifier(rest.as_bytes()) && !rest.contains('-'));
     }
-    is_identifier(call.id.as_bytes()) && call.id_value().is_some_and(|id| id.is(Shape::String))
+    call.has_plain_id()
 }

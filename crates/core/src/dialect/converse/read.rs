@@ -5,6 +5,7 @@ use crate::{
     history::{Block, Builder, Conventions, History, Kind, Message, Results, Role, Setting},
     input::message_list,
     json::{Document, Json, Key, Shape},
+    models::Support,
     simd::is_identifier,
 };
 
@@ -12,6 +13,7 @@ static CONVENTIONS: Conventions = Conventions {
     merges_turns: false,
     results: Results::InUserMessage,
     errors_are_text: false,
+    tidies: Support::No,
     is_legal_id,
     writer: &Converse,
 };
@@ -58,10 +60,7 @@ pub(super) fn read<'a>(document: &'a Document<'a>, setting: &Setting) -> History
         builder.add_message(message);
         builder.add_content(content, |block| read_block(block, is_reply));
     }
-    let mut history = builder.finish();
-    history.binds_thinking =
-        !history.is_for_other_model() && history.model.is_none_or(|model| model.binds_thinking);
-    history
+    builder.finish()
 }
 
 #[inline]

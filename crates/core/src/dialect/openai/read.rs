@@ -4,12 +4,14 @@ use super::write::Chat;
 use crate::{
     history::{Block, Builder, Conventions, History, Kind, Message, Results, Role, Setting},
     json::{Document, Json, Key, Shape, Word},
+    models::Support,
 };
 
 static CONVENTIONS: Conventions = Conventions {
     merges_turns: false,
     results: Results::InOwnMessages,
     errors_are_text: false,
+    tidies: Support::No,
     is_legal_id: |call| call.id_value().is_some_and(|id| id.is(Shape::String)),
     writer: &Chat,
 };

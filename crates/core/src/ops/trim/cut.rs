@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::words::{without_repeats, words_in};
 use crate::{
     history::{Block, History, Kind, Link, Rewrite, Role},
-    json::{Document, Key, New, NodeId},
+    json::{Document, New, NodeId},
 };
 
 /// Keeps the messages before `opening`, those of `prompt`, the `asides`, and the messages from `from` on.
@@ -120,9 +120,9 @@ impl Cut {
         if let Some(holder) = holder.map(|index| &history.messages[index]) {
             let own = history.blocks_of(holder).iter().map(|block| block.index);
             if !own.eq(asides.iter().map(|block| block.index)) {
-                rewrite.edits.set(
+                history.writer().set_content(
+                    &mut rewrite.edits,
                     holder.json,
-                    Key::Content,
                     New::Array(asides.iter().map(|block| history.writer().listed(block)).collect()),
                 );
             }

@@ -12,8 +12,7 @@ pub(super) fn words_in<'h, 'a>(history: &'h History<'a>, turn: &Turn) -> Vec<&'h
     let mut words = Vec::new();
     // Output that was moved beside the results has no mark at its end, so only text ends it.
     let (mut is_in_output, mut is_in_moved_output) = (false, false);
-    for block in history.blocks_in(turn).filter(|block| turn.role == Role::User && block.kind != Kind::Result)
-    {
+    for block in history.blocks_in(turn).filter(|block| turn.role == Role::User && block.is_said()) {
         let head = block.text().map(|text| text.head(24)).unwrap_or_default();
         if OUTPUT_START.iter().any(|label| head.starts_with(label)) {
             is_in_output = true;

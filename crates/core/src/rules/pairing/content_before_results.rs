@@ -4,7 +4,8 @@ pub(crate) const RULE: Rule = Rule {
     name: RuleId::ContentBeforeResults,
     family: Family::Pairing,
     cause: "Text or an image stands before or between the results: a reminder was put first, or the user \
-        typed while a tool ran. The API reports the results behind it as missing.",
+        typed while a tool ran. The API reports the results behind it as missing, in the same words as \
+        results that are absent.",
     help: "Put all results first, and other content after them.",
     api_errors: &["Did not find…at the beginning of this message"],
     source: "Anthropic's guide to handling tool calls",
@@ -49,6 +50,6 @@ pub(crate) fn obstacles<'a>(history: &'a History<'a>, turn: &Turn) -> impl Itera
         // Empty text is a fault of its own, where it shares a message with the results.
         let is_empty =
             history.conventions.results == Results::InUserMessage && block.text().is_some_and(Json::is_empty);
-        !matches!(block.kind, Kind::Result | Kind::Call) && !is_empty
+        block.is_said() && block.kind != Kind::Call && !is_empty
     })
 }

@@ -1,5 +1,5 @@
 use super::renaming::Renamer;
-use crate::rules::prelude::*;
+use crate::{history::Results, rules::prelude::*};
 
 pub(crate) const RULE: Rule = Rule {
     name: RuleId::DuplicateId,
@@ -19,18 +19,42 @@ pub(crate) const RULE: Rule = Rule {
 
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
     let renamer = Renamer::new(history);
-    for (first, call) in history.repeated_ids().filter(|(first, call)| first.turn == call.turn) {
-        let finding = findings
-            .add(call.json, format!("The id {} is used by two calls in this turn.", code(&call.id)))
-            .about(call)
-            .about(first);
-        if call.link == Link::None
-            && call.name() == first.name()
-            && call.content().map(Json::compact) == first.content().map(Json::compact)
-        {
-            finding.fix("Removed the second copy of a call.", move |rewrite| rewrite.discard(call));
-        } else {
-            renamer.offer(finding, call);
+    for (first, call) in history.repeated_ids() {
+        // A message that holds its own results is often stored twice, as it goes from one state to the next.
+        let is_in_call = history.conventions.results == Results::InCall;
+        if first.turn != call.turn && !is_in_call {
+            continue;
+        }
+        let spare = spare_copy(first, call, is_in_call);
+        let text = match spare {
+            _ if first.turn == call.turn => {
+                format!("The id {} is used by two calls in this turn.", code(&call.id))
+            }
+            Some(_) => format!("The call {} is stored twice.", call.label()),
+            None => continue,
+        };
+        let finding = findings.add(call.json, text).about(call).about(first);
+        match spare {
+            Some(spare) => {
+                finding.fix("Removed the second copy of a call.", move |rewrite| rewrite.discard(spare))
+            }
+            None => renamer.offer(finding, call),
         }
     }
+}
+
+/// The one of two calls with one id that says nothing that the other does not.
+fn spare_copy<'b, 'a>(first: &'b Block<'a>, call: &'b Block<'a>, is_in_call: bool) -> Option<&'b Block<'a>> {
+    if call.name() != first.name() || call.content().map(Json::compact) != first.content().map(Json::compact)
+    {
+        return None;
+    }
+    if !is_in_call {
+        return (call.link == Link::None).then_some(call);
+    }
+    let has_nothing = |call: &Block| call.link == Link::None && call.json.member(Key::Output).is_none();
+    if has_nothing(call) || call.json.compact() == first.json.compact() {
+        return Some(call);
+    }
+    has_nothing(first).then_some(first)
 }

@@ -61,21 +61,21 @@ fn merge<'a>(rewrite: &mut Rewrite<'a>, first: &'a Block<'a>, later: &[&'a Block
     let all = || [first].into_iter().chain(later.iter().copied());
     let mut is_news = |result: &&Block| match result.content().filter(|content| !content.is_empty()) {
         Some(content) => !is_placeholder(content) && seen.insert(content.compact()),
-        None => salvage::stray_output(result.fields()).is_some(),
+        None => salvage::misnamed_output(writer, result).is_some(),
     };
     let distinct: Vec<_> = all().filter(|result| is_news(result)).collect();
-    let content = match distinct[..] {
-        [] => None,
-        [only] if only.index == first.index => None,
-        [only] => salvage::stray_output(only.fields())
-            .map(|text| writer.text_content(text))
-            .or(only.content().map(New::from)),
-        _ => Some(New::Array(
-            distinct.iter().flat_map(|result| salvage::output_blocks(writer, result)).collect(),
-        )),
-    };
-    if let Some(content) = content {
-        rewrite.edits.set(first.fields(), Key::Content, content);
+    let edits = &mut rewrite.edits;
+    match distinct[..] {
+        [] => {}
+        [only] if only.index == first.index => {}
+        [only] => match salvage::misnamed_output(writer, only) {
+            Some(text) => writer.set_content(edits, first.fields(), writer.text_content(text)),
+            None => writer.copy_output(edits, only, first),
+        },
+        _ => {
+            let blocks = distinct.iter().flat_map(|result| salvage::output_blocks(writer, result));
+            writer.set_content(edits, first.fields(), New::Array(blocks.collect()));
+        }
     }
     // One success means that the call succeeded.
     if first.is_error && !all().all(|result| result.is_error) {

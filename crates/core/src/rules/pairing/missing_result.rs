@@ -1,11 +1,12 @@
 use super::unpaired::{mismatched, unanswered};
-use crate::rules::prelude::*;
+use crate::{history::Results, rules::prelude::*};
 
 pub(crate) const RULE: Rule = Rule {
     name: RuleId::MissingResult,
     family: Family::Pairing,
     cause: "A call has no result. Usually the process stopped or was cancelled in the middle of a batch, \
-        only the first call was handled, or trimming removed the result.",
+        only the first call was handled, an approval was never answered, or trimming removed the result. An API \
+        says the same of a result that is out of place, and Converse of results in several messages.",
     help: "Answer every call right after its reply, with an error result for those that failed or did not run.",
     api_errors: &[
         "ids were found without `tool_result` blocks",
@@ -14,6 +15,13 @@ pub(crate) const RULE: Rule = Rule {
         "Expected toolResult blocks at",
         "must be followed by tool messages",
         "Did not find…tool_result",
+        "MissingToolResultsError",
+        "Tool result is missing for tool call",
+        "Tool results are missing for tool calls",
+        "ToolInvocation must have a result",
+        "tool_calls that do not have a corresponding ToolMessage",
+        "INVALID_CHAT_HISTORY",
+        "No tool output found for function call",
     ],
     source: "Anthropic's guide to troubleshooting tool use",
     example: r#"[
@@ -35,9 +43,11 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
             finding
                 .related
                 .extend(history.turns.get(index + 1).map(|next| history.messages[next.messages.start].json));
-            finding.fix("Added an error result that says the outcome is unknown.", move |rewrite| {
-                rewrite.answer_as_unknown(call)
-            });
+            let description = match history.conventions.results {
+                Results::InCall => "Gave the call a final state that says what is known of it.",
+                _ => "Added an error result that says the outcome is unknown.",
+            };
+            finding.fix(description, move |rewrite| rewrite.answer_as_unknown(call));
         }
     }
 }

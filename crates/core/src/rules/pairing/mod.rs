@@ -9,6 +9,7 @@ pub(crate) mod missing_result;
 pub(crate) mod orphan_result;
 mod renaming;
 pub(crate) mod reused_id;
+pub(crate) mod server_call_pending;
 pub(crate) mod split_results;
 pub(crate) mod split_turn;
 mod unpaired;

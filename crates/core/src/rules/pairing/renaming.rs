@@ -71,7 +71,10 @@ impl<'a> Renamer<'a> {
     fn survey(&self) -> State<'a> {
         let blocks = &self.history.blocks;
         let mut results: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        for result in blocks.iter().filter(|block| matches!(block.kind, Kind::Result | Kind::ServerResult)) {
+        for result in blocks
+            .iter()
+            .filter(|block| matches!(block.kind, Kind::Result | Kind::ServerResult | Kind::Mention))
+        {
             if let Some(call) = self.history.partner(result) {
                 results.entry(call.index).or_default().push(result);
             }

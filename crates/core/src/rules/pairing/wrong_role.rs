@@ -47,5 +47,10 @@ fn move_out(rewrite: &mut Rewrite, strays: &[&Block]) {
     let role = home_of(strays[0]);
     let blocks =
         strays.iter().filter(|stray| home_of(stray) == role).map(|stray| rewrite.take(stray)).collect();
-    rewrite.add_message_after(strays[0].message, rewrite.writer().message(role, New::Array(blocks)));
+    let writer = rewrite.writer();
+    let messages = match role {
+        Role::User => writer.result_messages(blocks),
+        _ => vec![writer.message(role, New::Array(blocks))],
+    };
+    messages.into_iter().for_each(|message| rewrite.add_message_after(strays[0].message, message));
 }

@@ -1,5 +1,5 @@
-use crate::json::is_object;
 use crate::rules::prelude::*;
+use crate::{json::is_object, models::Support};
 
 pub(crate) const RULE: Rule = Rule {
     name: RuleId::CallInput,
@@ -28,6 +28,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
         if input.is_some_and(|input| input.is(Shape::Object)) || call.is_outside_content {
             continue;
         }
+        let is_wrapped = input.is_some() && history.conventions.tidies == Support::Yes;
         findings
             .add(
                 call.json,
@@ -38,6 +39,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
                 ),
             )
             .about(call)
+            .severity(if is_wrapped { Severity::Warning } else { Severity::Error })
             .fix("Made the call's input an object.", move |rewrite| set_input(rewrite, call));
     }
 }
@@ -54,7 +56,7 @@ fn set_input(rewrite: &mut Rewrite, call: &Block) {
     rewrite.edits.set(fields, Key::Input, as_object(input));
 }
 
-fn as_object(input: Option<Json>) -> New {
+pub(crate) fn as_object(input: Option<Json>) -> New {
     let Some(input) = input.filter(|input| !input.is_blank()) else { return New::Json("{}".into()) };
     match input.string() {
         None if input.is(Shape::Object) => input.into(),

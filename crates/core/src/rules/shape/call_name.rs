@@ -3,8 +3,9 @@ use crate::rules::prelude::*;
 pub(crate) const RULE: Rule = Rule {
     name: RuleId::CallName,
     cause: "A call's name is empty or longer than 200 characters, often because a whole command ended up \
-        in it.",
-    help: "Keep the name to between 1 and 200 characters.",
+        in it. Some endpoints also hold it to the pattern of a tool's name, which a made-up or dotted name breaks.",
+    help: "Keep the name to between 1 and 200 characters, and where the error gives a pattern, to 64 letters, \
+        digits, `_` and `-`.",
     api_errors: &["tool_use.name: String should", "tool_use.name: Field required"],
     source: "Public reports",
     example: r#"[
@@ -25,7 +26,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
                 .add(call.json, "This call has no name.")
                 .about(call)
                 .fix("Named the call `unknown`.", move |rewrite| {
-                    rewrite.edits.set(call.fields(), Key::Name, "unknown")
+                    rewrite.edits.set(call.fields(), rewrite.writer().name_key(), "unknown")
                 });
         } else if name.chars().count() > LONGEST {
             findings
@@ -42,5 +43,5 @@ const LONGEST: usize = 200;
 fn shorten_name(rewrite: &mut Rewrite, call: &Block) {
     let legal = |character: char| if character.is_ascii_alphanumeric() { character } else { '_' };
     let short: String = call.name().chars().take(64).map(legal).collect();
-    rewrite.edits.set(call.fields(), Key::Name, &*short);
+    rewrite.edits.set(call.fields(), rewrite.writer().name_key(), &*short);
 }

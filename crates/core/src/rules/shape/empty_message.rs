@@ -1,4 +1,4 @@
-use crate::rules::prelude::*;
+use crate::{models::Support, rules::prelude::*};
 
 pub(crate) const RULE: Rule = Rule {
     name: RuleId::EmptyMessage,
@@ -27,6 +27,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
         let severity = match message.role {
             Role::User => Severity::Error,
             Role::System if !message.is_directive() => Severity::Error,
+            Role::Assistant if history.conventions.tidies == Support::Yes => continue,
             Role::Assistant if index + 1 < history.messages.len() => Severity::Warning,
             _ => continue,
         };

@@ -33,13 +33,21 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
         let is_empty = block.text().is_some_and(Json::is_empty);
         let is_empty_message = is_empty && block.json.is(Shape::String);
         let is_accepted_space = !is_empty && !is_all_blank;
-        if is_empty_message || is_accepted_space {
-            continue;
-        }
-        let finding = findings.add(
-            block.json,
-            if is_empty { "This text block is empty." } else { "This message holds nothing but whitespace." },
-        );
+        // What a framework drops does harm only if nothing is left of what the user said.
+        let is_needed = is_all_blank && (message.role == Role::User || !is_empty);
+        let severity =
+            if is_needed { Some(Severity::Error) } else { Severity::of(history.conventions.tidies) };
+        let Some(severity) = severity.filter(|_| !is_empty_message && !is_accepted_space) else { continue };
+        let finding = findings
+            .add(
+                block.json,
+                if is_empty {
+                    "This text block is empty."
+                } else {
+                    "This message holds nothing but whitespace."
+                },
+            )
+            .severity(severity);
         let is_thinking =
             |index| message.blocks.contains(&index) && history.blocks[index].kind == Kind::Thinking;
         if is_thinking(block.index.wrapping_sub(1)) && is_thinking(block.index + 1) {

@@ -14,7 +14,7 @@ pub(crate) const RULE: Rule = Rule {
         {"role":"user","content":"What is the weather?"},
         {"role":"assistant","content":[{"type":"tool_use","id":"toolu_a","name":"get_weather","input":{"city":"Oslo"}}]},
         {"role":"user","content":[{"type":"tool_result","tool_use_id":"toolu_a","content":"","is_error":true}]}]"#,
-    needs: &[Key::IsError, Key::Status],
+    needs: &[Key::IsError, Key::Status, Key::Value],
     check,
     ..Rule::DEFAULT
 };
@@ -42,6 +42,6 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
 }
 
 fn give_message(rewrite: &mut Rewrite, result: &Block) {
-    let said = salvage::stray_output(result.fields());
-    rewrite.set_text(result.fields(), said.unwrap_or("The tool failed and gave no message.".into()));
+    let said = salvage::misnamed_output(rewrite.writer(), result);
+    rewrite.set_text(result.fields(), said.unwrap_or(salvage::NO_MESSAGE.into()));
 }

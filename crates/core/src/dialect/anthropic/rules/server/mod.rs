@@ -3,6 +3,5 @@
 pub(crate) mod before_fallback;
 pub(crate) mod programmatic_call;
 pub(crate) mod server_call_answered;
-pub(crate) mod server_call_pending;
 pub(crate) mod server_result_after_call;
 pub(crate) mod server_result_orphan;

@@ -6,7 +6,7 @@ pub(crate) const RULE: Rule = Rule {
     cause: "A whole response was stored as a message, or a framework left its own bookkeeping on a block. \
         Only fields known to be rejected are reported.",
     help: "Send only `role` and `content` of a reply, and strip your own fields first.",
-    api_errors: &["messages.…Extra inputs are not permitted"],
+    api_errors: &["Extra inputs are not permitted"],
     source: "The SDK's types, and published probes of the API",
     example: r#"[
         {"role":"user","content":"What is the weather?"},{"id":"msg_1","role":"assistant","content":"Mild.","stop_reason":"end_turn"},

@@ -4,12 +4,13 @@ pub(crate) const RULE: Rule = Rule {
     name: RuleId::ThinkingDropped,
     severity: Severity::Hint,
     cause: "Thinking is enabled, but the tool loop in progress was stored without its thinking, or with it \
-        changed. The API turns thinking off for the turn, or rejects a changed block.",
+        changed or moved behind text. The API turns thinking off for the turn, or rejects a changed block.",
     help: "Send each reply's content back exactly as it came.",
     api_errors: &[
         "Expected `thinking` or `redacted_thinking`",
         "in the latest assistant message cannot be modified",
         "must start with a thinking block",
+        "the first block must be thinking or redacted_thinking",
     ],
     source: "Anthropic's guide to thinking",
     example: r#"{"model":"claude-haiku-4-5","max_tokens":1024,"thinking":{"type":"enabled","budget_tokens":1024},"messages":[

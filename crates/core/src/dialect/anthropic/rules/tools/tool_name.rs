@@ -5,9 +5,9 @@ use crate::simd::is_identifier;
 
 pub(crate) const RULE: Rule = Rule {
     name: RuleId::ToolName,
-    cause: "A tool's name is illegal or used twice, often after tools from several MCP servers were \
+    cause: "A tool's name is illegal, too long or used twice, often after tools from several MCP servers were \
         joined. Repair renames nothing, since your code finds tools by name.",
-    help: "Give each tool its own name of 1 to 128 letters, digits, `_` and `-`.",
+    help: "Give each tool its own name of 1 to 128 letters, digits, `_` and `-`. Some endpoints take at most 64.",
     api_errors: &[
         "Tool names must be unique",
         "custom.name: String should",

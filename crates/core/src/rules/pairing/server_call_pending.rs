@@ -1,4 +1,4 @@
-use crate::dialect::anthropic::prelude::*;
+use crate::rules::prelude::*;
 
 pub(crate) const RULE: Rule = Rule {
     name: RuleId::ServerCallPending,
@@ -23,7 +23,8 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
         return;
     }
     let is_interruption = |block: &&Block| {
-        history.role(block) == Role::User && !matches!(block.kind, Kind::Result | Kind::ServerResult)
+        history.role(block) == Role::User
+            && !matches!(block.kind, Kind::Result | Kind::ServerResult | Kind::Mention)
     };
     let interruptions: Vec<_> = history.blocks.iter().filter(is_interruption).collect();
     for call in history.of_kind(Kind::ServerCall).filter(|call| call.link != Link::Exempt) {

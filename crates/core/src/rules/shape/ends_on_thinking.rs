@@ -1,4 +1,4 @@
-use crate::dialect::anthropic::prelude::*;
+use crate::rules::prelude::*;
 
 pub(crate) const RULE: Rule = Rule {
     name: RuleId::EndsOnThinking,
@@ -36,7 +36,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
         } else {
             // Dropping only some of a reply's thinking is rejected too.
             finding.fix("Added a note after the thinking.", move |rewrite| {
-                rewrite.insert_after(last, text_block("[The reply was interrupted.]"))
+                rewrite.insert_after(last, rewrite.writer().text_block("[The reply was interrupted.]".into()))
             });
         }
     }

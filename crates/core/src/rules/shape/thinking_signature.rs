@@ -1,4 +1,4 @@
-use crate::dialect::anthropic::prelude::*;
+use crate::rules::prelude::*;
 
 pub(crate) const RULE: Rule = Rule {
     name: RuleId::ThinkingSignature,
@@ -20,7 +20,7 @@ pub(crate) const RULE: Rule = Rule {
 };
 
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
-    for block in history.of_kind(Kind::Thinking) {
+    for block in history.of_kind(Kind::Thinking).filter(|block| block.type_name() != "reasoning") {
         let proof = block.json.get(if block.type_name() == "thinking" { Key::Signature } else { Key::Data });
         if proof.is_none_or(Json::is_empty) {
             findings

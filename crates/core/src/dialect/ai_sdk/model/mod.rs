@@ -1,0 +1,43 @@
+//! Model messages, which `generateText` takes. Results are parts of `tool` messages.
+
+mod read;
+mod shape;
+mod stray_approval;
+mod write;
+
+use crate::{
+    Dialect,
+    dialect::spec::Spec,
+    rules::{pairing::*, shape::*},
+};
+
+pub(in crate::dialect) const SPEC: Spec = Spec {
+    dialect: Dialect::AiSdk,
+    detect: read::detect,
+    read: read::read,
+    rules: &[
+        &no_messages::RULE,
+        &lone_surrogate::RULE,
+        &shape::RULE,
+        &wrong_role::RULE,
+        &call_input::RULE,
+        &call_name::RULE,
+        &duplicate_id::RULE,
+        &id_pattern::RULE,
+        &reused_id::RULE,
+        &duplicate_result::RULE,
+        &displaced_result::RULE,
+        &content_before_results::RULE,
+        &wrong_id::RULE,
+        &missing_result::RULE,
+        &orphan_result::RULE,
+        &server_call_pending::RULE,
+        &stray_approval::RULE,
+        &error_result::RULE,
+        &stale_thinking::RULE,
+        &empty_text::RULE,
+        &empty_message::RULE,
+        &ends_on_thinking::RULE,
+    ],
+    api: None,
+};

@@ -1,0 +1,117 @@
+//! Recognises and reads model messages.
+
+use rustc_hash::FxHashMap;
+
+use super::write::ModelMessages;
+use crate::{
+    dialect::ai_sdk::part,
+    history::{Block, Builder, Conventions, History, Kind, Message, Results, Role, Setting},
+    input::message_list,
+    json::{Document, Json, Key, Shape},
+    models::Support,
+};
+
+static CONVENTIONS: Conventions = Conventions {
+    merges_turns: true,
+    results: Results::InOwnMessages,
+    errors_are_text: false,
+    tidies: Support::Yes,
+    is_legal_id: |call| call.has_plain_id(),
+    writer: &ModelMessages,
+};
+
+pub(super) fn detect(document: &Document, _model: &str) -> bool {
+    if ![Key::SdkCallId, Key::SdkToolName, Key::ApprovalId, Key::ProviderOptions]
+        .into_iter()
+        .any(|key| document.keys.has(key))
+    {
+        return false;
+    }
+    let is_own =
+        |value: Json| value.get(Key::ProviderOptions).is_some() || value.text(Key::Type).starts_with("tool-");
+    message_list(document).items().any(|message| is_own(message) || message.list(Key::Content).any(is_own))
+}
+
+pub(super) fn read<'a>(document: &'a Document<'a>, setting: &Setting) -> History<'a> {
+    let mut builder = Builder::new(document, &CONVENTIONS, &document.root().text(Key::Model), setting);
+    let mut server_ids = FxHashMap::default();
+    for json in builder.list().items() {
+        let content = json.get(Key::Content);
+        let name = json.text(Key::Role);
+        let role = Role::named(&name);
+        builder.add_message(Message {
+            has_foreign_role: name != role.name() && name != "tool",
+            ..Message::new(json, role, content)
+        });
+        builder.add_string(content);
+        for part in content.into_iter().flat_map(Json::items) {
+            let mut block = read_part(part);
+            if block.kind == Kind::ServerCall {
+                server_ids.insert(block.id.clone(), builder.next_index());
+            } else if block.kind == Kind::Result
+                && role == Role::Assistant
+                && server_ids.contains_key(&block.id)
+            {
+                block.kind = Kind::ServerResult;
+            }
+            builder.add_block(block);
+        }
+    }
+    let mut history = builder.finish();
+    if history.has(Kind::Mention) {
+        follow_approvals(&mut history);
+    }
+    history
+}
+
+#[inline]
+fn read_part(json: Json<'_>) -> Block<'_> {
+    match &*json.text(Key::Type) {
+        "text" => Block::new(json, Kind::Text, json.get(Key::Text)),
+        "tool-call" => part::call(json, json.get(Key::Input)).with_name(json.get(Key::SdkToolName)),
+        "tool-result" => result(json),
+        "reasoning" => part::reasoning(json, Key::ProviderOptions),
+        "tool-approval-request" | "tool-approval-response" => {
+            Block::new(json, Kind::Mention, None).with_id(json.get(Key::SdkCallId))
+        }
+        "" => Block::new(json, Kind::Malformed, None),
+        _ => Block::new(json, Kind::Other, None),
+    }
+}
+
+fn result(json: Json<'_>) -> Block<'_> {
+    let output = json.get(Key::Output);
+    let kind = output.map(|output| output.text(Key::Type)).unwrap_or_default();
+    // A list or a string of JSON would pass for content, so it stays in its wrapper.
+    let value = output.and_then(|output| output.get(Key::Value));
+    let value = value.filter(|value| !kind.ends_with("json") || value.is(Shape::Object));
+    let mut result = Block::new(json, Kind::Result, value.or(output)).with_name(json.get(Key::SdkToolName));
+    result.is_error = kind.starts_with("error-");
+    result.with_id(json.get(Key::SdkCallId))
+}
+
+/// Links approvals to their calls. The SDK runs or denies the calls whose responses are in the last message.
+fn follow_approvals(history: &mut History) {
+    let (mut calls, mut requests) = (FxHashMap::default(), FxHashMap::default());
+    let (mut mentions, mut settled) = (Vec::new(), Vec::new());
+    let last_said = history.last_said();
+    for block in &history.blocks {
+        if matches!(block.kind, Kind::Call | Kind::ServerCall) {
+            calls.insert(block.id.clone(), block.index);
+        } else if block.kind == Kind::Mention {
+            let approval = block.json.text(Key::ApprovalId);
+            let is_request = block.type_name() == "tool-approval-request";
+            let known = if is_request { calls.get(&block.id) } else { requests.get(&approval) };
+            let Some(&call) = known else { continue };
+            mentions.push((block.index, call));
+            let is_next = history.blocks[call].turn + 1 == block.turn && last_said <= call;
+            if is_request {
+                requests.insert(approval, call);
+            } else if is_next && block.message + 1 == history.messages.len() {
+                settled.push(call);
+            }
+        }
+    }
+    history.link_mentions(&mentions);
+    history.exempt(settled);
+}

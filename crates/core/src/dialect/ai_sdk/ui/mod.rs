@@ -1,0 +1,33 @@
+//! UI messages, which `useChat` stores. One part holds a call and its result, and one message many replies.
+
+mod read;
+mod shape;
+mod write;
+
+use crate::{
+    Dialect,
+    dialect::spec::Spec,
+    rules::{pairing::*, shape::*},
+};
+
+pub(in crate::dialect) const SPEC: Spec = Spec {
+    dialect: Dialect::AiSdkUi,
+    detect: read::detect,
+    read: read::read,
+    rules: &[
+        &no_messages::RULE,
+        &lone_surrogate::RULE,
+        &shape::RULE,
+        &duplicate_id::RULE,
+        &call_input::RULE,
+        &id_pattern::RULE,
+        &reused_id::RULE,
+        &missing_result::RULE,
+        &server_call_pending::RULE,
+        &stale_thinking::RULE,
+        &empty_text::RULE,
+        &empty_message::RULE,
+        &ends_on_thinking::RULE,
+    ],
+    api: None,
+};

@@ -1,0 +1,84 @@
+//! Recognises and reads UI messages. A call that holds its result needs no partner.
+
+use super::write::UiMessages;
+use crate::{
+    dialect::ai_sdk::part,
+    history::{Block, Builder, Conventions, History, Kind, Message, Results, Role, Setting},
+    input::message_list,
+    json::{Document, Json, Key, Shape},
+    models::Support,
+};
+
+static CONVENTIONS: Conventions = Conventions {
+    merges_turns: false,
+    results: Results::InCall,
+    errors_are_text: false,
+    tidies: Support::Yes,
+    is_legal_id: |call| call.has_plain_id(),
+    writer: &UiMessages,
+};
+
+pub(super) fn detect(document: &Document, _model: &str) -> bool {
+    document.keys.has(Key::Parts)
+        && message_list(document).items().any(|message| message.get(Key::Parts).is_some())
+}
+
+pub(super) fn read<'a>(document: &'a Document<'a>, setting: &Setting) -> History<'a> {
+    let mut builder = Builder::new(document, &CONVENTIONS, &document.root().text(Key::Model), setting);
+    // The SDK runs the approved calls of the last step.
+    let (mut settled, mut approved) = (Vec::new(), Vec::new());
+    for json in builder.list().items() {
+        let name = json.text(Key::Role);
+        let role = Role::named(&name);
+        builder.add_message(Message {
+            has_foreign_role: name != role.name(),
+            ..Message::new(json, role, json.get(Key::Parts))
+        });
+        for part in json.list(Key::Parts) {
+            let block = read_part(part, role);
+            if block.kind == Kind::Step || role != Role::Assistant || builder.is_message_empty() {
+                approved.clear();
+            }
+            if matches!(block.kind, Kind::Call | Kind::ServerCall) {
+                match &*part.text(Key::State) {
+                    "approval-responded" if is_approved(part) => approved.push(builder.next_index()),
+                    "output-available" | "output-error" | "output-denied" | "approval-responded" => {
+                        settled.push(builder.next_index());
+                    }
+                    _ => {}
+                }
+            }
+            builder.add_block(block);
+        }
+    }
+    let mut history = builder.finish();
+    settled.extend(approved);
+    history.exempt(settled);
+    history
+}
+
+fn is_approved(part: Json) -> bool {
+    !part
+        .get(Key::Approval)
+        .and_then(|approval| approval.get(Key::Approved))
+        .is_some_and(|answer| answer.is(Shape::False))
+}
+
+#[inline]
+fn read_part(json: Json<'_>, role: Role) -> Block<'_> {
+    match &*json.text(Key::Type) {
+        "text" => Block::new(json, Kind::Text, json.get(Key::Text)),
+        "step-start" => Block::new(json, Kind::Step, None),
+        "reasoning" if role == Role::Assistant => part::reasoning(json, Key::ProviderMetadata),
+        "" => Block::new(json, Kind::Malformed, None),
+        // The SDK sends no call whose input never arrived, and none that is not in a reply.
+        _ if role != Role::Assistant || json.text(Key::State) == "input-streaming" => {
+            Block::new(json, Kind::Other, None)
+        }
+        kind if kind.starts_with("tool-") || kind == "dynamic-tool" => {
+            let call = part::call(json, json.get(Key::Input).or(json.get(Key::RawInput)));
+            call.with_name(json.get(Key::SdkToolName).or(json.get(Key::Type)))
+        }
+        _ => Block::new(json, Kind::Other, None),
+    }
+}

@@ -1,0 +1,107 @@
+//! Recognises shapes that the chosen dialect would misread. Their calls would be hidden, and they would pass as valid.
+
+use crate::{
+    Dialect, Error, ErrorCode,
+    input::{is_typed_message, message_list},
+    json::{Document, Json, Key, Word},
+};
+
+/// Whose shape a value has, and the dialects that read it.
+type Owner = (&'static str, &'static [Dialect]);
+
+const AI_SDK_4: Owner = ("version 4 of the AI SDK", &[]);
+const RESPONSES: Owner = ("OpenAI's Responses API", &[]);
+
+/// The first value that `dialect` cannot read, with the refusal, which lacks its position.
+pub(crate) fn find<'a>(document: &'a Document<'a>, dialect: Dialect) -> Option<(Json<'a>, Error)> {
+    let is_foreign = |(_, readers): &Owner| !readers.contains(&dialect);
+    let messages = message_list(document);
+    // Most histories of an API have only the commonest types, and need no closer look.
+    let is_api = matches!(dialect, Dialect::Anthropic | Dialect::Openai);
+    let rare_keys = [Key::Parts, Key::SdkCallId, Key::SdkToolCalls, Key::ToolInvocations, Key::Data];
+    if is_api
+        && !rare_keys.into_iter().any(|key| document.keys.has(key))
+        && !messages.nodes().iter().any(|node| node.key == Key::Type && node.word == Word::Other)
+    {
+        return None;
+    }
+    for message in messages.items() {
+        if let Some(owner) = owner_of_message(message).filter(is_foreign) {
+            return Some((message, refusal(owner, dialect)));
+        }
+        let fields = message.get(Key::Kwargs).or(message.get(Key::Data)).unwrap_or(message);
+        // What a tool gave is its own business.
+        if fields.get(Key::ToolCallId).is_some() {
+            continue;
+        }
+        for block in fields.list(if dialect == Dialect::AiSdkUi { Key::Parts } else { Key::Content }) {
+            if let Some(owner) = owner_of_block(block).filter(is_foreign) {
+                return Some((block, refusal(owner, dialect)));
+            }
+        }
+    }
+    None
+}
+
+fn refusal((name, readers): Owner, dialect: Dialect) -> Error {
+    let message = match readers {
+        [] => format!("Found the format of {name}, which toolbatch does not read"),
+        _ => format!("Found the format of {name} in a history that is read as `{}`", <&str>::from(dialect)),
+    };
+    Error::new(ErrorCode::UnsupportedFormat, message)
+}
+
+fn owner_of_message(message: Json) -> Option<Owner> {
+    use Dialect::*;
+    if message.get(Key::ToolInvocations).is_some() {
+        return Some(AI_SDK_4);
+    }
+    if message.get(Key::SdkToolCalls).or(message.get(Key::SdkCallId)).is_some() {
+        return Some(("a framework with `toolCalls` or `toolCallId` on its messages", &[]));
+    }
+    if let Some(parts) = message.get(Key::Parts) {
+        let is_typed =
+            parts.items().all(|part| part.get(Key::Type).is_some()) && message.text(Key::Role) != "model";
+        return Some(if is_typed { ("the AI SDK's UI messages", &[AiSdkUi]) } else { ("Gemini", &[]) });
+    }
+    if message.get(Key::Role).is_some() {
+        return message
+            .get(Key::ToolCalls)
+            .map(|_| ("OpenAI Chat Completions", &[Anthropic, Openai, Langchain][..]));
+    }
+    if is_typed_message(message) {
+        return Some(("LangChain", &[Langchain]));
+    }
+    let kind = message.text(Key::Type);
+    (kind.ends_with("_call") || kind.ends_with("_call_output") || kind == "reasoning").then_some(RESPONSES)
+}
+
+fn owner_of_block(block: Json) -> Option<Owner> {
+    use Dialect::*;
+    let Some(tag) = block.get(Key::Type) else {
+        let is_converse = block.get(Key::ToolUse).or(block.get(Key::ToolResult)).is_some();
+        return is_converse.then_some(("Bedrock Converse", &[Converse, Anthropic]));
+    };
+    Some(match &*tag.string()? {
+        "text" => return None,
+        "tool_use" => ("Anthropic's Messages API", &[Anthropic, Converse, Langchain]),
+        "tool_result" => ("Anthropic's Messages API", &[Anthropic, Converse]),
+        "tool-call" if block.get(Key::Args).is_some() && block.get(Key::Input).is_none() => AI_SDK_4,
+        "tool-invocation" if block.get(Key::SdkCallId).is_none() => AI_SDK_4,
+        _ if block.get(Key::State).and(block.get(Key::SdkCallId)).is_some() => {
+            ("the AI SDK's UI messages", &[AiSdkUi])
+        }
+        "tool-call" | "tool-result" | "tool-approval-request" | "tool-approval-response" => {
+            ("the AI SDK's model messages", &[AiSdk])
+        }
+        "input_text" | "output_text" | "input_image" | "function_call_output" => RESPONSES,
+        "toolCall" => ("pi-ai", &[]),
+        name if name.starts_with("data-") => return None,
+        name if name.starts_with("tool-") => ("the AI SDK's UI messages", &[AiSdkUi]),
+        name if name.contains("tool_call") || name == "function_call" => {
+            ("LangChain or a like framework", &[Langchain])
+        }
+        "tool" | "toolUse" | "toolResult" | "functionCall" | "function" => ("an unknown framework", &[]),
+        _ => return None,
+    })
+}

@@ -1,0 +1,44 @@
+//! The messages of LangChain and LangGraph. A class gives the role, and a result is a `ToolMessage`.
+
+mod call_copies;
+mod form;
+mod read;
+mod shape;
+mod write;
+
+use super::spec::Spec;
+use crate::{
+    Dialect,
+    rules::{pairing::*, shape::*},
+};
+
+pub(super) const SPEC: Spec = Spec {
+    dialect: Dialect::Langchain,
+    detect: read::detect,
+    read: read::read,
+    rules: &[
+        &no_messages::RULE,
+        &lone_surrogate::RULE,
+        &shape::RULE,
+        &call_copies::RULE,
+        &call_name::RULE,
+        &duplicate_id::RULE,
+        &id_pattern::RULE,
+        &reused_id::RULE,
+        &duplicate_result::RULE,
+        &displaced_result::RULE,
+        &content_before_results::RULE,
+        &wrong_id::RULE,
+        &missing_result::RULE,
+        &orphan_result::RULE,
+        &server_call_pending::RULE,
+        &error_result::RULE,
+        &thinking_signature::RULE,
+        &thinking_text::RULE,
+        &stale_thinking::RULE,
+        &empty_text::RULE,
+        &empty_message::RULE,
+        &ends_on_thinking::RULE,
+    ],
+    api: None,
+};

@@ -1,0 +1,227 @@
+//! Recognises and reads messages. With Claude a call is stored twice, in `content` and in `tool_calls`.
+
+use std::{borrow::Cow, cell::OnceCell};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{
+    form::{Form, fields, speaker},
+    write::Messages,
+};
+use crate::{
+    dialect::openai,
+    history::{Block, Builder, Conventions, History, Kind, Message, Results, Role, Setting},
+    input::{is_typed_message, message_list, message_type},
+    json::{Document, Json, Key, Shape},
+    models::Support,
+};
+
+const fn conventions(writer: &'static Messages) -> Conventions {
+    Conventions {
+        merges_turns: true,
+        results: Results::InOwnMessages,
+        errors_are_text: false,
+        // The Python package drops empty text, and the JavaScript one sends it.
+        tidies: Support::Disputed,
+        is_legal_id: |call| call.has_plain_id(),
+        writer,
+    }
+}
+
+/// By `Form`, so that a new message looks like its neighbours.
+static CONVENTIONS: [Conventions; 4] = [
+    conventions(&Messages(Form::Flat)),
+    conventions(&Messages(Form::Stored)),
+    conventions(&Messages(Form::Serialised)),
+    conventions(&Messages(Form::Dumped)),
+];
+
+pub(super) fn detect(document: &Document, _model: &str) -> bool {
+    first_own_message(document).is_some()
+}
+
+fn first_own_message<'a>(document: &'a Document<'a>) -> Option<Json<'a>> {
+    message_list(document)
+        .items()
+        .find(|&message| message.get(Key::Role).is_none() && is_typed_message(message))
+}
+
+pub(super) fn read<'a>(document: &'a Document<'a>, setting: &Setting) -> History<'a> {
+    let form = first_own_message(document).map_or(Form::Flat, Form::of);
+    let builder =
+        Builder::new(document, &CONVENTIONS[form as usize], &document.root().text(Key::Model), setting);
+    let list = builder.list();
+    let mut reader = Reader {
+        builder,
+        blocks: Vec::new(),
+        listed: Vec::new(),
+        mentions: Vec::new(),
+        unparsed: Vec::new(),
+        answered: OnceCell::new(),
+    };
+    list.items().for_each(|json| reader.message(json));
+    let mut history = reader.builder.finish();
+    history.link_mentions(&reader.mentions);
+    history.exempt(reader.unparsed);
+    history
+}
+
+struct Reader<'a> {
+    builder: Builder<'a>,
+    /// The current reply's content, and its listed calls, each with whether the content has a copy of it.
+    blocks: Vec<Block<'a>>,
+    listed: Vec<(Block<'a>, bool)>,
+    mentions: Vec<(usize, usize)>,
+    /// The calls in `invalid_tool_calls` alone, which only some versions send.
+    unparsed: Vec<usize>,
+    /// The ids of all results.
+    answered: OnceCell<FxHashSet<Cow<'a, str>>>,
+}
+
+impl<'a> Reader<'a> {
+    fn message(&mut self, json: Json<'a>) {
+        let fields = fields(json);
+        // LangChain also takes a bare string, and a role and a text as a pair.
+        let (name, content) = match json.shape() {
+            Shape::String => ("human".into(), Some(json)),
+            Shape::Array if json.items().count() == 2 => {
+                (json.items().next().and_then(Json::string).unwrap_or_default(), json.items().last())
+            }
+            _ => (speaker(json, fields), fields.get(Key::Content)),
+        };
+        let kind = message_type(&name).unwrap_or(&name);
+        let (role, is_known) = match kind {
+            "human" | "user" | "tool" | "function" => (Role::User, true),
+            "ai" | "assistant" => (Role::Assistant, true),
+            "system" | "developer" => (Role::System, true),
+            other => (Role::nearest(other), false),
+        };
+        self.builder
+            .add_message(Message { has_foreign_role: !is_known, ..Message::new(json, role, content) });
+        if kind == "tool" && json.is(Shape::Object) {
+            let mut result = Block::new(json, Kind::Result, content).with_fields(fields);
+            result.is_error = fields.text(Key::Status) == "error";
+            result.is_outside_content = true;
+            self.builder.add_block(result.with_id(fields.get(Key::ToolCallId)));
+            return;
+        }
+        self.builder.add_string(content);
+        self.blocks.extend(content.into_iter().flat_map(Json::items).map(read_block));
+        self.list_calls(fields);
+        let first_block = self.builder.next_index();
+        let first_call = first_block + self.blocks.len();
+        self.find_copies(first_block, first_call);
+        let invalid = fields.get(Key::InvalidToolCalls).map_or(0..0, |list| list.id..list.end());
+        for (index, (call, has_copy)) in self.listed.iter().enumerate() {
+            if !has_copy && invalid.contains(&call.json.id) {
+                self.unparsed.push(first_call + index);
+            }
+        }
+        // A streamed message makes its calls anew from these when it is loaded.
+        let mut chunks = Vec::new();
+        for (index, (chunk, (call, _))) in fields.list(Key::ToolCallChunks).zip(&self.listed).enumerate() {
+            if chunk.text(Key::Id) == call.id {
+                self.mentions.push((first_call + self.listed.len() + chunks.len(), first_call + index));
+                chunks.push(read_call(chunk, Kind::Mention));
+            }
+        }
+        for block in self.blocks.drain(..).chain(self.listed.drain(..).map(|(call, _)| call)).chain(chunks) {
+            self.builder.add_block(block);
+        }
+    }
+
+    fn list_calls(&mut self, fields: Json<'a>) {
+        // Old versions kept only the provider's own form.
+        let raw = || fields.get(Key::AdditionalKwargs)?.get(Key::ToolCalls);
+        let parsed = fields.get(Key::ToolCalls).or_else(raw).into_iter().flat_map(Json::items);
+        for json in parsed.chain(fields.list(Key::InvalidToolCalls)) {
+            let mut call = match json.get(Key::Function) {
+                Some(_) => openai::read::call(json),
+                None if json.is(Shape::Object) => read_call(json, Kind::Call),
+                None => Block::new(json, Kind::Malformed, None),
+            };
+            call.is_outside_content = true;
+            if call.id.starts_with("srvtoolu_") {
+                call.kind = Kind::Other;
+            }
+            self.listed.push((call, false));
+        }
+    }
+
+    /// Makes a mention of each call in the content that is listed too. The others are sent as calls of their own.
+    fn find_copies(&mut self, first_block: usize, first_call: usize) {
+        let mut by_id = None;
+        let (mut next, mut unmatched) = (0, Vec::new());
+        for index in 0..self.blocks.len() {
+            let copy = &self.blocks[index];
+            if copy.kind != Kind::Call {
+                continue;
+            }
+            let mut place =
+                Some(next).filter(|&next| self.listed.get(next).is_some_and(|(call, _)| call.id == copy.id));
+            if place.is_none() {
+                let places =
+                    self.listed.iter().enumerate().rev().map(|(place, (call, _))| (call.id.clone(), place));
+                place =
+                    by_id.get_or_insert_with(|| places.collect::<FxHashMap<_, _>>()).get(&copy.id).copied();
+            }
+            match place.filter(|&place| !self.listed[place].1) {
+                Some(place) => {
+                    self.pair(index, place, first_block, first_call);
+                    next = place + 1;
+                }
+                None => unmatched.push(index),
+            }
+        }
+        let mut place = 0;
+        for index in unmatched {
+            while self.listed.get(place).is_some_and(|(_, has_copy)| *has_copy) {
+                place += 1;
+            }
+            if self.listed.get(place).is_some_and(|(call, _)| self.is_same_call(&self.blocks[index], call)) {
+                self.pair(index, place, first_block, first_call);
+            }
+        }
+    }
+
+    fn pair(&mut self, copy: usize, call: usize, first_block: usize, first_call: usize) {
+        self.blocks[copy].kind = Kind::Mention;
+        self.listed[call].1 = true;
+        self.mentions.push((first_block + copy, first_call + call));
+    }
+
+    /// Whether a copy with another id is of this call all the same.
+    fn is_same_call(&self, copy: &Block, call: &Block) -> bool {
+        let all_answered =
+            || self.builder.list().items().map(|message| fields(message).text(Key::ToolCallId)).collect();
+        let is_answered = |block: &Block| self.answered.get_or_init(all_answered).contains(&*block.id);
+        let has_same_input = || copy.content().map(Json::compact) == call.content().map(Json::compact);
+        call.kind == Kind::Call
+            && copy.name() == call.name()
+            && (copy.id.is_empty()
+                || call.id.is_empty()
+                || has_same_input() && !(is_answered(copy) && is_answered(call)))
+    }
+}
+
+fn read_call(json: Json<'_>, kind: Kind) -> Block<'_> {
+    Block::new(json, kind, json.get(Key::Args).or(json.get(Key::Input)))
+        .with_id(json.get(Key::Id))
+        .with_name(json.get(Key::Name))
+}
+
+fn read_block(json: Json<'_>) -> Block<'_> {
+    match &*json.text(Key::Type) {
+        "text" => Block::new(json, Kind::Text, json.get(Key::Text)),
+        "tool_use" | "tool_call" | "tool_call_chunk" => read_call(json, Kind::Call),
+        "server_tool_use" | "mcp_tool_use" => read_call(json, Kind::ServerCall),
+        "thinking" | "redacted_thinking" => Block::new(json, Kind::Thinking, None),
+        "reasoning" if json.get(Key::Signature).is_some() => Block::new(json, Kind::Thinking, None),
+        "" if json.is(Shape::String) => Block::new(json, Kind::Text, Some(json)),
+        "" => Block::new(json, Kind::Malformed, None),
+        kind if kind.ends_with("_tool_result") => {
+            Block::new(json, Kind::ServerResult, json.get(Key::Content)).with_id(json.get(Key::ToolUseId))
+        }
+        _ => Block::new(json, Kind::Other, None),
+    }
+}

@@ -1,0 +1,8 @@
+//! Values as Python and Node print them, to JSON. One reader takes both, since no spelling means two things.
+
+mod cursor;
+mod reader;
+pub(super) mod string;
+
+pub(crate) use reader::message_type;
+pub(super) use reader::{OMITTED, Translation, is_remark};

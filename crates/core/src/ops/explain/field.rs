@@ -1,0 +1,125 @@
+//! Errors that give the path of a field that is too many, or missing.
+
+use crate::{
+    Diagnostic, RuleId,
+    json::{Json, Key, Paths},
+    ops::subject::Subject,
+    wording::code,
+};
+
+const EXTRA: &str = "Extra inputs are not permitted";
+const MISSING: &str = "Field required";
+
+pub(super) struct Field {
+    path: String,
+    is_extra: bool,
+}
+
+impl Field {
+    /// The field that an error in this wording names.
+    pub fn named_in(error: &str, wording: &str) -> Option<Self> {
+        let phrase = [EXTRA, MISSING].into_iter().find(|phrase| wording.ends_with(phrase))?;
+        let unwrapped = error.split_whitespace().collect::<Vec<_>>().join(" ");
+        let before = unwrapped[..unwrapped.find(phrase)?].trim_end().strip_suffix(':')?;
+        let start =
+            before.trim_end_matches(|letter: char| letter.is_ascii_alphanumeric() || "_.-$".contains(letter));
+        // The letter of an escaped line break is no part of the path.
+        let path = before.get(start.len() + usize::from(start.ends_with('\\'))..)?;
+        (!path.is_empty()).then(|| Self { path: path.into(), is_extra: phrase == EXTRA })
+    }
+
+    fn name(&self) -> &str {
+        self.path.rsplit('.').next().unwrap_or_default()
+    }
+
+    pub fn is_in_history(&self) -> bool {
+        matches!(
+            self.path.split('.').next(),
+            Some("messages" | "system" | "tools" | "disable_parallel_tool_use" | "tool_choice")
+        )
+    }
+
+    /// Whether a rule's wording is about this very field, and not one whose name ends alike.
+    pub fn is_meant_by(&self, wording: &str) -> bool {
+        let Some((end, _)) = wording.rsplit_once(':') else { return false };
+        if self.path == end {
+            return true;
+        }
+        let is_of_block = self.is_in_history() && !self.path.starts_with("tool_choice") && !self.path.contains(".source.");
+        end.rsplit(['.', '…']).next() == Some(self.name()) && (self.is_extra || is_of_block || end.contains('…'))
+    }
+
+    pub fn rule(&self) -> RuleId {
+        match (self.is_in_history(), self.is_extra) {
+            (false, _) => RuleId::NotHistory,
+            (true, true) => RuleId::ExtraField,
+            (true, false) => RuleId::MissingField,
+        }
+    }
+
+    /// What is wrong, in one sentence.
+    pub fn fault(&self) -> String {
+        let place = if self.path.contains('.') {
+            format!("at {}", code(&self.path))
+        } else {
+            "in the request".into()
+        };
+        let verb = if self.is_extra { "does not accept" } else { "requires" };
+        format!("The API {verb} the field {} {place}.", code(self.name()))
+    }
+
+    /// The cause and the help, where no rule knows more about the field.
+    pub fn advice(&self) -> (String, String) {
+        let name = code(self.name());
+        let (cause, help) = match self.rule() {
+            RuleId::MissingField => (
+                RuleId::MissingField.rule().cause,
+                format!("Add {name} there, and keep it when you store the history."),
+            ),
+            _ if !self.is_extra => ("This is not about the history.", format!("Add {name} to the request.")),
+            RuleId::NotHistory => (
+                "This is not about the history. The parameter is misspelled, or it needs a beta header or a newer \
+                endpoint than the one that got the request.",
+                format!("Remove {name}, or send the beta header that it needs."),
+            ),
+            _ => (
+                "Either a field of a response or a client's own bookkeeping was sent along, or the field belongs to a \
+                feature that needs a beta header, or that this cloud or gateway lacks.",
+                format!("Remove {name} there, even if it is null, or send the beta header that it needs."),
+            ),
+        };
+        (format!("{} {cause}", self.fault()), help)
+    }
+
+    /// The place in a history, where no rule has found the field.
+    pub fn locate(&self, subject: &Subject) -> Option<Diagnostic> {
+        let document = &subject.source.document;
+        let (parents, name) = self.path.rsplit_once('.').unwrap_or(("", &self.path));
+        let mut holder = document.root();
+        for step in parents.split('.').filter(|step| !step.is_empty()) {
+            // The API's paths name the type of each block that they go through.
+            let is_type = holder.text(Key::Type) == step
+                || step == "custom"
+                || step == "messages" && holder.get(Key::Messages).is_none();
+            if !is_type {
+                holder = child(holder, step)?;
+            }
+        }
+        let at = match child(holder, name) {
+            Some(field) if self.is_extra => field,
+            None if !self.is_extra && holder.id > 0 => holder,
+            _ => return None,
+        };
+        let span = subject.source.spans(&[at]).map(|spans| spans[0]);
+        let rule = if self.is_extra { RuleId::ExtraField } else { RuleId::MissingField };
+        Some(Diagnostic {
+            path: Paths::new(document).of(at.id),
+            ..Diagnostic::of_whole(rule, self.fault(), span)
+        })
+    }
+}
+
+fn child<'a>(holder: Json<'a>, step: &str) -> Option<Json<'a>> {
+    let item = step.parse().ok().and_then(|index| holder.items().nth(index));
+    item.or_else(|| holder.entries().find(|(name, _)| name == step).map(|(_, member)| member))
+}

@@ -1,0 +1,89 @@
+//! Recognises an error's wording, however it was wrapped or escaped.
+
+use crate::{Rule, RuleId, dialect::ALL_RULES};
+
+/// Parts of errors that are about something other than the history, with what to do.
+const OTHER_ERRORS: [(&str, &str); 7] = [
+    (
+        "overloaded_error|529…Overloaded|type\":\"api_error|Internal server error|timeout_error|ServiceUnavailable",
+        "The API is busy or has failed. Send the same request again after a pause.",
+    ),
+    (
+        "rate_limit_error|exceed…rate limit|ThrottlingException",
+        "Wait for as long as the `retry-after` header says, and send fewer or smaller requests.",
+    ),
+    (
+        "authentication_error|permission_error|invalid x-api-key|AccessDeniedException|CORS requests are not allowed",
+        "Check the API key, and what it is allowed to use.",
+    ),
+    (
+        "credit balance is too low|billing_error|usage limits",
+        "Add credit, or raise the organisation's limit.",
+    ),
+    ("not_found_error|model identifier is invalid", "Check the model's name, and the address."),
+    (
+        "previous_message_id",
+        "Set `diagnostics.previous_message_id` to the `id` of the API's last response, or leave it out. An id that a \
+        gateway or the client made up will not do.",
+    ),
+    (
+        "max_tokens:|`max_tokens` must|budget_tokens:|temperature:|`temperature` and|`temperature` may|`temperature` is|top_p:|top_k:|\
+        stop_sequences:|metadata.user_id|anthropic-beta|anthropic-version",
+        "Correct the parameter or header that the error names.",
+    ),
+];
+
+/// Keeps only what survives line wrapping, colour codes and any depth of escaping.
+pub(super) fn squeeze(text: &str) -> String {
+    let mut squeezed = String::with_capacity(text.len());
+    let mut characters = text.chars().peekable();
+    while let Some(character) = characters.next() {
+        match character {
+            '\\' if characters.next_if_eq(&'u').is_some() => _ = characters.nth(3),
+            '\\' => _ = characters.next_if(|letter| matches!(letter, 'n' | 'r' | 't')),
+            '\u{1b}' => _ = characters.find(char::is_ascii_alphabetic),
+            _ if character.is_ascii_alphanumeric() || matches!(character, '.' | ',' | ':') => {
+                squeezed.push(character.to_ascii_lowercase())
+            }
+            '}' => squeezed.push('.'),
+            '\u{2026}' => squeezed.push_str("..."),
+            _ => {}
+        }
+    }
+    squeezed
+}
+
+fn matched_length(mut text: &str, pattern: &str) -> Option<usize> {
+    pattern.split('…').map(squeeze).try_fold(0, |length, part| {
+        text = text.split_once(&part)?.1;
+        Some(length + part.len())
+    })
+}
+
+/// The rule with the most specific wording that a squeezed error has, and that wording.
+pub(super) fn worded_rule(text: &str) -> Option<(&'static Rule, &'static str)> {
+    let (mut best, mut longest) = (None, 0);
+    for rule in &ALL_RULES {
+        for &pattern in rule.api_errors {
+            if let Some(length) = matched_length(text, pattern).filter(|&length| length > longest) {
+                (best, longest) = (Some((rule, pattern)), length);
+            }
+        }
+    }
+    best
+}
+
+/// What to do about a squeezed error that is not about the history.
+pub(super) fn other_error(text: &str) -> Option<(&'static Rule, &'static str)> {
+    // An error about a message may be one that is not known here, beside a log of the request's parameters.
+    if text
+        .match_indices("messages.")
+        .any(|(at, word)| text[at + word.len()..].starts_with(|next: char| next.is_ascii_digit()))
+    {
+        return None;
+    }
+    let is_worded =
+        |patterns: &str| patterns.split('|').any(|pattern| matched_length(text, pattern).is_some());
+    let (_, help) = OTHER_ERRORS.iter().find(|(patterns, _)| is_worded(patterns))?;
+    Some((RuleId::NotHistory.rule(), help))
+}

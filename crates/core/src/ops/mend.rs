@@ -1,0 +1,150 @@
+//! Repairs a transcript in its own file. Claude Code must still open that, so no line is added or removed.
+
+use rustc_hash::FxHashMap;
+
+use super::{
+    check::report,
+    repair::{Change, MOST_PASSES, Repaired},
+    subject::Subject,
+    thinking::ThinkingCost,
+};
+use crate::{
+    Error, ErrorCode, Input, Options, Output, Rule, RuleId, Severity,
+    history::{History, Rewrite},
+    input::{Flaw, Note, Rows},
+    json::{Carried, Edits, Json, Key, New, NodeId, Paths, Shape, splice_between},
+    rules::{Finding, transcript::is_mended_on_resume},
+};
+
+/// Fixes the faults of a Claude Code transcript that can be fixed inside their lines, and gives the transcript.
+///
+/// [`repair`](crate::repair) gives its conversation as plain JSON instead.
+pub fn mend_transcript(file: &[u8], options: &Options) -> Result<Repaired, Error> {
+    let (mut mended, mut changes) = (None::<Vec<u8>>, Vec::new());
+    let mut passes_left = MOST_PASSES;
+    loop {
+        let bytes = mended.as_deref().unwrap_or(file);
+        let subject = Subject::read(Input::Bytes(bytes), options)?;
+        let Some(rows) =
+            subject.source.transcript.as_ref().map(|own| &*own.rows).filter(|rows| rows.in_place)
+        else {
+            return Err(Error::new(
+                ErrorCode::UnsupportedFormat,
+                "This is not a transcript as Claude Code writes it.",
+            ));
+        };
+        let mut pass =
+            Pass { rows, edits: Edits::default(), blocks_left: FxHashMap::default(), changes: &mut changes };
+        if passes_left > 0 {
+            pass.link_lost_rows(&subject);
+            for conversation in [&subject].into_iter().chain(&subject.sides) {
+                pass.fix_first_rule(conversation)?;
+            }
+        }
+        if pass.edits.slots().is_empty() {
+            let report = report(&subject, &subject.history())?;
+            drop(subject);
+            return Ok(Repaired {
+                output: mended.map_or(Output::Unchanged, Output::Bytes),
+                changes,
+                report,
+                converted: false,
+            });
+        }
+        let edited = pass.edits.build(&rows.document, &New::Array(rows.all().map(New::from).collect()));
+        let replaced: Vec<_> = edited.root().items().map(|row| (&rows.document, row)).collect();
+        let page = &subject.source.page;
+        let next = page.output(splice_between(&page.text, &replaced)).to_bytes(bytes);
+        drop((edited, subject));
+        (mended, passes_left) = (Some(next), passes_left - 1);
+    }
+}
+
+struct Pass<'p, 's> {
+    rows: &'p Rows<'s>,
+    /// Edits of the rows.
+    edits: Edits,
+    /// How many blocks each row that was edited has left.
+    blocks_left: FxHashMap<usize, usize>,
+    changes: &'p mut Vec<Change>,
+}
+
+impl Pass<'_, '_> {
+    fn link_lost_rows(&mut self, subject: &Subject) {
+        let document = &self.rows.document;
+        for note in subject.source.transcript.iter().flat_map(|transcript| &transcript.notes) {
+            let &Note::Row(row, Flaw::LostParent(parent)) = note else { continue };
+            let Some(uuid) = document.at(parent).get(Key::Uuid) else { continue };
+            let mut edits = Edits::default();
+            edits.set(document.at(row), Key::ParentUuid, uuid);
+            let message = "Linked the row to the message before it.";
+            self.commit(edits, Change::of(RuleId::LostParent, "messages".into(), Vec::new(), message));
+        }
+    }
+
+    fn fix_first_rule(&mut self, subject: &Subject) -> Result<(), Error> {
+        let (history, count) = (subject.history(), self.changes.len());
+        let paths = Paths::new(history.document);
+        for rule in subject.spec.rules {
+            let cost = ThinkingCost::new(&history);
+            for finding in rule.run(&history)?.iter().filter(|finding| is_due(rule, finding, &cost)) {
+                if let (Some(edits), Some(fix)) = (self.edits_of(&history, finding), &finding.fix) {
+                    self.commit(
+                        edits,
+                        Change::of(rule.name, paths.of(finding.at.id), finding.ids.clone(), fix.description),
+                    );
+                }
+            }
+            if self.changes.len() > count {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// The fix as edits of the rows, if each row keeps a block.
+    fn edits_of<'a>(&mut self, history: &'a History<'a>, finding: &Finding<'a>) -> Option<Edits> {
+        let mut rewrite = Rewrite::new(history);
+        (finding.fix.as_ref()?.apply)(&mut rewrite);
+        let edits = rewrite.into_edits_of_blocks()?.ungathered(history.document)?;
+        if self.edits.clashes_with(&edits, &self.rows.document) {
+            return None;
+        }
+        let mut counts = FxHashMap::default();
+        for (&id, slot) in edits.slots() {
+            let Some(content) = self.content_around(id) else { continue };
+            let count = counts.entry(content.id as usize).or_insert_with(|| {
+                self.blocks_left
+                    .get(&(content.id as usize))
+                    .copied()
+                    .unwrap_or_else(|| content.items().count())
+            });
+            *count =
+                *count + slot.before.len() + slot.after.len() + slot.instead.as_ref().map_or(1, Vec::len) - 1;
+        }
+        if counts.values().any(|&count| count == 0) {
+            return None;
+        }
+        self.blocks_left.extend(counts);
+        Some(edits)
+    }
+
+    /// The content of a row, if this is one of its blocks.
+    fn content_around(&self, id: NodeId) -> Option<Json<'_>> {
+        let content = self.rows.around(id).get(Key::Message)?.get(Key::Content)?;
+        Some(content)
+            .filter(|content| content.is(Shape::Array) && content.items().any(|block| block.id == id))
+    }
+
+    fn commit(&mut self, edits: Edits, change: Change) {
+        let document = &self.rows.document;
+        self.changes.push(change.with_removed(Carried::by(&edits).losses(&edits, document)));
+        self.edits.absorb(edits, document);
+    }
+}
+
+/// Later thinking is bound to what Claude Code sent, so a fault that it mends on the way out must then stay.
+fn is_due(rule: &Rule, finding: &Finding, cost: &ThinkingCost) -> bool {
+    let can_wait = finding.severity == Severity::Warning || is_mended_on_resume(rule.name);
+    finding.severity != Severity::Hint && !(can_wait && cost.costs_thinking(rule, finding))
+}

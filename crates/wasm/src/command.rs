@@ -1,0 +1,85 @@
+//! The command. See `js/cli/main.ts`.
+
+use toolbatch::command::{self, Action, Event, FileFacts, Terminals};
+use wasm_bindgen::prelude::*;
+
+/// Lists of names cross as one text, with this after each. No argument or file name can hold it.
+const END_OF_NAME: char = '\0';
+
+fn names(text: &str) -> Vec<String> {
+    text.split_terminator(END_OF_NAME).map(String::from).collect()
+}
+
+#[wasm_bindgen]
+pub struct Command {
+    machine: command::Command,
+    /// What the last action came with.
+    path: Option<String>,
+    bytes: Vec<u8>,
+    status: u8,
+}
+
+#[wasm_bindgen]
+impl Command {
+    #[wasm_bindgen(constructor)]
+    pub fn new(words: &str, stdin: bool, stdout: bool, stderr: bool) -> Self {
+        let machine = command::Command::new(&names(words), Terminals { stdin, stdout, stderr });
+        Self { machine, path: None, bytes: Vec::new(), status: 0 }
+    }
+
+    /// The name of the next action.
+    pub fn poll(&mut self) -> String {
+        let name;
+        (name, self.path, self.bytes, self.status) = match self.machine.poll() {
+            Action::Open(path) => ("open", Some(path), Vec::new(), 0),
+            Action::Read => ("read", None, Vec::new(), 0),
+            Action::Print(bytes) => ("print", None, bytes, 0),
+            Action::PrintError(bytes) => ("printError", None, bytes, 0),
+            Action::Replace { bytes, backup } => ("replace", backup, bytes, 0),
+            Action::Exit(status) => ("exit", None, Vec::new(), status),
+        };
+        name.into()
+    }
+
+    pub fn path(&mut self) -> Option<String> {
+        self.path.take()
+    }
+
+    pub fn bytes(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.bytes)
+    }
+
+    pub fn status(&self) -> u8 {
+        self.status
+    }
+
+    pub fn opened(&mut self, is_ordinary: bool, size: f64, is_writable: bool, links: u32) {
+        let facts = FileFacts { is_ordinary, size: size as u64, is_writable, links: links.into() };
+        self.machine.handle(Event::Opened(facts));
+    }
+
+    pub fn folder(&mut self, entries: &str) {
+        self.machine.handle(Event::Folder(&names(entries)));
+    }
+
+    pub fn read(&mut self, bytes: &[u8]) {
+        self.machine.handle(Event::Bytes(bytes));
+    }
+
+    pub fn replaced(&mut self, outcome: &str) {
+        self.machine.handle(match outcome {
+            "changed" => Event::Changed,
+            "backupExists" => Event::BackupExists,
+            _ => Event::Replaced,
+        });
+    }
+
+    pub fn failed(&mut self, reason: &str) {
+        self.machine.handle(Event::Failed(reason));
+    }
+
+    #[wasm_bindgen(js_name = outputLost)]
+    pub fn output_lost(&mut self, reason: &str, is_closed_pipe: bool) {
+        self.machine.handle(Event::OutputLost { reason, is_closed_pipe });
+    }
+}
