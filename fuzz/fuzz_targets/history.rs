@@ -2,13 +2,28 @@
 
 #![no_main]
 
-use toolbatch::{Budget, Endpoint, Options, check, inspect::inspect, repair, trim};
+use toolbatch::{
+    Budget, Endpoint, Format, Options, check, check_log, inspect::inspect, mend_transcript, repair, trim,
+};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let endpoint = input.len().is_multiple_of(4).then_some(Endpoint::Strict);
     let options = Options { endpoint, open: Some(false), ..Options::default() };
     let Ok(report) = check(input, &options) else { return };
-    assert_eq!(inspect(input, &options).unwrap().report, report);
+    let log = check_log(input, &options).unwrap();
+    assert_eq!(log.ok, report.ok);
+    match inspect(input, &options) {
+        Ok(inspection) => assert_eq!(inspection.report, report),
+        Err(_) => assert!(log.entries.iter().all(|entry| !entry.report.ok)),
+    }
+    for span in report.diagnostics.iter().flat_map(|diagnostic| diagnostic.span) {
+        assert!(span.start <= span.end && span.end <= input.len());
+    }
+    if let Ok(mended) = mend_transcript(input, &options) {
+        let output = mended.output.to_bytes(input);
+        assert!(mend_transcript(&output, &options).unwrap().changes.is_empty());
+        assert_eq!(mended.report.format, Format::Transcript);
+    }
     if let Ok(trimmed) = trim(input, Budget { max_messages: Some(3), ..Budget::default() }, &options) {
         _ = check(&trimmed.output.to_bytes(input)[..], &options);
     }
@@ -28,8 +43,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
             );
         }
     };
-    // Without its last `tool` message, a list no longer shows that it is OpenAI's.
-    if report.dialect == again.report.dialect {
+    // Without its last `tool` message, a list no longer shows its dialect.
+    if report.dialect == again.report.dialect && report.format != Format::Log {
         assert!(again.changes.is_empty(), "{:?}", again.changes);
         assert!(again.report.diagnostics.iter().all(|diagnostic| !diagnostic.fixable));
     }

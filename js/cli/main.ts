@@ -28,8 +28,15 @@ function run(command: Command): number {
   function open(path: string): void {
     input?.close();
     input = undefined;
-    if (isFolder(path)) return attempt(() => joined(namesIn(path)), (names) => command.folder(names));
-    attempt(() => (input = new InputFile(path)), (file) => command.opened(file.isOrdinary, file.size, file.isWritable, file.links));
+    if (isFolder(path))
+      return attempt(
+        () => joined(namesIn(path)),
+        (names) => command.folder(names),
+      );
+    attempt(
+      () => (input = new InputFile(path)),
+      (file) => command.opened(file.isOrdinary, file.size, file.isWritable, file.links),
+    );
   }
 
   function print(descriptor: number, bytes: Uint8Array): void {
@@ -46,8 +53,16 @@ function run(command: Command): number {
     const action = command.poll();
     const [path, bytes, file] = [command.path(), command.bytes(), input as InputFile];
     if (action === "open") open(path as string);
-    else if (action === "read") attempt(() => file.read(), (chunk) => command.read(chunk));
-    else if (action === "replace") attempt(() => file.replace(bytes, path), (outcome) => command.replaced(outcome));
+    else if (action === "read")
+      attempt(
+        () => file.read(),
+        (chunk) => command.read(chunk),
+      );
+    else if (action === "replace")
+      attempt(
+        () => file.replace(bytes, path),
+        (outcome) => command.replaced(outcome),
+      );
     else if (action === "exit") return command.status();
     else print(action === "print" ? 1 : 2, bytes);
   }

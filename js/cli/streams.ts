@@ -20,7 +20,10 @@ function whenReady(transfer: () => number): number {
 }
 
 export function readSome(descriptor: number, buffer: Uint8Array): Uint8Array {
-  return buffer.subarray(0, whenReady(() => readSync(descriptor, buffer)));
+  return buffer.subarray(
+    0,
+    whenReady(() => readSync(descriptor, buffer)),
+  );
 }
 
 export function writeAll(descriptor: number, bytes: Uint8Array): void {

@@ -61,7 +61,8 @@ function listOf(input: unknown): unknown[] | undefined {
   return Array.isArray(list) ? list : undefined;
 }
 
-const isNewObject = (patch: Patch): boolean => typeof patch === "object" && "members" in patch && patch.of === undefined;
+const isNewObject = (patch: Patch): boolean =>
+  typeof patch === "object" && "members" in patch && patch.of === undefined;
 
 /** `messages` are the input's, for as long as this is the root or its list of messages. */
 function build(patch: Patch, values: Values, messages?: unknown[]): unknown {

@@ -37,6 +37,7 @@ mod json;
 pub mod limits;
 pub mod machine;
 pub mod models;
+mod names;
 mod ops;
 mod options;
 mod order;

@@ -83,6 +83,7 @@ fn perform(case: &Value) -> Result<Value, Error> {
     let options = || read::<Options>(given);
     Ok(match case["op"].as_str().unwrap() {
         "check" => json!(toolbatch::check(&input, &options()?)?),
+        "checkLog" => json!(toolbatch::check_log(&input, &options()?)?),
         "stats" => json!(toolbatch::stats(&input)?),
         "repair" => {
             let repaired = toolbatch::repair(&input, &options()?)?;

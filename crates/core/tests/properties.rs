@@ -5,7 +5,7 @@ mod dialects;
 #[path = "support/histories.rs"]
 mod histories;
 
-use dialects::{DIALECTS, translate};
+use dialects::{DIALECTS, is_reply, translate};
 use histories::{Author, MARKER, seeds};
 use serde_json::{Value, json};
 use toolbatch::{Budget, Dialect, Endpoint, ErrorCode, Options, Severity, check, repair, trim};
@@ -17,6 +17,9 @@ fn request(model: &str, messages: &[Value], dialect: Dialect) -> String {
     match dialect {
         Dialect::Converse => json!({"modelId": model, "toolConfig": {}, "messages": messages}),
         Dialect::Openai => json!({"model": model, "max_completion_tokens": 9, "messages": messages}),
+        Dialect::AiSdk | Dialect::AiSdkUi | Dialect::Langchain => {
+            json!({"model": model, "messages": messages})
+        }
         _ => json!({"model": model, "system": "Be brief.", "messages": messages}),
     }
     .to_string()
@@ -190,7 +193,7 @@ fn trim_fits_keeps_both_ends_and_stays_valid() {
         let context = format!("seed {seed}\n{input}");
 
         // The opening, a question, words beside results, and an exchange that takes a message for each result.
-        let enough = if dialect == Dialect::Openai { 10 } else { 5 };
+        let enough = if matches!(dialect, Dialect::Anthropic | Dialect::Converse) { 5 } else { 10 };
         let most_messages = author.rng.usize(1..=given.len());
         let by_count = Budget { max_messages: Some(most_messages), ..Budget::default() };
         let kept = match trim(&input, by_count, &options) {
@@ -217,17 +220,18 @@ fn trim_fits_keeps_both_ends_and_stays_valid() {
             let kept = messages(&output);
             assert_eq!(faults(&output, &options), [""; 0], "{context}\n{output}");
             assert!(kept[0].to_string().contains(history[0]["content"].as_str().unwrap()), "{context}");
-            assert!(kept.last() == given.last() && output.contains(latest), "{context}\n{output}");
+            // A UI message ends with its results, and may have lost its thinking.
+            let end = |messages: &[Value]| {
+                messages.last().map(|last| {
+                    last["parts"].as_array().and_then(|parts| parts.last()).unwrap_or(last).clone()
+                })
+            };
+            assert!(end(&kept) == end(&given) && output.contains(latest), "{context}\n{output}");
             let thinking =
                 |messages: &[Value]| messages.iter().filter(|message| has_thinking(message)).count();
-            let replies = kept.iter().filter(|message| message["role"] == "assistant").count();
-            let own: Vec<_> = given
-                .iter()
-                .rev()
-                .filter(|message| message["role"] == "assistant")
-                .take(replies)
-                .cloned()
-                .collect();
+            let replies = kept.iter().filter(|message| is_reply(message)).count();
+            let own: Vec<_> =
+                given.iter().rev().filter(|message| is_reply(message)).take(replies).cloned().collect();
             let is_invalidated = seed % 2 == 1 && output != input;
             assert_eq!(
                 thinking(&kept),

@@ -246,7 +246,7 @@ impl<'a> Scanner<'a> {
             0 => Cow::Borrowed(&self.text[literal.start + 1..literal.end - 1]),
             _ => Cow::Owned(unquote(&self.text[literal.clone()])),
         };
-        name.parse().ok().filter(|_| !name.starts_with('\0')).unwrap_or_else(|| {
+        Key::named(name.as_bytes()).unwrap_or_else(|| {
             self.push(Shape::String, flags, Key::OtherName, Word::Other, literal);
             Key::OtherValue
         })

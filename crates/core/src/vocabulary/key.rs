@@ -1,9 +1,11 @@
 //! The object keys that core reads. The value of any other key is a payload.
 
-use strum::{EnumString, FromRepr, IntoStaticStr, VariantArray};
+use strum::{FromRepr, IntoStaticStr, VariantArray};
 use wide::u8x16;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, FromRepr, IntoStaticStr, VariantArray)]
+use crate::simd::same;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, FromRepr, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "snake_case", const_into_str)]
 #[repr(u8)]
 pub(crate) enum Key {
@@ -205,7 +207,23 @@ impl Key {
     const COMMON: usize = Self::Signature as usize + 1;
 
     pub const fn name(self) -> &'static str {
-        self.into_str()
+        NAMES[self as usize]
+    }
+
+    /// The key with this name.
+    #[inline]
+    pub fn named(name: &[u8]) -> Option<Self> {
+        let mut slot = hash_of(name)?;
+        loop {
+            let key = BY_HASH[slot % BY_HASH.len()];
+            if key == Self::Item {
+                return None;
+            }
+            if same(NAMES[key as usize].as_bytes(), name) {
+                return Some(key);
+            }
+            slot += 1;
+        }
     }
 
     /// The common key that `text` starts with, and its length with the quotes and the colon.
@@ -315,4 +333,36 @@ static SPELLINGS: [([u8; 16], u8, Key); 32] = {
 
 const fn slot_of(first: u8, second: u8) -> usize {
     (first as usize * 2 + second as usize) % 32
+}
+
+static NAMES: [&str; Key::VARIANTS.len()] = {
+    let mut names = [""; _];
+    let mut index = 0;
+    while index < names.len() {
+        names[index] = Key::VARIANTS[index].into_str();
+        index += 1;
+    }
+    names
+};
+
+/// Each key in the first free slot from its hash on. `Item` marks a free one.
+static BY_HASH: [Key; 1024] = {
+    let mut slots = [Key::Item; _];
+    let mut index = Key::Type as usize;
+    while index < Key::VARIANTS.len() {
+        let key = Key::VARIANTS[index];
+        let mut slot = hash_of(key.name().as_bytes()).expect("every key has two letters");
+        while !matches!(slots[slot % slots.len()], Key::Item) {
+            slot += 1;
+        }
+        slots[slot % slots.len()] = key;
+        index += 1;
+    }
+    slots
+};
+
+#[inline(always)]
+const fn hash_of(name: &[u8]) -> Option<usize> {
+    let [first, .., last] = *name else { return None };
+    Some(first as usize * 131 + name[name.len() / 2] as usize * 31 + last as usize * 7 + name.len() * 57)
 }

@@ -1,6 +1,4 @@
-use rustc_hash::FxHashSet;
-
-use crate::rules::prelude::*;
+use crate::{names::Names, rules::prelude::*};
 
 pub(super) const RULE: Rule = Rule {
     name: RuleId::CallCopies,
@@ -22,12 +20,11 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
     for copy in history.of_kind(Kind::Mention) {
         let Some(call) = history.partner(copy).filter(|call| call.id != copy.id) else { continue };
         let unclaimed = history.results().filter(|result| result.link == Link::None);
-        let orphans: &FxHashSet<_> =
+        let orphans: &Names =
             orphans.get_or_insert_with(|| unclaimed.map(|result| result.id.clone()).collect());
         // The id that has a result is the right one.
-        let is_copy_right = call.link == Link::None
-            && !copy.id.is_empty()
-            && (call.id.is_empty() || orphans.contains(&copy.id));
+        let is_copy_right =
+            call.link == Link::None && !copy.id.is_empty() && (call.id.is_empty() || orphans.has(&copy.id));
         let (right, wrong) = if is_copy_right { (copy, call) } else { (call, copy) };
         findings
             .add(copy.json, format!("The call {} has the id {} in `content`.", call.label(), code(&copy.id)))

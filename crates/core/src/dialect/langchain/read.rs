@@ -1,8 +1,6 @@
 //! Recognises and reads messages. With Claude a call is stored twice, in `content` and in `tool_calls`.
 
-use std::{borrow::Cow, cell::OnceCell};
-
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::OnceCell;
 
 use super::{
     form::{Form, fields, speaker},
@@ -14,6 +12,7 @@ use crate::{
     input::{is_typed_message, message_list, message_type},
     json::{Document, Json, Key, Shape},
     models::Support,
+    names::Names,
 };
 
 const fn conventions(writer: &'static Messages) -> Conventions {
@@ -75,7 +74,7 @@ struct Reader<'a> {
     /// The calls in `invalid_tool_calls` alone, which only some versions send.
     unparsed: Vec<usize>,
     /// The ids of all results.
-    answered: OnceCell<FxHashSet<Cow<'a, str>>>,
+    answered: OnceCell<Names<'a>>,
 }
 
 impl<'a> Reader<'a> {
@@ -96,8 +95,9 @@ impl<'a> Reader<'a> {
             "system" | "developer" => (Role::System, true),
             other => (Role::nearest(other), false),
         };
-        self.builder
-            .add_message(Message { has_foreign_role: !is_known, ..Message::new(json, role, content) });
+        // No other rule is to touch a message whose class is unknown.
+let content = content.filter(|_| is_known);
+self.builder.add_message(Message { has_foreign_role: !is_known, ..Message::new(json, role, content) });
         if kind == "tool" && json.is(Shape::Object) {
             let mut result = Block::new(json, Kind::Result, content).with_fields(fields);
             result.is_error = fields.text(Key::Status) == "error";
@@ -160,10 +160,8 @@ impl<'a> Reader<'a> {
             let mut place =
                 Some(next).filter(|&next| self.listed.get(next).is_some_and(|(call, _)| call.id == copy.id));
             if place.is_none() {
-                let places =
-                    self.listed.iter().enumerate().rev().map(|(place, (call, _))| (call.id.clone(), place));
-                place =
-                    by_id.get_or_insert_with(|| places.collect::<FxHashMap<_, _>>()).get(&copy.id).copied();
+                let ids = self.listed.iter().map(|(call, _)| call.id.clone());
+                place = by_id.get_or_insert_with(|| ids.collect::<Names>()).get(&copy.id);
             }
             match place.filter(|&place| !self.listed[place].1) {
                 Some(place) => {
@@ -194,7 +192,7 @@ impl<'a> Reader<'a> {
     fn is_same_call(&self, copy: &Block, call: &Block) -> bool {
         let all_answered =
             || self.builder.list().items().map(|message| fields(message).text(Key::ToolCallId)).collect();
-        let is_answered = |block: &Block| self.answered.get_or_init(all_answered).contains(&*block.id);
+        let is_answered = |block: &Block| self.answered.get_or_init(all_answered).has(&block.id);
         let has_same_input = || copy.content().map(Json::compact) == call.content().map(Json::compact);
         call.kind == Kind::Call
             && copy.name() == call.name()

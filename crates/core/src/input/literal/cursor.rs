@@ -71,7 +71,8 @@ impl<'t> Cursor<'t> {
     pub fn bracketed(&mut self, open: u8, close: u8) -> Result<&'t str, SyntaxError> {
         let (rest, mut depth) = (self.rest(), 0);
         for (index, byte) in rest.bytes().enumerate() {
-            depth += i32::from(byte == open) - i32::from(byte == close);
+            let is_colour = rest.as_bytes()[..index].ends_with(b"\x1b");
+            depth += i32::from(byte == open && !is_colour) - i32::from(byte == close);
             if depth == 0 {
                 self.at += index + 1;
                 return Ok(&rest[..=index]);

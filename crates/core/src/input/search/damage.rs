@@ -59,6 +59,9 @@ pub(in crate::input) fn syntax_error(text: &str, (at, fault): SyntaxError) -> Er
             ErrorCode::Encoding,
             "Found a NUL byte, as in UTF-16 without a byte order mark; save the file as UTF-8".into(),
         ),
+        Fault::Expected(what) if rest.starts_with(['\n', '\r']) => {
+            (ErrorCode::Syntax, format!("Expected {what} but found the end of the line"))
+        }
         Fault::Expected(what) => (ErrorCode::Syntax, format!("Expected {what} but found {found}")),
         Fault::Escape => (ErrorCode::Syntax, format!("Found an invalid escape in a string: {found}")),
         Fault::Control if rest.starts_with(['\n', '\r']) => (

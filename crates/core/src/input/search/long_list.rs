@@ -32,7 +32,7 @@ pub(super) fn long_list(text: &Text, start: usize) -> Option<LongList> {
         }
         while open == b'{' {
             let name_end = value_end(text, at)?;
-            let key = text.get(at + 1..name_end - 1)?.parse::<Key>().ok();
+            let key = Key::named(text.as_bytes().get(at + 1..name_end - 1)?);
             at = next(name_end);
             match value_end(text, at) {
                 _ if key == Some(Key::Messages) => return None,

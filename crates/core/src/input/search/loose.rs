@@ -76,6 +76,9 @@ impl<'s> Loose<'s> {
             None => self.translate(input)?,
         };
         if let Ok(parsed) = &mut found.content {
+            found.range.start =
+                torn.first().map_or(found.range.start, |line| line.start.min(found.range.start));
+            found.range.end = torn.last().map_or(found.range.end, |line| line.end.max(found.range.end));
             parsed.torn = torn;
         }
         Some(found)

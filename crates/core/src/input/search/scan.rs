@@ -290,7 +290,11 @@ impl<'s> Search<'s> {
         if !is_closed && ran_on && !is_limit && self.may_reread(end - first_line_end) {
             // The line broke off, and the reader took the next records for its rest.
             (end, fault) = (first_line_end, (first_line_end - 1, Fault::End));
-        } else if !is_closed && fault.0 == end {
+        } else if !is_closed
+            && !is_limit
+            && fault.1 != Fault::Control
+            && !text[fault.0.min(end)..end].contains([']', '}'])
+        {
             fault.1 = Fault::End;
         }
         // A row that was written after a crash follows the torn one on its line.

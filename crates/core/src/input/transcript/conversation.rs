@@ -2,8 +2,6 @@
 
 use std::{borrow::Cow, mem::take, ops::Range};
 
-use rustc_hash::FxHashMap;
-
 use super::{
     note::{Flaw, Note},
     row::{blocks, call_id, is_reply, is_result, message},
@@ -12,6 +10,7 @@ use super::{
 use crate::{
     json::{Json, Key, New, Shape},
     models::Model,
+    names::Names,
 };
 
 pub(in crate::input) struct Conversation {
@@ -24,11 +23,11 @@ pub(in crate::input) struct Conversation {
 #[inline(never)]
 pub(in crate::input) fn read(lines: &[Json], torn: &[Range<usize>]) -> (Vec<Conversation>, Vec<Note>) {
     let mut notes: Vec<_> = torn.iter().cloned().map(Note::TornLine).collect();
-    let (mut rows, mut seen) = (Vec::with_capacity(lines.len()), FxHashMap::default());
+    let (mut rows, mut seen) = (Vec::with_capacity(lines.len()), Names::default());
     for &line in lines {
         if !line.is(Shape::Object) {
             notes.push(Note::Row(line.id, Flaw::NotARow));
-        } else if line.get(Key::Uuid).is_none() || seen.insert(line.text(Key::Uuid), 0_usize).is_none() {
+        } else if line.get(Key::Uuid).is_none() || seen.add(line.text(Key::Uuid)) {
             rows.push(line);
         }
     }
@@ -50,10 +49,10 @@ fn groups(rows: &[Json], tree: &Tree) -> Vec<Vec<usize>> {
     if spoken().all(|index| rows[index].is_true(Key::IsSidechain)) {
         return vec![spoken().collect()];
     }
-    let (mut groups, mut by_root, roots) = (vec![Vec::new()], FxHashMap::default(), tree.roots());
+    let (mut groups, mut by_root, roots) = (vec![Vec::new()], vec![None; rows.len()], tree.roots());
     for index in spoken() {
         let is_side = rows[index].is_true(Key::IsSidechain);
-        let group = if is_side { *by_root.entry(roots[index]).or_insert(groups.len()) } else { 0 };
+        let group = if is_side { *by_root[roots[index]].get_or_insert(groups.len()) } else { 0 };
         groups.resize(groups.len().max(group + 1), Vec::new());
         groups[group].push(index);
     }
@@ -61,16 +60,19 @@ fn groups(rows: &[Json], tree: &Tree) -> Vec<Vec<usize>> {
 }
 
 fn gather<'a>(rows: &[Json<'a>], group: &[usize], chain: &[usize], is_on_chain: &[bool]) -> Vec<New> {
-    let mut replies: FxHashMap<Cow<str>, Vec<Json>> = FxHashMap::default();
+    let (mut replies, mut reply_places) = (Vec::<Vec<Json>>::new(), Names::default());
     // A result off the chain counts only where the chain has none: the others were rewound.
-    let mut forked: FxHashMap<Cow<str>, Option<Json>> = FxHashMap::default();
+    let (mut forked, mut forked_places) = (Vec::new(), Names::default());
     for &index in group {
         if let Some(id) = message(rows[index]).and_then(reply_id) {
-            replies.entry(id).or_default().extend(blocks(rows[index]));
+            let place = reply_places.place_of(id, replies.len());
+            replies.resize(replies.len().max(place + 1), Vec::new());
+            replies[place].extend(blocks(rows[index]));
         }
         for block in blocks(rows[index]).filter(|&block| is_result(block)) {
-            let found = forked.entry(block.text(Key::ToolUseId)).or_insert(Some(block));
-            *found = found.filter(|_| !is_on_chain[index]);
+            let place = forked_places.place_of(block.text(Key::ToolUseId), forked.len());
+            forked.resize(forked.len().max(place + 1), Some(block));
+            forked[place] = forked[place].filter(|_| !is_on_chain[index]);
         }
     }
 
@@ -82,10 +84,17 @@ fn gather<'a>(rows: &[Json<'a>], group: &[usize], chain: &[usize], is_on_chain: 
         if !is_reply(message) {
             turn.add(role, content);
         } else if let Some(id) = reply_id(message) {
-            let Some(blocks) = replies.remove(&id) else { continue };
+            let blocks = reply_places.get(&id).map(|place| take(&mut replies[place])).unwrap_or_default();
+            if blocks.is_empty() {
+                continue;
+            }
             take(&mut turn).finish(&mut messages);
-            turn.results
-                .extend(blocks.iter().filter_map(|&call| forked.remove(&call_id(call)?)?).map(New::from));
+            turn.results.extend(
+                blocks
+                    .iter()
+                    .filter_map(|&call| forked[forked_places.get(&call_id(call)?)?].take())
+                    .map(New::from),
+            );
             add(&mut messages, role, blocks.into_iter().map(New::from).collect());
         } else {
             take(&mut turn).finish(&mut messages);

@@ -1,21 +1,22 @@
 //! Which row follows which.
 
-use std::{borrow::Cow, ops::Range};
-
-use rustc_hash::FxHashMap;
+use std::ops::Range;
 
 use super::{
     note::{Flaw, Note},
     row::{blocks, call_id, is_reply, is_result, message},
 };
-use crate::json::{Json, Key};
+use crate::{
+    json::{Json, Key},
+    names::Names,
+};
 
 pub(super) struct Tree<'r, 'a> {
     rows: &'r [Json<'a>],
-    by_uuid: FxHashMap<Cow<'a, str>, usize>,
+    by_uuid: Names<'a>,
     parents: Vec<Option<usize>>,
-    /// The last row that each compaction kept, by the row that those follow.
-    kept_after: FxHashMap<usize, usize>,
+    /// For each row, the last of the rows that a compaction kept after it, or else itself.
+    last_from: Vec<usize>,
 }
 
 /// What a row whose parent is lost may follow instead.
@@ -28,27 +29,23 @@ struct Recent {
 
 impl<'r, 'a> Tree<'r, 'a> {
     pub fn new(rows: &'r [Json<'a>], torn: &[Range<usize>], notes: &mut Vec<Note>) -> Self {
-        let mut by_uuid = FxHashMap::default();
-        for (index, row) in rows.iter().enumerate() {
-            by_uuid.insert(row.text(Key::Uuid), index);
-        }
-        by_uuid.remove("");
-        let mut tree = Self { rows, by_uuid, parents: Vec::new(), kept_after: FxHashMap::default() };
+        let by_uuid = rows.iter().map(|row| row.text(Key::Uuid)).collect();
+        let mut tree = Self { rows, by_uuid, parents: Vec::new(), last_from: (0..rows.len()).collect() };
         tree.find_parents(torn, notes);
         tree.link_kept_rows();
         tree
     }
 
     fn named(&self, holder: Json, key: Key) -> Option<usize> {
-        self.by_uuid.get(&*holder.text(key)).copied()
+        self.by_uuid.get(&holder.get(key)?.string().filter(|uuid| !uuid.is_empty())?)
     }
 
     /// A lost line must not hide everything before it. Attachments may stand in reverse order, so only a message is
     /// a safe parent. Rows without a `parentUuid` follow the message before.
     fn find_parents(&mut self, torn: &[Range<usize>], notes: &mut Vec<Note>) {
-        let mut answered = FxHashMap::default();
+        let mut answered = Names::default();
         for result in self.rows.iter().flat_map(|&row| blocks(row)).filter(|&block| is_result(block)) {
-            answered.insert(result.text(Key::ToolUseId), 0_usize);
+            answered.add(result.text(Key::ToolUseId));
         }
         let (mut main, mut side) = (Recent::default(), Recent::default());
         for (index, &row) in self.rows.iter().enumerate() {
@@ -83,7 +80,7 @@ impl<'r, 'a> Tree<'r, 'a> {
             {
                 recent.unanswered = None;
             }
-            if blocks(row).filter_map(call_id).any(|id| !answered.contains_key(&id)) {
+            if blocks(row).filter_map(call_id).any(|id| !answered.has(&id)) {
                 recent.unanswered = Some(index);
             }
         }
@@ -100,20 +97,16 @@ impl<'r, 'a> Tree<'r, 'a> {
             if let (Some(head), Some(tail)) =
                 (self.named(segment, Key::HeadUuid), self.named(segment, Key::TailUuid))
             {
-                self.kept_after.insert(anchor, tail);
+                self.last_from[anchor] = tail;
                 heads.push((head, anchor));
             }
         }
         for index in 0..self.parents.len() {
-            self.parents[index] = self.parents[index].map(|parent| self.last_from(parent));
+            self.parents[index] = self.parents[index].map(|parent| self.last_from[parent]);
         }
         for (head, anchor) in heads {
             self.parents[head] = Some(anchor);
         }
-    }
-
-    fn last_from(&self, row: usize) -> usize {
-        self.kept_after.get(&row).copied().unwrap_or(row)
     }
 
     /// For each row, the first of its tree. A parent that comes later is followed in the next round.
@@ -130,7 +123,7 @@ impl<'r, 'a> Tree<'r, 'a> {
     /// The rows from the root to `last`. Each row is on one chain at most.
     pub fn chain(&self, last: usize, is_taken: &mut [bool]) -> Vec<usize> {
         let mut chain = Vec::new();
-        let mut next = Some(self.last_from(last));
+        let mut next = Some(self.last_from[last]);
         while let Some(index) = next.filter(|&index| !is_taken[index]) {
             is_taken[index] = true;
             chain.push(index);

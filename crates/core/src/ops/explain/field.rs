@@ -45,8 +45,10 @@ impl Field {
         if self.path == end {
             return true;
         }
-        let is_of_block = self.is_in_history() && !self.path.starts_with("tool_choice") && !self.path.contains(".source.");
-        end.rsplit(['.', '…']).next() == Some(self.name()) && (self.is_extra || is_of_block || end.contains('…'))
+        let is_of_block =
+            self.is_in_history() && !self.path.starts_with("tool_choice") && !self.path.contains(".source.");
+        end.rsplit(['.', '…']).next() == Some(self.name())
+            && (self.is_extra || is_of_block || end.contains('…'))
     }
 
     pub fn rule(&self) -> RuleId {

@@ -6,7 +6,13 @@ pub(crate) const RULE: Rule = Rule {
     cause: "Text was cut by UTF-16 length in the middle of an emoji. Half of a surrogate pair makes the \
         whole body invalid JSON.",
     help: "Cut text between characters, or call `toWellFormed()` on it.",
-    api_errors: &["no low surrogate", "no high surrogate", "invalid high surrogate", "invalid low surrogate", "body is not valid JSON…surrogate"],
+    api_errors: &[
+        "no low surrogate",
+        "no high surrogate",
+        "invalid high surrogate",
+        "invalid low surrogate",
+        "body is not valid JSON…surrogate",
+    ],
     source: "Public reports",
     example: r#"[
         {"role":"user","content":"What is the weather?"},

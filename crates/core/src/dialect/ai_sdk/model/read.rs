@@ -1,7 +1,5 @@
 //! Recognises and reads model messages.
 
-use rustc_hash::FxHashMap;
-
 use super::write::ModelMessages;
 use crate::{
     dialect::ai_sdk::part,
@@ -9,6 +7,7 @@ use crate::{
     input::message_list,
     json::{Document, Json, Key, Shape},
     models::Support,
+    names::Names,
 };
 
 static CONVENTIONS: Conventions = Conventions {
@@ -34,7 +33,7 @@ pub(super) fn detect(document: &Document, _model: &str) -> bool {
 
 pub(super) fn read<'a>(document: &'a Document<'a>, setting: &Setting) -> History<'a> {
     let mut builder = Builder::new(document, &CONVENTIONS, &document.root().text(Key::Model), setting);
-    let mut server_ids = FxHashMap::default();
+    let mut server_ids = Names::default();
     for json in builder.list().items() {
         let content = json.get(Key::Content);
         let name = json.text(Key::Role);
@@ -47,11 +46,8 @@ pub(super) fn read<'a>(document: &'a Document<'a>, setting: &Setting) -> History
         for part in content.into_iter().flat_map(Json::items) {
             let mut block = read_part(part);
             if block.kind == Kind::ServerCall {
-                server_ids.insert(block.id.clone(), builder.next_index());
-            } else if block.kind == Kind::Result
-                && role == Role::Assistant
-                && server_ids.contains_key(&block.id)
-            {
+                server_ids.add(block.id.clone());
+            } else if block.kind == Kind::Result && role == Role::Assistant && server_ids.has(&block.id) {
                 block.kind = Kind::ServerResult;
             }
             builder.add_block(block);
@@ -92,21 +88,21 @@ fn result(json: Json<'_>) -> Block<'_> {
 
 /// Links approvals to their calls. The SDK runs or denies the calls whose responses are in the last message.
 fn follow_approvals(history: &mut History) {
-    let (mut calls, mut requests) = (FxHashMap::default(), FxHashMap::default());
+    let (mut calls, mut requests) = (Names::default(), Names::default());
     let (mut mentions, mut settled) = (Vec::new(), Vec::new());
     let last_said = history.last_said();
     for block in &history.blocks {
         if matches!(block.kind, Kind::Call | Kind::ServerCall) {
-            calls.insert(block.id.clone(), block.index);
+            calls.set(block.id.clone(), block.index);
         } else if block.kind == Kind::Mention {
             let approval = block.json.text(Key::ApprovalId);
             let is_request = block.type_name() == "tool-approval-request";
             let known = if is_request { calls.get(&block.id) } else { requests.get(&approval) };
-            let Some(&call) = known else { continue };
+            let Some(call) = known else { continue };
             mentions.push((block.index, call));
             let is_next = history.blocks[call].turn + 1 == block.turn && last_said <= call;
             if is_request {
-                requests.insert(approval, call);
+                requests.set(approval, call);
             } else if is_next && block.message + 1 == history.messages.len() {
                 settled.push(call);
             }

@@ -1,7 +1,10 @@
 use std::{borrow::Cow, rc::Rc};
 
 use crate::dialect::anthropic::prelude::*;
-use crate::json::{Detail, Document, quote};
+use crate::{
+    json::{Detail, Document, quote},
+    names::Names,
+};
 
 pub(crate) const RULE: Rule = Rule {
     name: RuleId::SchemaKeyword,
@@ -129,7 +132,8 @@ fn find_faults<'a>(schema: Json<'a>, path: &mut Vec<Cow<'a, str>>, faults: &mut 
 
 fn is_allowed(takes: Takes, value: Json) -> bool {
     let is_type = |name: Json| name.string().is_some_and(|name| TYPES.contains(&&*name));
-    let number = || value.is(Shape::Number).then(|| value.json().parse::<f64>().ok()).flatten();
+    // A number's spelling tells enough, and spares the download the tables that parsing it takes.
+    let number = || Some(value.json()).filter(|number| value.is(Shape::Number) && !number.starts_with('-'));
     let is_list = value.is(Shape::Array);
     match takes {
         Takes::Schema => is_schema(value),
@@ -141,11 +145,19 @@ fn is_allowed(takes: Takes, value: Json) -> bool {
         Takes::Names => are_different_names(value),
         Takes::List => is_list,
         Takes::Number => value.is(Shape::Number),
-        Takes::Positive => number().is_some_and(|number| number > 0.0),
-        Takes::Count => number().is_some_and(|number| number >= 0.0 && number.trunc() == number),
+        Takes::Positive => number()
+            .is_some_and(|number| number.split(['e', 'E']).next().is_some_and(|digits| !is_zero(digits))),
+        Takes::Count => number().is_some_and(|number| {
+            number.contains(['e', 'E'])
+                || number.split_once('.').is_none_or(|(_, fraction)| is_zero(fraction))
+        }),
         Takes::Text => value.is(Shape::String),
         Takes::Flag => is_flag(value),
     }
+}
+
+fn is_zero(digits: &str) -> bool {
+    digits.bytes().all(|digit| matches!(digit, b'0' | b'.'))
 }
 
 fn is_flag(value: Json) -> bool {
@@ -157,8 +169,8 @@ fn is_schema(value: Json) -> bool {
 }
 
 fn are_different_names(list: Json) -> bool {
-    let mut seen = rustc_hash::FxHashSet::default();
-    list.is(Shape::Array) && list.items().all(|name| name.string().is_some_and(|name| seen.insert(name)))
+    let mut seen = Names::default();
+    list.is(Shape::Array) && list.items().all(|name| name.string().is_some_and(|name| seen.add(name)))
 }
 
 fn member<'a>(schema: Json<'a>, wanted: &str) -> Option<Json<'a>> {
@@ -194,10 +206,10 @@ fn updated(schema: Json) -> String {
     let properties = member(schema, "properties").into_iter().flat_map(Json::entries);
     let flagged =
         properties.filter(|(_, inner)| member(*inner, "required").is_some_and(|flag| flag.is(Shape::True)));
-    let mut seen = rustc_hash::FxHashSet::default();
+    let mut seen = Names::default();
     let required: Vec<_> = listed
         .chain(flagged.map(|(name, _)| quote(&name)))
-        .filter(|name| seen.insert(name.clone()))
+        .filter(|name| seen.add(name.clone().into()))
         .collect();
     if !required.is_empty() {
         members.push(format!("\"required\":[{}]", required.join(",")));
