@@ -20,7 +20,8 @@ export function isLiveMessage(value: unknown): value is LiveMessage {
 export function fieldsOf(message: LiveMessage): Fields {
   const fields: Fields = { type: message._getType() };
   for (const name of Object.keys(message)) {
-    if (!name.startsWith("lc_")) fields[name] = (message as unknown as Fields)[name];
+    const value = (message as unknown as Fields)[name];
+if (value !== undefined && !(name[2] === "_" && name.startsWith("lc"))) fields[name] = value;
   }
   return fields;
 }

@@ -21,7 +21,7 @@ pub(crate) fn find<'a>(document: &'a Document<'a>, dialect: Dialect) -> Option<(
     let rare_keys = [Key::Parts, Key::SdkCallId, Key::SdkToolCalls, Key::ToolInvocations, Key::Data];
     if is_api
         && !rare_keys.into_iter().any(|key| document.keys.has(key))
-        && !messages.nodes().iter().any(|node| node.key == Key::Type && node.word == Word::Other)
+        && !messages.nodes().iter().any(|node| node.key == Key::Type && !node.word.is_of_api())
     {
         return None;
     }
@@ -35,7 +35,7 @@ pub(crate) fn find<'a>(document: &'a Document<'a>, dialect: Dialect) -> Option<(
             continue;
         }
         for block in fields.list(if dialect == Dialect::AiSdkUi { Key::Parts } else { Key::Content }) {
-            if let Some(owner) = owner_of_block(block).filter(is_foreign) {
+            if let Some(owner) = owner_of_block(block, dialect).filter(is_foreign) {
                 return Some((block, refusal(owner, dialect)));
             }
         }
@@ -53,18 +53,20 @@ fn refusal((name, readers): Owner, dialect: Dialect) -> Error {
 
 fn owner_of_message(message: Json) -> Option<Owner> {
     use Dialect::*;
-    if message.get(Key::ToolInvocations).is_some() {
+    let [role, parts, invocations, calls, id] =
+        message.pick([Key::Role, Key::Parts, Key::ToolInvocations, Key::SdkToolCalls, Key::SdkCallId]);
+    if invocations.is_some() {
         return Some(AI_SDK_4);
     }
-    if message.get(Key::SdkToolCalls).or(message.get(Key::SdkCallId)).is_some() {
+    if calls.or(id).is_some() {
         return Some(("a framework with `toolCalls` or `toolCallId` on its messages", &[]));
     }
-    if let Some(parts) = message.get(Key::Parts) {
+    if let Some(parts) = parts {
         let is_typed =
             parts.items().all(|part| part.get(Key::Type).is_some()) && message.text(Key::Role) != "model";
         return Some(if is_typed { ("the AI SDK's UI messages", &[AiSdkUi]) } else { ("Gemini", &[]) });
     }
-    if message.get(Key::Role).is_some() {
+    if role.is_some() {
         return message
             .get(Key::ToolCalls)
             .map(|_| ("OpenAI Chat Completions", &[Anthropic, Openai, Langchain][..]));
@@ -76,14 +78,18 @@ fn owner_of_message(message: Json) -> Option<Owner> {
     (kind.ends_with("_call") || kind.ends_with("_call_output") || kind == "reasoning").then_some(RESPONSES)
 }
 
-fn owner_of_block(block: Json) -> Option<Owner> {
+fn owner_of_block(block: Json, dialect: Dialect) -> Option<Owner> {
     use Dialect::*;
     let Some(tag) = block.get(Key::Type) else {
         let is_converse = block.get(Key::ToolUse).or(block.get(Key::ToolResult)).is_some();
         return is_converse.then_some(("Bedrock Converse", &[Converse, Anthropic]));
     };
+    match (tag.word(), dialect) {
+        (Word::Text | Word::StepStart, _) | (Word::ResultPart, AiSdk) => return None,
+        (Word::ToolUse, Anthropic | Langchain) | (Word::ToolResult, Anthropic) => return None,
+        _ => {}
+    }
     Some(match &*tag.string()? {
-        "text" => return None,
         "tool_use" => ("Anthropic's Messages API", &[Anthropic, Converse, Langchain]),
         "tool_result" => ("Anthropic's Messages API", &[Anthropic, Converse]),
         "tool-call" if block.get(Key::Args).is_some() && block.get(Key::Input).is_none() => AI_SDK_4,

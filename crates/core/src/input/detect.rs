@@ -21,12 +21,12 @@ fn has_speaker(value: Json) -> bool {
 
 /// Whether a value is a message with a `type` in place of a role, as LangChain's are.
 pub(crate) fn is_typed_message(value: Json) -> bool {
-    let fields = value.get(Key::Data).unwrap_or(value);
+    let fields = || value.get(Key::Data).unwrap_or(value);
     match &*value.text(Key::Type) {
         "human" | "ai" => true,
         "constructor" => value.get(Key::Kwargs).is_some_and(has_content),
-        "tool" => fields.get(Key::ToolCallId).is_some(),
-        "system" => has_content(fields) && value.get(Key::Uuid).is_none(),
+        "tool" => fields().get(Key::ToolCallId).is_some(),
+        "system" => has_content(fields()) && value.get(Key::Uuid).is_none(),
         other => other.ends_with("MessageChunk"),
     }
 }

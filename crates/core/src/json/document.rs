@@ -162,10 +162,32 @@ impl<'a> Json<'a> {
     /// A member that is not null.
     #[inline]
     pub fn get(self, key: Key) -> Option<Self> {
-        self.member(key).filter(|value| !value.is(Shape::Null))
+        if self.document.keys.has(key) { self.find_value(key) } else { None }
+    }
+
+    #[inline(never)]
+    fn find_value(self, key: Key) -> Option<Self> {
+        self.children().filter(|child| child.key() == key).last().filter(|value| !value.is(Shape::Null))
+    }
+
+    /// Several members that are not null, in one pass.
+    #[inline(always)]
+    pub fn pick<const N: usize>(self, keys: [Key; N]) -> [Option<Self>; N] {
+        let mut found = [None; N];
+        for member in self.children() {
+            let node = member.node();
+            for (place, &key) in keys.iter().enumerate() {
+                if node.key == key {
+                    found[place] = (node.shape != Shape::Null).then_some(member);
+                    break;
+                }
+            }
+        }
+        found
     }
 
     /// The items of an array member.
+    #[inline(never)]
     pub fn list(self, key: Key) -> Children<'a> {
         self.member(key).map_or(Children { end: 0, ..self.children() }, Self::items)
     }
@@ -175,7 +197,7 @@ impl<'a> Json<'a> {
     }
 
     /// A string member, or `""`.
-    #[inline]
+    #[inline(never)]
     pub fn text(self, key: Key) -> Cow<'a, str> {
         self.member(key).and_then(Self::string).unwrap_or_default()
     }

@@ -19,9 +19,27 @@ pub(crate) enum Word {
     Tool,
     System,
     Function,
+
+    // The frameworks
+    #[strum(serialize = "tool-call")]
+    CallPart,
+    #[strum(serialize = "tool-result")]
+    ResultPart,
+    #[strum(serialize = "step-start")]
+    StepStart,
+    ToolCall,
+    Human,
+    Ai,
+    Constructor,
 }
 
 impl Word {
+    /// Whether it is one of the words that the APIs' own histories are mostly made of.
+    #[inline(always)]
+    pub fn is_of_api(self) -> bool {
+        (Self::User as u8..=Self::Function as u8).contains(&(self as u8))
+    }
+
     /// Byte patterns compare in place, where a parser would make a call for each candidate.
     #[inline(always)]
     pub fn spelled(bytes: &[u8]) -> Self {
@@ -35,6 +53,13 @@ impl Word {
             b"tool" => Self::Tool,
             b"system" => Self::System,
             b"function" => Self::Function,
+            b"tool-call" => Self::CallPart,
+            b"tool-result" => Self::ResultPart,
+            b"step-start" => Self::StepStart,
+            b"tool_call" => Self::ToolCall,
+            b"human" => Self::Human,
+            b"ai" => Self::Ai,
+            b"constructor" => Self::Constructor,
             _ => Self::Other,
         }
     }

@@ -11,7 +11,8 @@ pub(super) fn reasoning(json: Json<'_>, metadata: Key) -> Block<'_> {
     Block::new(json, if is_signed { Kind::Thinking } else { Kind::Other }, json.get(Key::Text))
 }
 
-pub(super) fn call<'a>(json: Json<'a>, input: Option<Json>) -> Block<'a> {
+#[inline(always)]
+pub(super) fn call<'a>(json: Json<'a>, id: Option<Json<'a>>, input: Option<Json>) -> Block<'a> {
     let kind = if json.is_true(Key::ProviderExecuted) { Kind::ServerCall } else { Kind::Call };
-    Block::new(json, kind, input).with_id(json.get(Key::SdkCallId))
+    Block::new(json, kind, input).with_id(id)
 }

@@ -96,16 +96,18 @@ impl<'a> Reader<'a> {
             other => (Role::nearest(other), false),
         };
         // No other rule is to touch a message whose class is unknown.
-let content = content.filter(|_| is_known);
-self.builder.add_message(Message { has_foreign_role: !is_known, ..Message::new(json, role, content) });
+        let content = content.filter(|_| is_known);
+        self.builder
+            .add_message(Message { has_foreign_role: !is_known, ..Message::new(json, role, content) });
         if kind == "tool" && json.is(Shape::Object) {
             let mut result = Block::new(json, Kind::Result, content).with_fields(fields);
             result.is_error = fields.text(Key::Status) == "error";
             result.is_outside_content = true;
-            self.builder.add_block(result.with_id(fields.get(Key::ToolCallId)));
-            return;
+            return self.add(result.with_id(fields.get(Key::ToolCallId)));
         }
-        self.builder.add_string(content);
+        if let Some(text) = content.filter(|content| content.is(Shape::String)) {
+            self.add(Block::new(text, Kind::Text, content));
+        }
         self.blocks.extend(content.into_iter().flat_map(Json::items).map(read_block));
         self.list_calls(fields);
         let first_block = self.builder.next_index();
@@ -128,6 +130,11 @@ self.builder.add_message(Message { has_foreign_role: !is_known, ..Message::new(j
         for block in self.blocks.drain(..).chain(self.listed.drain(..).map(|(call, _)| call)).chain(chunks) {
             self.builder.add_block(block);
         }
+    }
+
+    #[inline(never)]
+    fn add(&mut self, block: Block<'a>) {
+        self.builder.add_block(block);
     }
 
     fn list_calls(&mut self, fields: Json<'a>) {
@@ -202,12 +209,13 @@ self.builder.add_message(Message { has_foreign_role: !is_known, ..Message::new(j
     }
 }
 
+#[inline(never)]
 fn read_call(json: Json<'_>, kind: Kind) -> Block<'_> {
-    Block::new(json, kind, json.get(Key::Args).or(json.get(Key::Input)))
-        .with_id(json.get(Key::Id))
-        .with_name(json.get(Key::Name))
+    let [id, name, args, input] = json.pick([Key::Id, Key::Name, Key::Args, Key::Input]);
+    Block::new(json, kind, args.or(input)).with_id(id).with_name(name)
 }
 
+#[inline(never)]
 fn read_block(json: Json<'_>) -> Block<'_> {
     match &*json.text(Key::Type) {
         "text" => Block::new(json, Kind::Text, json.get(Key::Text)),

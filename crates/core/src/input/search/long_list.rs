@@ -35,7 +35,7 @@ pub(super) fn long_list(text: &Text, start: usize) -> Option<LongList> {
             let key = Key::named(text.as_bytes().get(at + 1..name_end - 1)?);
             at = next(name_end);
             match value_end(text, at) {
-                _ if key == Some(Key::Messages) => return None,
+                _ if matches!(key, Some(Key::Messages | Key::ParentUuid | Key::Uuid)) => return None,
                 Some(end) => {
                     before.push(at);
                     at = next(end);

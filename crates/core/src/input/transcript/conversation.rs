@@ -76,9 +76,14 @@ fn gather<'a>(rows: &[Json<'a>], group: &[usize], chain: &[usize], is_on_chain: 
         }
     }
 
+    let mut strays = strays(rows, group, chain, is_on_chain).into_iter().peekable();
     let mut messages = Vec::new();
     let mut turn = UserTurn::default();
-    for message in chain.iter().filter_map(|&index| message(rows[index])) {
+    for &index in chain {
+        while let Some((_, result)) = strays.next_if(|(row, _)| *row < index) {
+            turn.results.push(result.into());
+        }
+        let Some(message) = message(rows[index]) else { continue };
         let Some(content) = message.get(Key::Content) else { continue };
         let role = message.get(Key::Role).map_or(New::from("user"), New::from);
         if !is_reply(message) {
@@ -103,6 +108,24 @@ fn gather<'a>(rows: &[Json<'a>], group: &[usize], chain: &[usize], is_on_chain: 
     }
     turn.finish(&mut messages);
     messages
+}
+
+/// The results off the chain whose calls are in no row, with their rows. Nothing else would bring them back.
+fn strays<'a>(
+    rows: &[Json<'a>],
+    group: &[usize],
+    chain: &[usize],
+    is_on_chain: &[bool],
+) -> Vec<(usize, Json<'a>)> {
+    let all_blocks = || group.iter().flat_map(|&index| blocks(rows[index]).map(move |block| (index, block)));
+    let calls: Names = all_blocks().filter_map(|(_, block)| call_id(block)).collect();
+    let is_stray = |&(index, block): &(usize, Json)| {
+        !is_on_chain[index]
+            && Some(&index) > chain.first()
+            && is_result(block)
+            && !calls.has(&block.text(Key::ToolUseId))
+    };
+    all_blocks().filter(is_stray).collect()
 }
 
 /// The user rows between two replies. Results that have rows of their own go first, in one message.

@@ -47,6 +47,7 @@ impl<'r, 'a> Tree<'r, 'a> {
         for result in self.rows.iter().flat_map(|&row| blocks(row)).filter(|&block| is_result(block)) {
             answered.add(result.text(Key::ToolUseId));
         }
+        let mut lost = Names::default();
         let (mut main, mut side) = (Recent::default(), Recent::default());
         for (index, &row) in self.rows.iter().enumerate() {
             let is_side = row.is_true(Key::IsSidechain);
@@ -56,12 +57,15 @@ impl<'r, 'a> Tree<'r, 'a> {
                 (Some(_), Some(parent)) => Some(parent),
                 (Some(name), None) if name.string().is_none() => None,
                 (Some(_), None) => {
+                    let is_new = lost.add(row.text(Key::ParentUuid));
+                    let soon_after = self.rows[(index + 1).min(self.rows.len() - 1)];
                     let unanswered = recent.unanswered.take();
                     // The rows of sub-agents that work at once are interleaved.
                     let parent = unanswered.filter(|_| is_side).or(recent.spoken);
                     if let Some(parent) = parent.map(|parent| self.rows[parent])
+                        && is_new
                         && unanswered.is_none()
-                        && !is_torn_between(torn, parent, row)
+                        && !is_torn_between(torn, parent, soon_after)
                     {
                         notes.push(Note::Row(row.id, Flaw::LostParent(parent.id)));
                     }

@@ -5,7 +5,7 @@ use crate::{
     dialect::ai_sdk::part,
     history::{Block, Builder, Conventions, History, Kind, Message, Results, Role, Setting},
     input::message_list,
-    json::{Document, Json, Key, Shape},
+    json::{Document, Json, Key, Shape, Word},
     models::Support,
     names::Names,
 };
@@ -62,28 +62,32 @@ pub(super) fn read<'a>(document: &'a Document<'a>, setting: &Setting) -> History
 
 #[inline]
 fn read_part(json: Json<'_>) -> Block<'_> {
-    match &*json.text(Key::Type) {
-        "text" => Block::new(json, Kind::Text, json.get(Key::Text)),
-        "tool-call" => part::call(json, json.get(Key::Input)).with_name(json.get(Key::SdkToolName)),
-        "tool-result" => result(json),
-        "reasoning" => part::reasoning(json, Key::ProviderOptions),
-        "tool-approval-request" | "tool-approval-response" => {
-            Block::new(json, Kind::Mention, None).with_id(json.get(Key::SdkCallId))
-        }
-        "" => Block::new(json, Kind::Malformed, None),
-        _ => Block::new(json, Kind::Other, None),
+    let [tag, text, id, name, input, output] =
+        json.pick([Key::Type, Key::Text, Key::SdkCallId, Key::SdkToolName, Key::Input, Key::Output]);
+    match tag.map(Json::word) {
+        Some(Word::Text) => Block::new(json, Kind::Text, text),
+        Some(Word::CallPart) => part::call(json, id, input).with_name(name),
+        Some(Word::ResultPart) => result(json, output).with_id(id).with_name(name),
+        _ => match &*json.text(Key::Type) {
+            "reasoning" => part::reasoning(json, Key::ProviderOptions),
+            "tool-approval-request" | "tool-approval-response" => {
+                Block::new(json, Kind::Mention, None).with_id(id)
+            }
+            "" => Block::new(json, Kind::Malformed, None),
+            _ => Block::new(json, Kind::Other, None),
+        },
     }
 }
 
-fn result(json: Json<'_>) -> Block<'_> {
-    let output = json.get(Key::Output);
-    let kind = output.map(|output| output.text(Key::Type)).unwrap_or_default();
+#[inline]
+fn result<'a>(json: Json<'a>, output: Option<Json<'a>>) -> Block<'a> {
+    let [tag, value] = output.map_or([None; 2], |output| output.pick([Key::Type, Key::Value]));
+    let kind = tag.and_then(Json::string).unwrap_or_default();
     // A list or a string of JSON would pass for content, so it stays in its wrapper.
-    let value = output.and_then(|output| output.get(Key::Value));
     let value = value.filter(|value| !kind.ends_with("json") || value.is(Shape::Object));
-    let mut result = Block::new(json, Kind::Result, value.or(output)).with_name(json.get(Key::SdkToolName));
+    let mut result = Block::new(json, Kind::Result, value.or(output));
     result.is_error = kind.starts_with("error-");
-    result.with_id(json.get(Key::SdkCallId))
+    result
 }
 
 /// Links approvals to their calls. The SDK runs or denies the calls whose responses are in the last message.

@@ -1,5 +1,7 @@
 //! Recognises and reads UI messages. A call that holds its result needs no partner.
 
+use std::borrow::Cow;
+
 use super::write::UiMessages;
 use crate::{
     dialect::ai_sdk::part,
@@ -35,12 +37,12 @@ pub(super) fn read<'a>(document: &'a Document<'a>, setting: &Setting) -> History
             ..Message::new(json, role, json.get(Key::Parts))
         });
         for part in json.list(Key::Parts) {
-            let block = read_part(part, role);
+            let (block, state) = read_part(part, role);
             if block.kind == Kind::Step || role != Role::Assistant || builder.is_message_empty() {
                 approved.clear();
             }
             if matches!(block.kind, Kind::Call | Kind::ServerCall) {
-                match &*part.text(Key::State) {
+                match &*state {
                     "approval-responded" if is_approved(part) => approved.push(builder.next_index()),
                     "output-available" | "output-error" | "output-denied" | "approval-responded" => {
                         settled.push(builder.next_index());
@@ -64,21 +66,24 @@ fn is_approved(part: Json) -> bool {
         .is_some_and(|answer| answer.is(Shape::False))
 }
 
+/// The block, and its state.
 #[inline]
-fn read_part(json: Json<'_>, role: Role) -> Block<'_> {
-    match &*json.text(Key::Type) {
-        "text" => Block::new(json, Kind::Text, json.get(Key::Text)),
+fn read_part(json: Json<'_>, role: Role) -> (Block<'_>, Cow<'_, str>) {
+    let [tag, text, id, state, input] =
+        json.pick([Key::Type, Key::Text, Key::SdkCallId, Key::State, Key::Input]);
+    let state = state.and_then(Json::string).unwrap_or_default();
+    let block = match &*tag.and_then(Json::string).unwrap_or_default() {
+        "text" => Block::new(json, Kind::Text, text),
         "step-start" => Block::new(json, Kind::Step, None),
         "reasoning" if role == Role::Assistant => part::reasoning(json, Key::ProviderMetadata),
         "" => Block::new(json, Kind::Malformed, None),
         // The SDK sends no call whose input never arrived, and none that is not in a reply.
-        _ if role != Role::Assistant || json.text(Key::State) == "input-streaming" => {
-            Block::new(json, Kind::Other, None)
-        }
+        _ if role != Role::Assistant || state == "input-streaming" => Block::new(json, Kind::Other, None),
         kind if kind.starts_with("tool-") || kind == "dynamic-tool" => {
-            let call = part::call(json, json.get(Key::Input).or(json.get(Key::RawInput)));
-            call.with_name(json.get(Key::SdkToolName).or(json.get(Key::Type)))
+            let call = part::call(json, id, input.or_else(|| json.get(Key::RawInput)));
+            call.with_name(json.get(Key::SdkToolName).or(tag))
         }
         _ => Block::new(json, Kind::Other, None),
-    }
+    };
+    (block, state)
 }
