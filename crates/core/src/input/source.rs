@@ -123,8 +123,25 @@ impl<'s> Source<'s> {
         };
         if let Some(transcript) = &mut main.transcript {
             (transcript.notes, transcript.sides) = (notes, sources.collect());
+            let mut cursor = main.start;
+            for side in &mut transcript.sides {
+                side.start_at_first_row(&mut cursor);
+            }
         }
         Ok(main)
+    }
+
+    /// Moves `cursor` on to where this conversation starts, so that the spans of many cost one pass.
+    fn start_at_first_row(&mut self, cursor: &mut Cursor) {
+        let own = self.document.nodes.iter().filter(|node| node.flags & flag::FRESH == 0);
+        let first = own
+            .map(|node| node.start as usize)
+            .min()
+            .filter(|_| self.offsets.is_none() && !self.page.is_objects());
+        if let Some(first) = first.filter(|&first| first >= cursor.byte) {
+            cursor.advance(&self.page.text, first);
+            self.start = *cursor;
+        }
     }
 
     pub fn is_transcript(&self) -> bool {
