@@ -13,6 +13,8 @@ export const wasmEnvironment = () => ({
   ...process.env,
   CARGO_ENCODED_RUSTFLAGS: [
     "-Ctarget-feature=+simd128",
+    // At LLVM's default, the inlining that libraries ask for adds a tenth to the download and no speed.
+    "-Cllvm-args=-inlinehint-threshold=50",
     `--remap-path-prefix=${join(process.env.CARGO_HOME ?? join(homedir(), ".cargo"), "registry", "src")}=crates`,
     // Erasing component types makes Leptos compile faster, and smaller.
     "--cfg=erase_components",
@@ -27,6 +29,9 @@ export async function optimise(input, output) {
     "-O2",
     // Engines compile a function when it is first called, so huge ones slow the first result.
     "--one-caller-inline-max-function-size=20",
+    // Alike functions lie together, and so compress better.
+    "--reorder-functions-by-name",
+    "--zero-filled-memory",
     ...features.map((name) => `--enable-${name}`),
   ];
   const hash = createHash("sha256").update(flags.join()).update(readFileSync(input));

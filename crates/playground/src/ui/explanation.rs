@@ -20,8 +20,8 @@ pub fn explained(app: App, explanation: &Explanation) -> AnyView {
                     _ => format!("This error is `{}`.", explanation.rule),
                 },
             ),
-            sentence("", explanation.cause),
-            sentence("", explanation.help),
+            sentence("", &explanation.cause),
+            sentence("", &explanation.help),
             verdict::diagnostics(&explanation.diagnostics, verdict::MOST_LISTED, Some(app)),
         ],
     )
