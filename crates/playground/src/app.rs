@@ -33,6 +33,11 @@ pub struct Selection {
     pub is_from_editor: bool,
 }
 
+/// A text whose spans are to be in the editor's units.
+pub fn from_editor(text: &str) -> Input<'_> {
+    Input::HostText { text, lone_surrogates: &[], original: None }
+}
+
 /// Stores the work. It is told whether that has been edited, or only looked at.
 pub type Saver = Box<dyn FnMut(App, bool) + Send + Sync>;
 
@@ -102,13 +107,8 @@ impl App {
                 .unwrap_or_else(|| conversation.with(|conversation| conversation.history.as_str().into()))
         });
         let judging = Memo::new(move |_| session.with(Judging::of));
-        let inspection = Memo::new(move |_| {
-            inspect(
-                Input::HostText { text: &text.get(), lone_surrogates: &[], original: None },
-                &judging.get().options(),
-            )
-            .map(Arc::new)
-        });
+        let inspection =
+            Memo::new(move |_| inspect(from_editor(&text.get()), &judging.get().options()).map(Arc::new));
         Self {
             session,
             pasted,
@@ -212,6 +212,13 @@ impl App {
             self.show(work);
             self.save(true);
         }
+    }
+
+    /// Selects a part of the history, and brings the editor on screen.
+    pub fn point_at(self, start: usize, end: usize) {
+        self.selection.set(Some(Selection { start, end, is_from_editor: false }));
+        self.is_editing.set(true);
+        self.host().reveal_editor();
     }
 
     pub fn stop_typing(self) {

@@ -12,15 +12,19 @@ pub fn download_name(opened_as: &str, format: Option<Format>) -> &str {
         Some(Format::Jsonl) => "history.jsonl",
         Some(Format::Transcript) => "transcript.jsonl",
         Some(Format::Python) => "history.py",
+        Some(Format::Javascript) => "history.js",
+        Some(Format::Paste) => "history.txt",
+        Some(Format::Log) => "requests.log",
         Some(Format::Curl) => "request.sh",
         Some(_) => "history.json",
     }
 }
 
-/// The name of a file whose text has become plain JSON.
-pub fn as_json(opened_as: &str) -> String {
+/// The name of a file whose text has left this format for plain JSON.
+pub fn as_json(opened_as: &str, format: Format) -> String {
     match opened_as.rsplit_once('.').map_or(opened_as, |(stem, _)| stem) {
         "" => String::new(),
+        stem if format == Format::Log => format!("{stem}.jsonl"),
         stem => format!("{stem}.json"),
     }
 }

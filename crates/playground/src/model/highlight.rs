@@ -1,8 +1,10 @@
 //! Splits JSON, or the code that the playground writes, into pieces to colour.
 
+use super::json::string_length;
+
 /// Each piece is an element to draw, so the rest of a very long text stays plain.
 const MOST_PIECES: usize = 3000;
-const KEYWORDS: &str = "import from const await async new for of in with as return curl";
+const KEYWORDS: &str = "import from const await async new for of in with as return def lambda if curl";
 const CONSTANTS: &str = "true false null True False None";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
@@ -49,15 +51,4 @@ fn first_piece(code: &str) -> (Kind, usize) {
         _ => Kind::Plain,
     };
     (kind, length)
-}
-
-fn string_length(code: &str) -> usize {
-    let mut is_escaped = false;
-    for (at, byte) in code.bytes().enumerate().skip(1) {
-        if byte == b'"' && !is_escaped {
-            return at + 1;
-        }
-        is_escaped = byte == b'\\' && !is_escaped;
-    }
-    code.len()
 }

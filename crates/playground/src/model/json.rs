@@ -20,3 +20,15 @@ pub fn json_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D
     let raw = Box::<RawValue>::deserialize(deserializer)?;
     Ok(serde_json::from_str(raw.get()).unwrap_or_else(|_| raw.get().into()))
 }
+
+/// The length of the string that `code` starts with, quotes included.
+pub fn string_length(code: &str) -> usize {
+    let mut is_escaped = false;
+    for (at, byte) in code.bytes().enumerate().skip(1) {
+        if byte == b'"' && !is_escaped {
+            return at + 1;
+        }
+        is_escaped = byte == b'\\' && !is_escaped;
+    }
+    code.len()
+}

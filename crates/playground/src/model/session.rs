@@ -205,6 +205,7 @@ impl Session {
             shell,
             read_only: _,
             delegates: _,
+            touches_nothing: _,
             called_as: _,
         } in tools
         {

@@ -23,6 +23,9 @@ pub struct Tool {
     /// It is a sub-agent.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub delegates: bool,
+    /// It neither reads nor writes anything that another tool could.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub touches_nothing: bool,
     /// The name that its calls still have, while a name being typed is another tool's.
     #[serde(skip)]
     pub called_as: Option<String>,

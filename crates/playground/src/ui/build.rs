@@ -10,7 +10,7 @@ use toolbatch::{
 use super::{controls::*, numbers::whole_number, tools, verdict};
 use crate::{
     app::App,
-    model::{conversation::opening_request, toolbox_code::toolbox_code},
+    model::{conversation::opening_request, toolbox_code},
 };
 
 pub fn view(app: App) -> AnyView {
@@ -150,28 +150,28 @@ fn choice(app: App) -> AnyView {
 }
 
 fn request(app: App) -> AnyView {
-    /// The last runs the calls as well.
-    const LANGUAGES: [(&str, Option<Language>); 5] = [
-        ("JSON", Some(Language::Json)),
-        ("curl", Some(Language::Curl)),
-        ("TypeScript", Some(Language::Typescript)),
-        ("Python", Some(Language::Python)),
-        ("toolbox", None),
+    const LANGUAGES: [(&str, Language); 4] = [
+        ("JSON", Language::Json),
+        ("curl", Language::Curl),
+        ("TypeScript", Language::Typescript),
+        ("Python", Language::Python),
     ];
-    let (chosen, is_whole) = (RwSignal::new("JSON"), RwSignal::new(false));
-    let language =
-        move || LANGUAGES.iter().find(|(name, _)| *name == chosen.get()).and_then(|(_, language)| *language);
-    let code = move || match language() {
-        None => app.read(toolbox_code),
-        Some(language) if is_whole.get() => snippet(&app.conversation.read().request, language),
-        Some(language) => snippet(&app.read(opening_request).build(), language),
+    let (chosen, runs_calls, is_whole) = (RwSignal::new("JSON"), RwSignal::new(true), RwSignal::new(false));
+    let language = move || {
+        LANGUAGES
+            .iter()
+            .find(|(name, _)| *name == chosen.get())
+            .map_or(Language::Json, |(_, language)| *language)
     };
-    let whole = move || {
-        switch(
-            "With the turns so far",
-            move || is_whole.get(),
-            move || is_whole.update(|is_whole| *is_whole ^= true),
-        )
+    let is_program = move || matches!(language(), Language::Typescript | Language::Python);
+    let code = move || match language() {
+        Language::Typescript if runs_calls.get() => app.read(toolbox_code::typescript),
+        Language::Python if runs_calls.get() => app.read(toolbox_code::python),
+        language if is_whole.get() => snippet(&app.conversation.read().request, language),
+        language => snippet(&app.read(opening_request).build(), language),
+    };
+    let option = |label, is_on: RwSignal<bool>| {
+        switch(label, move || is_on.get(), move || is_on.update(|is_on| *is_on ^= true))
     };
     card(
         "Request",
@@ -186,7 +186,11 @@ fn request(app: App) -> AnyView {
                         move || chosen.get(),
                         move |name| chosen.set(name),
                     ),
-                    when(move || language().is_some(), whole),
+                    when(is_program, move || option("Run the calls with toolbatch", runs_calls)),
+                    when(
+                        move || !(is_program() && runs_calls.get()),
+                        move || option("With the turns so far", is_whole),
+                    ),
                 ],
             ),
             code_block("Request code", code),

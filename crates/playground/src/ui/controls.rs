@@ -126,6 +126,11 @@ pub fn button(label: &'static str, class: &'static str, act: impl Reader<()>) ->
     named_button(label.into(), None, class, Arc::new(act))
 }
 
+/// A button whose label is worked out.
+pub fn text_button(label: String, class: &'static str, act: impl Reader<()>) -> AnyView {
+    named_button(label, None, class, Arc::new(act))
+}
+
 /// A button that shows only a symbol.
 pub fn icon_button(symbol: &'static str, name: String, act: impl Reader<()>) -> AnyView {
     named_button(symbol.into(), Some(name), "icon", Arc::new(act))

@@ -47,8 +47,14 @@ pub fn view(app: App) -> AnyView {
             </div>
         </div>
     };
+    let which = inspected(app, |inspection| match &inspection.log {
+        Some((log, shown)) => {
+            span("muted", format!("Request {}, on line {}", shown + 1, log.entries[*shown].line))
+        }
+        None => nothing(),
+    });
     let hidden = move || row_count() == 0;
-    view! { <div hidden=hidden>{card("Conversation", vec![], vec![sheet.into_any()])}</div> }.into_any()
+    view! { <div hidden=hidden>{card("Conversation", vec![which], vec![sheet.into_any()])}</div> }.into_any()
 }
 
 /// The block that a selection is in, or else the first one in it.

@@ -58,7 +58,7 @@ pub fn view(app: App) -> AnyView {
                 || {
                     sentence(
                         "muted",
-                        "This is the conversation from Build and Run. Clear it, then paste or drop your own: JSON, a Python repr, a curl command, a Claude Code transcript, or only an error line.",
+                        "This is the conversation from Build and Run. Clear it, then paste or drop your own: JSON from the API or a framework, printed objects, a curl command, a log, a Claude Code transcript, or the API's error.",
                     )
                 },
             ),

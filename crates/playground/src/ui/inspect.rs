@@ -1,22 +1,22 @@
 //! The Inspect view: a history as text and as turns, with its faults and their repair.
 
-use std::sync::Arc;
-
 use leptos::prelude::*;
 use strum::VariantArray;
-use toolbatch::{Dialect, Format, inspect::End};
+use toolbatch::{Dialect, Error, ErrorCode, Format, inspect::End};
 
 use super::{
     controls::*,
     diagram, editor,
-    explanation::{explained, lookup},
+    explanation::{beside_history, explained, lookup},
     inspected::inspected,
-    repair, stats, verdict,
+    log,
+    offer::{Mender, Offer},
+    stats, verdict,
 };
-use crate::{
-    app::App,
-    model::{file_name, proposal::Proposal},
-};
+use crate::{app::App, model::proposal::Proposal};
+
+/// A longer text that cannot be read is no error line.
+const LONGEST_ERROR: usize = 1 << 16;
 
 pub fn embedded(app: App) -> AnyView {
     // The editor is the heaviest part, so an embed loads it only for an edit.
@@ -24,7 +24,7 @@ pub fn embedded(app: App) -> AnyView {
     group(
         "stack",
         vec![
-            findings(app),
+            findings(app, |_, _| None),
             diagram::view(app),
             when(move || is_editing.get(), move || editor::view(app)),
             when(
@@ -40,59 +40,29 @@ pub fn view(app: App) -> AnyView {
         "columns",
         vec![
             group("column", vec![editor::view(app), lookup(app)]),
-            group("column leading", vec![findings(app), diagram::view(app), stats::view(app)]),
+            group(
+                "column leading",
+                vec![
+                    findings(app, Proposal::in_transcript),
+                    log::view(app),
+                    diagram::view(app),
+                    stats::view(app),
+                ],
+            ),
         ],
     )
 }
 
-fn findings(app: App) -> AnyView {
-    let proposal = RwSignal::new(None::<Arc<Proposal>>);
-    effect(move || {
-        app.inspection.track();
-        proposal.set(None);
+fn findings(app: App, mender: Mender) -> AnyView {
+    let offer = Offer::new(app, mender);
+    let banner = inspected(app, |inspection| match &inspection.log {
+        Some((log, _)) => verdict::log_banner(log, &inspection.report),
+        None => verdict::banner(&inspection.report),
     });
-    let propose = move || {
-        let format = app.inspection.get_untracked().map(|inspection| inspection.report.format);
-        proposal.set(
-            format
-                .ok()
-                .and_then(|format| {
-                    Proposal::new(&app.text.get_untracked(), format, &untrack(|| app.options()))
-                })
-                .map(Arc::new),
-        );
-    };
-    let can_repair = move || {
-        proposal.read().is_none()
-            && app.inspection.read().as_ref().is_ok_and(|inspection| {
-                inspection.report.diagnostics.iter().any(|diagnostic| diagnostic.fixable)
-            })
-    };
-    let offer = dynamic(move || {
-        let Some(offered) = proposal.get() else { return nothing() };
-        let applied = offered.clone();
-        let buttons = vec![
-            button("Apply the repair", "primary", move || {
-                app.change(None, |work| {
-                    work.pasted = Some(applied.output.clone());
-                    if applied.converted_from.is_some() {
-                        work.session.file_name = file_name::as_json(&work.session.file_name);
-                    }
-                    // As plain JSON, it would be judged as finished.
-                    if applied.converted_from == Some(Format::Transcript) {
-                        work.session.is_running.get_or_insert(true);
-                    }
-                });
-                app.selection.set(None);
-                app.host().focus("History text");
-            }),
-            button("Cancel", "", move || proposal.set(None)),
-        ];
-        group("item", vec![repair::view(offered), group("row", buttons)])
+    let explanation = inspected(app, move |inspection| {
+        inspection.explanation.as_ref().map_or_else(nothing, |explanation| beside_history(app, explanation))
     });
-    let banner = inspected(app, |inspection| verdict::banner(&inspection.report));
-    let report = dynamic(move || {
-        match &*app.inspection.read() {
+    let report = dynamic(move || match &*app.inspection.read() {
         Ok(inspection) => {
             let inspection = inspection.clone();
             paged("List more", verdict::MOST_LISTED, move |most| {
@@ -100,21 +70,32 @@ fn findings(app: App) -> AnyView {
                 (verdict::diagnostics(found, most, Some(app)), found.len() > most)
             })
         }
-        Err(_) if app.text.read().trim().is_empty() => sentence("muted", "Paste or drop a history, or an error line."),
-        Err(error) => match app.text.with(|text| (text.len() < 1 << 16).then(|| toolbatch::explain(text, None)).flatten()) {
-            Some(explanation) => explained(app, &explanation),
-            None => view! { <div role="status">{sentence("verdict error", &format!("✕ This cannot be read. {}", error.message))}</div> }.into_any(),
-        },
-    }
+        Err(error) => unread(app, error),
     });
     let format = inspected(app, |inspection| {
         span("tag", format!("read as {}", <&str>::from(inspection.report.format)))
     });
     card(
         "Verdict",
-        vec![format, when(can_repair, move || button("Repair…", "primary", propose))],
-        vec![banner, offer, report, group("row", vec![dialect(app), still_running(app)])],
+        vec![format, offer.button()],
+        vec![banner, explanation, offer.view(), report, group("row", vec![dialect(app), still_running(app)])],
     )
+}
+
+/// The text is empty, or only an error line, or a history that is refused, with or without one.
+fn unread(app: App, error: &Error) -> AnyView {
+    let text = app.text.get();
+    if text.trim().is_empty() {
+        return sentence("muted", "Paste or drop a history, a log of requests, or an error line.");
+    }
+    let explanation = if text.len() < LONGEST_ERROR { toolbatch::explain(&text, None) } else { None };
+    match explanation {
+        None => verdict::refusal(error),
+        Some(explanation) if error.code == ErrorCode::NoMessages => explained(app, &explanation, false),
+        Some(explanation) => {
+            group("stack", vec![verdict::refusal(error), explained(app, &explanation, false)])
+        }
+    }
 }
 
 fn dialect(app: App) -> AnyView {

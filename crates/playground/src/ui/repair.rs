@@ -14,16 +14,25 @@ const FIRST_CHANGES: usize = 8;
 const FIRST_LINES: usize = 400;
 
 pub fn view(proposal: Arc<Proposal>) -> AnyView {
-    let conversion = proposal.conversion().map_or_else(nothing, |note| sentence("effect warning", &note));
-    let left = if proposal.leaves_errors {
-        sentence("problem", "Some errors are left, because only you can decide how to fix them.")
-    } else {
-        nothing()
+    let conversion = match proposal.conversion() {
+        Some(note) => sentence("effect warning", &note),
+        None if proposal.keeps_transcript() => sentence(
+            "effect",
+            "No line is added or removed, so Claude Code can resume from the download. Close the session before you replace its file.",
+        ),
+        None => nothing(),
+    };
+    let left = match proposal.leaves_errors {
+        false => nothing(),
+        true if proposal.keeps_transcript() => {
+            sentence("problem", "Some errors are left, because they cannot be fixed inside their lines.")
+        }
+        true => sentence("problem", "Some errors are left, because only you can decide how to fix them."),
     };
     let (before, after) = (proposal.before.clone(), proposal.after.clone());
     let changes = paged("List more changes", FIRST_CHANGES, move |most| {
         let listed = proposal.changes.iter().take(most);
-        let sentences = listed.map(|(path, message)| sentence("", &format!("`{path}` {message}")));
+        let sentences = listed.map(|change| sentence("", change));
         (group("changes", sentences.collect()), proposal.changes.len() > most)
     });
     let lines = paged("Show later changes", FIRST_LINES, move |most| {

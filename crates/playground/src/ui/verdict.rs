@@ -1,10 +1,10 @@
 //! A report and its diagnostics.
 
 use leptos::prelude::*;
-use toolbatch::{Diagnostic, Report, Severity};
+use toolbatch::{Diagnostic, Error, LogReport, Report, Severity};
 
 use super::{controls::*, numbers::count};
-use crate::app::{App, Selection};
+use crate::app::App;
 
 pub const MOST_LISTED: usize = 100;
 
@@ -16,6 +16,26 @@ pub fn banner(report: &Report) -> AnyView {
         (0, warnings) => ("verdict warning", format!("⚠ Accepted, with {}.", count(warnings, "warning"))),
         (errors, _) => ("verdict error", format!("✕ The API would reject this: {}.", count(errors, "error"))),
     };
+    status(class, text)
+}
+
+/// `report` has the faults of all the log's requests.
+pub fn log_banner(log: &LogReport, report: &Report) -> AnyView {
+    match log.entries.iter().filter(|entry| !entry.report.ok).count() {
+        0 => banner(report),
+        faulty => status(
+            "verdict error",
+            format!("✕ Errors in {faulty} of {}.", count(log.entries.len(), "request")),
+        ),
+    }
+}
+
+pub fn refusal(error: &Error) -> AnyView {
+    let words = sentence("verdict error", &format!("✕ This cannot be read. {}", error.message));
+    view! { <div role="status">{words}</div> }.into_any()
+}
+
+fn status(class: &'static str, text: String) -> AnyView {
     view! { <p class=class role="status">{text}</p> }.into_any()
 }
 
@@ -46,31 +66,29 @@ fn item(diagnostic: &Diagnostic, app: Option<App>) -> AnyView {
         Severity::Warning => ("diagnostic warning", "⚠ warning"),
         Severity::Hint => ("diagnostic hint", "hint"),
     };
-    let place = match (app, diagnostic.span) {
-        (Some(app), Some(at)) => {
-            let ends: Vec<_> = [at]
-                .into_iter()
-                .chain(diagnostic.related.iter().filter_map(|place| place.span).take(MOST_LISTED))
-                .collect();
-            let is_selected = move || {
-                app.selection.get().is_some_and(|selection| {
-                    ends.iter().any(|end| (end.start..end.end).contains(&selection.start))
-                })
-            };
-            chip(format!("line {} · {}", at.line, diagnostic.path), is_selected, move || {
-                app.selection.set(Some(Selection { start: at.start, end: at.end, is_from_editor: false }));
-                app.is_editing.set(true);
-                app.host().reveal_editor();
-            })
-        }
-        _ => span("muted mono", &diagnostic.path),
-    };
     group(
         class,
         vec![
-            group("row", vec![span("severity", severity), span("mono", &*diagnostic.rule), place]),
+            group(
+                "row",
+                vec![span("severity", severity), span("mono", &*diagnostic.rule), place(diagnostic, app)],
+            ),
             sentence("", &diagnostic.message),
             sentence("muted", diagnostic.help),
         ],
     )
+}
+
+/// With an `app`, it is a button that leads to the text.
+pub fn place(diagnostic: &Diagnostic, app: Option<App>) -> AnyView {
+    let (Some(app), Some(at)) = (app, diagnostic.span) else { return span("muted mono", &diagnostic.path) };
+    let related = diagnostic.related.iter().filter_map(|place| place.span).take(MOST_LISTED);
+    let ends: Vec<_> = [at].into_iter().chain(related).collect();
+    let is_selected = move || {
+        let Some(selection) = app.selection.get() else { return false };
+        ends.iter().any(|end| (end.start..end.end).contains(&selection.start))
+    };
+    chip(format!("line {} · {}", at.line, diagnostic.path), is_selected, move || {
+        app.point_at(at.start, at.end)
+    })
 }

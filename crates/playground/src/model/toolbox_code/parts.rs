@@ -1,0 +1,96 @@
+//! What the program has in either language.
+
+use toolbatch::{
+    batch::Strategy,
+    request::{Draft, pretty},
+};
+
+use crate::model::{
+    conversation::{opening_request, streamed},
+    json::quoted,
+    session::Session,
+    setup::Tool,
+};
+
+/// A setting's name in TypeScript, its name in Python, and its value as JSON.
+pub struct Setting(pub &'static str, pub &'static str, pub String);
+
+/// Of tools with one name, the first counts.
+pub fn tools(session: &Session) -> Vec<&Tool> {
+    let mut tools: Vec<&Tool> = Vec::new();
+    for tool in &session.tools {
+        if tools.iter().all(|earlier| earlier.name != tool.name) {
+            tools.push(tool);
+        }
+    }
+    tools
+}
+
+/// All but `shell`, which is a function.
+pub fn declarations(tool: &Tool) -> Vec<Setting> {
+    let mut settings = Vec::new();
+    if !tool.description.is_empty() {
+        settings.push(Setting("description", "description", text(&tool.description)));
+    }
+    if tool.shell.is_empty() {
+        if !tool.reads.is_empty() || tool.touches_nothing {
+            settings.push(Setting("reads", "reads", list(&tool.reads)));
+        }
+        if !tool.writes.is_empty() {
+            settings.push(Setting("writes", "writes", list(&tool.writes)));
+        }
+        if tool.read_only {
+            settings.push(Setting("readOnly", "read_only", "true".into()));
+        }
+    }
+    if tool.delegates {
+        settings.push(Setting("delegates", "delegates", "true".into()));
+    }
+    settings
+}
+
+pub fn options(session: &Session) -> Vec<Setting> {
+    let mut options = Vec::new();
+    if session.strategy != Strategy::default() {
+        options.push(Setting("strategy", "strategy", text(session.strategy.into())));
+    }
+    if session.concurrency != Session::default().concurrency {
+        options.push(Setting("concurrency", "concurrency", session.concurrency.to_string()));
+    }
+    if session.stop_on_error {
+        options.push(Setting("stopOnError", "stop_on_error", "true".into()));
+    }
+    if session.streaming && session.eager {
+        options.push(Setting("eager", "eager", "true".into()));
+    }
+    if !session.cwd.is_empty() {
+        options.push(Setting("cwd", "cwd", text(&session.shown_setup().folder())));
+    }
+    options
+}
+
+pub fn output(session: &Session, tool: &Tool) -> String {
+    let mut calls = session.turns.iter().flat_map(|turn| turn.all_calls());
+    text(calls.find(|call| call.name == tool.name).map_or("OK", |call| &call.output))
+}
+
+/// Without the tools, which the loop adds.
+pub fn request(session: &Session) -> String {
+    let request = Draft { tools: Vec::new(), ..opening_request(session) }.build();
+    if session.streaming { streamed(&request) } else { request }
+}
+
+/// A literal that means the same in both languages.
+pub fn text(words: &str) -> String {
+    pretty(&quoted(words))
+}
+
+fn list(fields: &[String]) -> String {
+    format!("[{}]", fields.iter().map(|field| text(field)).collect::<Vec<_>>().join(", "))
+}
+
+/// One member a line, each with its comma.
+pub fn lines(members: &[String], indent: &str) -> String {
+    let line = |member: &String| format!("\n{member},").replace('\n', &format!("\n{indent}"));
+    if members.is_empty() { String::new() } else { members.iter().map(line).collect::<String>() + "\n" }
+}

@@ -1,0 +1,93 @@
+//! The program for the Python package.
+
+use toolbatch::request::pretty;
+
+use super::parts::{Setting, declarations, lines, options, output, request, text, tools};
+use crate::model::{conversation::schema_of, json::string_length, session::Session, setup::Tool};
+
+const INDENT: &str = "    ";
+
+pub fn python(session: &Session) -> String {
+    let tools = tools(session);
+    let has_sub_agents = tools.iter().any(|tool| tool.delegates);
+    let imports = [
+        (has_sub_agents, "Context, "),
+        (true, "Toolbox, "),
+        (!session.toolsets.is_empty(), "Toolset, "),
+        (tools.iter().any(|tool| !tool.shell.is_empty()), "shell, "),
+    ];
+    let imports: String = imports.iter().filter(|(is_used, _)| *is_used).map(|(_, name)| *name).collect();
+    let mut code = if has_sub_agents { "import json\n\n" } else { "" }.to_owned();
+    code += &format!(
+        "from anthropic import Anthropic\nfrom toolbatch import {imports}tool\n\nclient = Anthropic()\n"
+    );
+
+    let mut members = Vec::new();
+    for tool in tools {
+        let name = function_name(tool, &members);
+        code += &function(session, tool, &name);
+        members.push(name);
+    }
+    for toolset in &session.toolsets {
+        members.push(format!("Toolset({}, lambda action, input, context: \"OK\")", text(toolset.name())));
+    }
+    let mut arguments = vec![format!("[{}]", members.join(", "))];
+    arguments.extend(keywords(options(session)));
+    code + &format!(
+        "\n\ntools = Toolbox({})\nrequest = {}\nprint(tools.loop(client, **request).messages[-1])\n",
+        arguments.join(", "),
+        literal(&pretty(&request(session)))
+    )
+}
+
+/// A tool may have any name, so its function's is made of what Python allows, and is no other's.
+fn function_name(tool: &Tool, taken: &[String]) -> String {
+    let mut name = format!("run_{}", tool.name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_"));
+    name.make_ascii_lowercase();
+    while taken.contains(&name) {
+        name.push('_');
+    }
+    name
+}
+
+fn function(session: &Session, tool: &Tool, name: &str) -> String {
+    let mut arguments = vec![format!("name={}", text(&tool.name))];
+    arguments.extend(keywords(declarations(tool)));
+    if !tool.shell.is_empty() {
+        arguments.push(format!("access=shell({})", text(&tool.shell)));
+    }
+    arguments.push(format!("input_schema={}", literal(&pretty(&schema_of(tool)))));
+    let decorator = format!("\n\n@tool({})\n", lines(&arguments, INDENT));
+    if !tool.delegates {
+        return format!("{decorator}def {name}(**input):\n    return {}\n", output(session, tool));
+    }
+    format!(
+        "{decorator}def {name}(_context: Context, **input):\n    \
+        messages = [{{\"role\": \"user\", \"content\": json.dumps(input)}}]\n    \
+        reply = _context.loop(client, model={}, max_tokens={}, messages=messages).reply\n    \
+        return \"\".join(block.text for block in reply.content if block.type == \"text\")\n",
+        text(&session.model),
+        session.token_limit()
+    )
+}
+
+fn keywords(settings: Vec<Setting>) -> impl Iterator<Item = String> {
+    settings.into_iter().map(|Setting(_, name, value)| format!("{name}={}", literal(&value)))
+}
+
+/// Strings are written anew, since Python reads `\/` and a pair of surrogates differently.
+fn literal(mut json: &str) -> String {
+    let mut code = String::new();
+    while !json.is_empty() {
+        let (outside, rest) = json.split_at(json.find('"').unwrap_or(json.len()));
+        code += &outside
+            .replace("true", "True")
+            .replace("false", "False")
+            .replace("null", "None")
+            .replace("  ", INDENT);
+        let string;
+        (string, json) = rest.split_at(string_length(rest));
+        code += &serde_json::from_str::<String>(string).map_or_else(|_| string.into(), |words| text(&words));
+    }
+    code
+}
