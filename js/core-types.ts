@@ -202,6 +202,119 @@ callsPerToolTurn: number,
 widest: number, };
 
 /**
+ * How well a history uses parallel calls.
+ */
+export type Profile = {
+/**
+ * The verdict in words.
+ */
+summary: string,
+/**
+ * The counts.
+ */
+stats: Stats,
+/**
+ * What keeps calls apart.
+ */
+causes: Array<Cause>,
+/**
+ * Turns that could have been one.
+ */
+missed: Array<Missed>,
+/**
+ * Batches that are not safe to run all at once.
+ */
+races: Array<Race>,
+/**
+ * The tools of which nothing is known. Their calls are in neither list.
+ */
+unknownTools: Array<string>, };
+
+/**
+ * A reason for few parallel calls that this history shows.
+ */
+export type Cause = {
+/**
+ * Which it is.
+ */
+cause: CauseId,
+/**
+ * What shows it.
+ */
+evidence: string,
+/**
+ * What to do.
+ */
+fix: string, };
+
+/**
+ * Names a cause.
+ */
+export type CauseId = "split-results" | "switched-off" | "discouraging-prompt" | "silent-prompt";
+
+/**
+ * A run of turns that only read, and whose inputs owe nothing to the results between them.
+ */
+export type Missed = {
+/**
+ * Their places among the replies that have calls, from 0.
+ */
+turns: Array<number>,
+/**
+ * The ids of their calls.
+ */
+calls: Array<string>,
+/**
+ * How many requests one batch could have saved.
+ */
+roundTrips: number,
+/**
+ * How long Claude took over those, where the history has timestamps.
+ */
+seconds?: number,
+/**
+ * The finding in words.
+ */
+message: string,
+/**
+ * Where the first call is.
+ */
+path: string,
+/**
+ * The same in a text.
+ */
+span?: Span, };
+
+/**
+ * A batch that would race if all its calls started at once, as under `Promise.all`.
+ */
+export type Race = {
+/**
+ * Its place among the replies that have calls, from 0.
+ */
+turn: number,
+/**
+ * The ids of the calls that conflict.
+ */
+calls: Array<string>,
+/**
+ * False where that rests on a call that may touch anything, such as `npm test`.
+ */
+certain: boolean,
+/**
+ * The first conflict in words.
+ */
+message: string,
+/**
+ * Where the batch's first call is.
+ */
+path: string,
+/**
+ * The same in a text.
+ */
+span?: Span, };
+
+/**
  * A repaired history.
  */
 export type Repaired = {

@@ -11,6 +11,8 @@ export type * from "./types/messages.js";
 export type * from "./types/run.js";
 export type * from "./types/tools.js";
 export type {
+  Cause,
+  CauseId,
   Change,
   CheckOptions,
   Choice,
@@ -24,10 +26,13 @@ export type {
   Language,
   LogEntry,
   LogReport,
+  Missed,
   Passage,
   Paused,
   Place,
   PlannedCall,
+  Profile,
+  Race,
   Report,
   Rule,
   Severity,
@@ -39,4 +44,5 @@ export type {
 export { ToolbatchError, ToolError } from "./error.js";
 export { check, checkLog, explain, repair, rules, stats, trim } from "./history/index.js";
 export type { HistoryInput, RepairResult, TrimOptions, TrimResult } from "./history/index.js";
+export { profile, type ProfileOptions } from "./profile.js";
 export { buildRequest, snippet, type BuiltRequest, type RequestParts } from "./request.js";

@@ -6,11 +6,18 @@ export interface FileSystem {
   compose(text: string): string;
 }
 
+/** What a bash command touches, as JSON. See `Effects` in `crates/core/src/profile/tools.rs`. */
+export interface Analyser {
+  effects(command: string, folder: string | undefined): string | undefined;
+}
+
 /** What differs between runtimes. Each file in `entry/` fills it in. */
 interface Platform {
   module: WebAssembly.Module | undefined;
   cwd: () => string;
   files: FileSystem;
+  /** Only where its module can be had without a download. */
+  shell?: Analyser;
 }
 
 export const platform: Platform = {

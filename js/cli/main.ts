@@ -3,6 +3,7 @@
 import { isatty } from "node:tty";
 import { ToolbatchError } from "../entry/node.js";
 import { withCore, type Core } from "../instance.js";
+import { platform } from "../platform.js";
 import { InputFile, isFolder, namesIn } from "./files.js";
 import { writeAll } from "./streams.js";
 
@@ -70,7 +71,7 @@ function run(command: Command): number {
 
 try {
   process.exitCode = withCore((core) =>
-    run(new core.Command(joined(process.argv.slice(2)), isatty(0), isatty(1), isatty(2))),
+    run(new core.Command(joined(process.argv.slice(2)), isatty(0), isatty(1), isatty(2), platform.shell)),
   );
 } catch (error) {
   // Core has run out of memory, and can say nothing more.

@@ -1,8 +1,15 @@
 import { invalid } from "../error.js";
 import { stringify } from "../json.js";
-import { utf8 } from "../platform.js";
+import { platform, utf8, type Analyser } from "../platform.js";
 import { plainValue } from "./plain.js";
 import type { Values } from "./values.js";
+
+/** The caller's functions that a job may need. */
+export interface Callbacks {
+  count?: ((message: never) => number) | undefined;
+  /** See `Described` in `crates/core/src/profile/tools.rs`. */
+  describe?: (name: string, input: string, folder: string | undefined) => object | undefined;
+}
 
 /** Answers core's questions. An exception must not unwind through wasm, so it is kept until core returns. */
 export class Host {
@@ -11,7 +18,7 @@ export class Host {
   constructor(
     private readonly input: unknown,
     private readonly values: Values | undefined,
-    private readonly counter: ((message: never) => number) | undefined,
+    private readonly callbacks: Callbacks,
   ) {}
 
   payload(node: number, length: number): Uint8Array {
@@ -33,10 +40,19 @@ export class Host {
 
   count(message: string): number {
     return this.guarded(0, () => {
-      const tokens = this.counter?.(JSON.parse(message) as never);
+      const tokens = this.callbacks.count?.(JSON.parse(message) as never);
       if (typeof tokens === "number" && tokens >= 0) return tokens;
       throw invalid("`count` must return a message's tokens as a number, not a promise.");
     });
+  }
+
+  describe(name: string, input: string, folder: string | undefined): string | undefined {
+    return this.guarded(undefined, () => JSON.stringify(this.callbacks.describe?.(name, input, folder)));
+  }
+
+  shell(): Analyser | undefined {
+    const { shell } = platform;
+    return shell && { effects: (command, folder) => this.guarded(undefined, () => shell.effects(command, folder)) };
   }
 
   get hasFailed(): boolean {

@@ -68,7 +68,7 @@ export function trim<T extends HistoryInput>(input: T, options: TrimOptions<Mess
   const whole = (limit?: number): number | undefined =>
     limit === undefined ? limit : Math.min(Math.floor(limit), 2 ** 32 - 1);
   const budget = { maxMessages: whole(maxMessages), maxBytes: whole(maxBytes), maxTokens: whole(maxTokens) };
-  return perform({ job: "trim", options: optionsOf(options), ...budget }, input, count);
+  return perform({ job: "trim", options: optionsOf(options), ...budget }, input, { count });
 }
 
 /** Says what an API error means, and with the history, where the fault is. */

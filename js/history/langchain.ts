@@ -21,7 +21,7 @@ export function fieldsOf(message: LiveMessage): Fields {
   const fields: Fields = { type: message._getType() };
   for (const name of Object.keys(message)) {
     const value = (message as unknown as Fields)[name];
-if (value !== undefined && !(name[2] === "_" && name.startsWith("lc"))) fields[name] = value;
+    if (value !== undefined && !(name[2] === "_" && name.startsWith("lc"))) fields[name] = value;
   }
   return fields;
 }

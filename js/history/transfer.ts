@@ -4,18 +4,16 @@ import type { Difference } from "../core-types.js";
 import { ToolbatchError } from "../error.js";
 import { withCore, type Core } from "../instance.js";
 import { encoder } from "../platform.js";
-import { Host } from "./host.js";
+import { Host, type Callbacks } from "./host.js";
 import { outliner, type Outline } from "./outline.js";
 import { applyDifference, asBytes } from "./output.js";
 import { Values } from "./values.js";
 
 /** See `Order` in `crates/wasm/src/history.rs`. */
 export interface Order {
-  job: "check" | "log" | "repair" | "trim" | "stats" | "explain" | "guard" | "opening" | "mend";
+  job: "check" | "log" | "repair" | "trim" | "stats" | "profile" | "explain" | "guard" | "opening" | "mend";
   [setting: string]: unknown;
 }
-
-type Count = ((message: never) => number) | undefined;
 
 /** V8 answers this without looking when it stores the string at one byte a character. */
 const BEYOND_LATIN_1 = /[\u0100-\uffff]/;
@@ -34,7 +32,7 @@ class Transfer {
   }
 
   /** Gives what finishes the answer. That may run the caller's code, whose errors are no crash of core. */
-  run(order: Order, input: unknown, count: Count): () => unknown {
+  run(order: Order, input: unknown, callbacks: Callbacks): () => unknown {
     let [form, length, nodeBytes] = ["text", 0, 0];
     let values: Values | undefined;
     const bytes = asBytes(input);
@@ -56,7 +54,7 @@ class Transfer {
       room.set(new Uint8Array(outline.nodes.buffer, 0, nodeBytes));
       room.set(outline.labels, nodeBytes);
     }
-    const host = new Host(input, values, count);
+    const host = new Host(input, values, callbacks);
     let json = "null";
     try {
       json = this.inbox.run(JSON.stringify({ ...order, form, length, nodeBytes }), host);
@@ -119,13 +117,13 @@ class Transfer {
 let idle: Transfer[] = [];
 
 /** Core's answer, with any `output` in the input's form. */
-export function perform<T>(order: Order, input: unknown, count?: Count): T {
+export function perform<T>(order: Order, input: unknown, callbacks: Callbacks = {}): T {
   const transfer = withCore((core) => {
     idle = idle.filter((one) => one.core === core);
     return idle.pop() ?? new Transfer(core);
   });
   try {
-    return withCore(() => transfer.run(order, input, count))() as T;
+    return withCore(() => transfer.run(order, input, callbacks))() as T;
   } finally {
     idle.push(transfer);
   }

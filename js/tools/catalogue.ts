@@ -52,7 +52,7 @@ function serverNumber(server: object | undefined): number | undefined {
   return server && servers.get(server);
 }
 
-function toolEntry(name: string, tool: Tool, options: ToolboxOptions): Entry {
+export function toolEntry(name: string, tool: Tool, options: ToolboxOptions): Entry {
   const label = JSON.stringify(name);
   if (typeof tool?.run !== "function") throw invalid(`The tool ${label} needs a \`run\` function.`);
   for (const resources of [tool.reads, tool.writes]) {

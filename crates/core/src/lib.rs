@@ -41,6 +41,7 @@ mod names;
 mod ops;
 mod options;
 mod order;
+pub mod profile;
 pub mod request;
 mod rules;
 mod run;
@@ -70,6 +71,7 @@ pub use ops::{
     trim::{Budget, TokenCounter, Trimmed, trim},
 };
 pub use options::{Dialect, Endpoint, Options};
+pub use profile::profile;
 pub use rules::{Rule, RuleId, Severity};
 #[cfg(feature = "tasks")]
 pub use tasks::{Approval, Finished, LoopError, PendingCall, Ran, RunOptions, Tool, ToolError, Toolbox};

@@ -25,3 +25,8 @@ pub(crate) fn list(items: &[String]) -> String {
         _ => format!("{} and {} more", items[..LONGEST_LIST].join(", "), items.len() - LONGEST_LIST),
     }
 }
+
+/// "1 call" or "2 calls".
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -3,6 +3,8 @@
 use toolbatch::command::{self, Action, Event, FileFacts, Terminals};
 use wasm_bindgen::prelude::*;
 
+use crate::shell::Analyser;
+
 /// Lists of names cross as one text, with this after each. No argument or file name can hold it.
 const END_OF_NAME: char = '\0';
 
@@ -22,8 +24,9 @@ pub struct Command {
 #[wasm_bindgen]
 impl Command {
     #[wasm_bindgen(constructor)]
-    pub fn new(words: &str, stdin: bool, stdout: bool, stderr: bool) -> Self {
-        let machine = command::Command::new(&names(words), Terminals { stdin, stdout, stderr });
+    pub fn new(words: &str, stdin: bool, stdout: bool, stderr: bool, shell: Analyser) -> Self {
+        let machine = command::Command::new(&names(words), Terminals { stdin, stdout, stderr })
+            .with_shell(Box::new(move |command, folder| shell.effects(command, folder)));
         Self { machine, path: None, bytes: Vec::new(), status: 0 }
     }
 

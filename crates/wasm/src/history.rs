@@ -10,10 +10,11 @@ use toolbatch::{
         guard::{self, Guard},
         mend_request,
     },
+    profile::{Shell, Tools},
 };
 use wasm_bindgen::prelude::*;
 
-use crate::{Thrown, read, throw, write};
+use crate::{Thrown, read, shell::Analyser, throw, write};
 
 #[wasm_bindgen]
 extern "C" {
@@ -28,6 +29,10 @@ extern "C" {
     fn original(this: &Host, start: usize, end: usize) -> Vec<u8>;
     #[wasm_bindgen(method)]
     fn count(this: &Host, message: &str) -> f64;
+    #[wasm_bindgen(method)]
+    fn describe(this: &Host, name: &str, input: &str, folder: Option<&str>) -> Option<String>;
+    #[wasm_bindgen(method)]
+    fn shell(this: &Host) -> Option<Analyser>;
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]
@@ -77,6 +82,7 @@ enum Job {
     Repair,
     Trim,
     Stats,
+    Profile,
     Explain,
     Guard,
     Opening,
@@ -156,6 +162,20 @@ fn perform(order: &Order, input: Input, host: &Host) -> Result<String, Error> {
             Some(error) => toolbatch::explain_in(error, input, options),
             None => toolbatch::explain_paste(input, options),
         }),
+        Job::Profile => {
+            let describe = |name: &str, input: &str, folder: Option<&str>| {
+                serde_json::from_str(&host.describe(name, input, folder)?).ok()
+            };
+            let analyse = host
+                .shell()
+                .map(|shell| move |command: &str, folder: Option<&str>| shell.effects(command, folder));
+            let shell = analyse.as_ref().map(|analyse| analyse as &Shell);
+            write(&toolbatch::profile(
+                input,
+                options,
+                &Tools { declared: &[], shell, host: Some(&describe) },
+            )?)
+        }
         Job::Opening => write(&Opening::read(input)?),
         Job::Mend => format!("{{\"output\":{}}}", write(&mend_request(input)?)),
         Job::Guard => {

@@ -4,6 +4,7 @@
 mod command;
 mod history;
 mod machine;
+mod shell;
 
 use serde::{Serialize, de::DeserializeOwned};
 use toolbatch::{

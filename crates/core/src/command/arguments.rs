@@ -10,12 +10,14 @@ Usage:
   toolbatch check [FILE...]        list the faults in each history, log or folder
   toolbatch repair [FILE]          print the repaired history; list changes on standard error
   toolbatch explain [ERROR] [FILE] say what an API error means, and where it is in FILE
+  toolbatch profile [FILE]         list missed batches, races, and causes of few parallel calls
 
 With no FILE or ERROR, or with "-", standard input is read.
 
 Options:
   --json             print JSON instead of text
   --write            repair: replace the file instead of printing it
+  --tools FILE       profile: what your own tools read and write, as JSON
   --model ID         the model, for a history that names none
   --endpoint strict  judge for gateways that do not merge turns
   --dialect NAME     whose rules apply; by default the history's shape decides
@@ -32,6 +34,8 @@ pub(super) struct Arguments {
     pub words: Vec<String>,
     pub json: bool,
     pub write: bool,
+    /// The file that declares tools.
+    pub tools: Option<String>,
     pub help: bool,
     pub version: bool,
     pub options: Options,
@@ -62,6 +66,7 @@ impl Arguments {
                 "--closed" => is_closed = true,
                 "-h" | "--help" => read.help = true,
                 "-v" | "--version" => read.version = true,
+                "--tools" => read.tools = Some(value()?.into()),
                 "--model" => read.options.model = Some(value()?.into()),
                 "--endpoint" => read.options.endpoint = Some(choice(name, value()?)?),
                 "--dialect" => read.options.dialect = Some(choice(name, value()?)?),

@@ -6,13 +6,14 @@ use super::{
     arguments::Arguments,
     console::{Console, Status},
     job::{File, Job, Replacement, Started},
-    render::{self, counted, display_name, indented, json, json_of_file},
+    render::{self, display_name, indented, json, json_of_file},
 };
 use crate::{
     Error, ErrorCode, Input, LogEntry, Options, Report, RuleId, Totals,
     input::{Entry, LogStream, Window, mentions_history, too_large},
     json::quote,
     ops::subject::{Reading, Request},
+    wording::counted,
 };
 
 pub(super) fn start(arguments: Arguments) -> Started {

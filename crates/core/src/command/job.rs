@@ -1,7 +1,7 @@
 //! What each subcommand supplies.
 
 use super::{console::Console, protocol::FileFacts};
-use crate::{Error, input::too_large, limits::MAX_BYTES};
+use crate::{Error, input::too_large, limits::MAX_BYTES, profile::Shell};
 
 /// An input that is being read.
 #[derive(Default)]
@@ -26,6 +26,8 @@ pub(super) trait Job {
     fn takes_folders(&self) -> bool {
         false
     }
+
+    fn use_shell(&mut self, _shell: Box<Shell<'static>>) {}
 
     fn read(&mut self, file: &mut File, bytes: &[u8], _console: &mut Console) -> Result<(), Error> {
         if file.bytes.len() + bytes.len() > MAX_BYTES || file.facts.size > MAX_BYTES as u64 {

@@ -7,16 +7,21 @@ use super::{
     explain,
     folder::paths_in,
     job::{File, Job, Replacement, Started},
+    profile,
     protocol::{Action, Event, Terminals},
     repair,
 };
-use crate::{Error, ErrorCode};
+use crate::{Error, ErrorCode, profile::Shell};
 
 /// Starts a subcommand, or says what is wrong with its arguments.
 type Start = fn(Arguments) -> Started;
 
-const SUBCOMMANDS: [(&str, Start); 3] =
-    [("check", check::start), ("repair", repair::start), ("explain", explain::start)];
+const SUBCOMMANDS: [(&str, Start); 4] = [
+    ("check", check::start),
+    ("repair", repair::start),
+    ("explain", explain::start),
+    ("profile", profile::start),
+];
 
 const MEGABYTE: u64 = 1_000_000;
 /// Progress is shown each time that this many more bytes have been read, or files opened.
@@ -57,6 +62,14 @@ impl Command {
             bytes_read: 0,
             files_opened: 0,
         }
+    }
+
+    /// Lets `profile` tell what bash commands touch.
+    pub fn with_shell(mut self, shell: Box<Shell<'static>>) -> Self {
+        if let Some(job) = &mut self.job {
+            job.use_shell(shell);
+        }
+        self
     }
 
     /// What to do next.
@@ -191,7 +204,12 @@ fn start(words: &[String], console: &mut Console) -> Option<(Box<dyn Job>, Vec<S
         console.fail(&format!("there is no command \"{name}\"; see toolbatch --help"));
         return None;
     };
-    let started =
-        if arguments.write && name != "repair" { Err("--write goes with repair") } else { start(arguments) };
+    let started = if arguments.write && name != "repair" {
+        Err("--write goes with repair")
+    } else if arguments.tools.is_some() && name != "profile" {
+        Err("--tools goes with profile")
+    } else {
+        start(arguments)
+    };
     started.map_err(|reason| console.fail(reason)).ok()
 }

@@ -28,6 +28,7 @@ mod explain;
 mod folder;
 mod job;
 mod machine;
+mod profile;
 mod protocol;
 mod render;
 mod repair;

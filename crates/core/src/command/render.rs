@@ -2,7 +2,9 @@
 
 use std::fmt::Write;
 
-use crate::{Change, Diagnostic, Report, Severity, Span, Stats, Totals, json::quote, request::pretty};
+use crate::{
+    Change, Diagnostic, Report, Severity, Span, Stats, Totals, json::quote, request::pretty, wording::counted,
+};
 
 const EXCERPT_LENGTH: usize = 100;
 const MOST_RELATED: usize = 3;
@@ -84,10 +86,6 @@ fn excerpt(bytes: &[u8], span: Span) -> String {
     let line = printable(&lines.join(" "));
     let shown: String = line.chars().take(EXCERPT_LENGTH).collect();
     if shown.len() < line.len() || end < span.end { shown + "…" } else { shown }
-}
-
-pub(super) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// The last line about one history.

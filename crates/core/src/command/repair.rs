@@ -5,7 +5,7 @@ use super::{
     console::Console,
     job::{File, Job, Replacement, Started},
     protocol::FileFacts,
-    render::{self, counted, display_name, indented, json, printable},
+    render::{self, display_name, indented, json, printable},
 };
 use crate::{
     Error, ErrorCode, Input, Repaired, Severity,
@@ -15,6 +15,7 @@ use crate::{
         repair::{Policy, repair_reading},
         subject::Reading,
     },
+    wording::counted,
 };
 
 pub(super) fn start(arguments: Arguments) -> Started {

@@ -7,8 +7,8 @@ use super::{
     subject::{Reading, Subject},
 };
 use crate::{
-    Dialect, Error, ErrorCode, Explanation, Input, Options, Report, Span,
-    history::{Block, History, Kind, Link, Results},
+    Error, ErrorCode, Explanation, Input, Options, Report, Span,
+    history::{Block, Kind, Link},
     json::{Json, Key, Shape},
     wording::clip,
 };
@@ -24,8 +24,7 @@ pub struct Inspection {
     pub rows: Vec<Row>,
     /// The number of calls in each turn that has any.
     pub widths: Vec<usize>,
-    /// What may keep Claude from calling in parallel.
-    pub deterrents: Deterrents,
+
     /// For a log, each request's own report, and the index of the one that the rows show: the first with an error, or
     /// else the last.
     pub log: Option<(LogReport, usize)>,
@@ -61,17 +60,6 @@ pub enum End {
     Unanswered,
     /// A result without a call.
     Unclaimed,
-}
-
-/// The usual reasons for one call a turn. `None` means that the input does not show.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Deterrents {
-    /// A batch's answer takes several messages.
-    pub split_results: Option<bool>,
-    /// `disable_parallel_tool_use` is on.
-    pub switched_off: Option<bool>,
-    /// The system prompt does not ask for parallel calls.
-    pub weak_prompt: Option<bool>,
 }
 
 /// Checks a history and lays it out.
@@ -141,14 +129,7 @@ fn lay_out(subject: &Subject) -> Result<Inspection, Error> {
         .zip(subject.source.spans(&values).unwrap_or_default())
         .for_each(|(row, span)| row.span = span);
     let widths = history.widths().into_iter().filter(|&width| width > 0).collect();
-    Ok(Inspection {
-        report: check::report(subject, &history)?,
-        rows,
-        widths,
-        deterrents: deterrents(&history, subject.spec.dialect),
-        log: None,
-        explanation: None,
-    })
+    Ok(Inspection { report: check::report(subject, &history)?, rows, widths, log: None, explanation: None })
 }
 
 /// A history in any format as JSON, with nothing repaired. A log is a list of its requests.
@@ -187,25 +168,5 @@ fn first_text(content: Json<'_>) -> Option<Json<'_>> {
         Some(content)
     } else {
         content.items().find_map(|item| item.get(Key::Text))
-    }
-}
-
-fn deterrents(history: &History, dialect: Dialect) -> Deterrents {
-    let request = history.request.filter(|_| dialect == Dialect::Anthropic);
-    let invites = |system: Json| {
-        let prompt = system.json().to_lowercase();
-        ["parallel", "together", "at once", "simultaneous", "same reply", "concurrent"]
-            .iter()
-            .any(|word| prompt.contains(word))
-    };
-    Deterrents {
-        split_results: Some(
-            history.conventions.results == Results::InUserMessage
-                && history.turns.iter().any(|turn| !turn.results.is_empty() && turn.messages.len() > 1),
-        ),
-        switched_off: request.map(|request| {
-            request.get(Key::ToolChoice).is_some_and(|choice| choice.is_true(Key::DisableParallelToolUse))
-        }),
-        weak_prompt: request.map(|request| !request.get(Key::System).is_some_and(invites)),
     }
 }

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Builtin {
+pub(crate) enum Builtin {
     /// The older single computer tool.
     Computer,
     Bash,
@@ -38,7 +38,7 @@ struct FileCommand {
 }
 
 /// The paths in an input of the text editor or the memory tool, and whether it writes them.
-pub(super) fn files_of(input: &str) -> Option<(Vec<String>, bool)> {
+pub(crate) fn files_of(input: &str) -> Option<(Vec<String>, bool)> {
     let FileCommand { command, path, old_path, new_path } = serde_json::from_str(input).ok()?;
     let paths: Vec<_> = [path, old_path, new_path].into_iter().flatten().collect();
     (!paths.is_empty()).then_some((paths, command != "view"))

@@ -2,7 +2,7 @@
 
 mod arrival;
 pub(crate) mod assemble;
-mod builtin;
+pub(crate) mod builtin;
 pub(crate) mod conclusion;
 pub(crate) mod conversation;
 mod decisions;

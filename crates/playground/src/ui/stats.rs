@@ -1,7 +1,7 @@
 //! Calls per turn, and why there may be only one.
 
 use leptos::prelude::*;
-use toolbatch::inspect::{Deterrents, Inspection};
+use toolbatch::inspect::Inspection;
 
 use super::{
     controls::*,
@@ -40,27 +40,6 @@ fn chart(inspection: &Inspection) -> AnyView {
                     stats.parallel_turns
                 ),
             ),
-            if stats.parallel_turns == 0 { causes(inspection.deterrents) } else { nothing() },
         ],
-    )
-}
-
-fn causes(found: Deterrents) -> AnyView {
-    let cause = |(applies, text): (Option<bool>, &str)| {
-        let tag = match applies {
-            Some(true) => span("tag warning", "⚠ applies"),
-            Some(false) => span("tag", "✓ not here"),
-            None => span("tag", "? not shown"),
-        };
-        group("cause", vec![tag, sentence("", text)])
-    };
-    let causes = [
-        (found.split_results, "Results go back in separate messages."),
-        (found.switched_off, "`disable_parallel_tool_use` is on."),
-        (found.weak_prompt, "The system prompt does not ask for parallel calls."),
-    ];
-    group(
-        "stack",
-        [span("label", "The usual causes of one call a turn")].into_iter().chain(causes.map(cause)).collect(),
     )
 }

@@ -1,0 +1,151 @@
+//! Finds turns that could have been one. Every doubt ends a run.
+
+use std::ops::Range;
+
+use serde::Serialize;
+
+use super::{
+    tools::member,
+    turns::{MadeCall, ToolTurn},
+    words::Words,
+};
+use crate::{
+    Span,
+    json::{Json, Key},
+    names::Names,
+    schedule::access::Access,
+    wording::{clip, counted, list},
+};
+
+/// A run of turns that only read, and whose inputs owe nothing to the results between them.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+pub struct Missed {
+    /// Their places among the replies that have calls, from 0.
+    pub turns: Vec<usize>,
+    /// The ids of their calls.
+    pub calls: Vec<String>,
+    /// How many requests one batch could have saved.
+    pub round_trips: usize,
+    /// How long Claude took over those, where the history has timestamps.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seconds: Option<f64>,
+    /// The finding in words.
+    pub message: String,
+    /// Where the first call is.
+    pub path: String,
+    /// The same in a text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub span: Option<Span>,
+}
+
+pub(super) fn find(turns: &[ToolTurn]) -> Vec<Missed> {
+    let mut runs: Vec<Range<usize>> = Vec::new();
+    let (mut asked, mut run) = (Words::default(), Run::default());
+    for (index, turn) in turns.iter().enumerate() {
+        if !turn.said.is_empty() {
+            asked = Words::default();
+            turn.said.iter().filter_map(|block| block.text()).for_each(|text| asked.add_json(&text.json()));
+        }
+        if !turn.calls.iter().all(MadeCall::only_reads) {
+            continue;
+        }
+        match runs.last_mut().filter(|last| last.end == index && turn.follows_directly) {
+            Some(last) if run.takes(&turns[index - 1], turn, &asked) => last.end += 1,
+            _ => {
+                runs.push(index..index + 1);
+                run = Run::default();
+            }
+        }
+    }
+    runs.into_iter().filter(|run| run.len() > 1).map(|run| describe(turns, run)).collect()
+}
+
+/// What the turns of a run asked for, and learnt.
+#[derive(Default)]
+struct Run {
+    asked_for: Words,
+    learnt: Words,
+    calls: Names<'static>,
+    resources: Names<'static>,
+}
+
+impl Run {
+    /// Adds `last`, and says whether `next` could have been made without any result of the run.
+    fn takes(&mut self, last: &ToolTurn, next: &ToolTurn, asked: &Words) -> bool {
+        self.asked_for.add_text(last.folder.as_deref().unwrap_or_default());
+        for call in &last.calls {
+            let Some(result) = call.result.filter(|result| !result.is_error) else { return false };
+            let Some(content) = result.content().filter(|&content| !says_nothing_was_found(content)) else {
+                return false;
+            };
+            self.learnt.add_json(&content.json());
+            self.asked_for.add_json(&subject(call));
+            self.calls.add(signature(call).into());
+            resources(call).iter().for_each(|resource| _ = self.resources.add(resource.clone().into()));
+        }
+        !self.learnt.has_media && next.calls.iter().all(|call| self.owes_nothing(call, asked))
+    }
+
+    fn owes_nothing(&self, call: &MadeCall, asked: &Words) -> bool {
+        let (words, given) = (Words::of_json(&subject(call)), [asked, &self.asked_for]);
+        // An offset or a page is worked out from a result, without standing in it.
+        let reads_again =
+            resources(call).is_empty() || resources(call).iter().any(|path| self.resources.has(path));
+        let may_read_on = reads_again && words.has_number_beyond(given);
+        let polls = self.calls.has(&signature(call));
+        !polls && !may_read_on && !words.draws_on(&self.learnt, given)
+    }
+}
+
+/// The part of an input that says what to read. A command's other fields are words for the user.
+fn subject(call: &MadeCall) -> String {
+    let field = call.knowledge.as_ref().and_then(|known| known.declaration.as_ref()?.shell.as_deref());
+    field.and_then(|field| member(&call.input, field)).unwrap_or_else(|| call.input.to_string())
+}
+
+fn signature(call: &MadeCall) -> String {
+    [&*call.block.name(), &subject(call)].concat()
+}
+
+fn resources<'c>(call: &'c MadeCall) -> &'c [String] {
+    match call.access() {
+        Some(Access::Paths { reads, .. }) => reads,
+        _ => &[],
+    }
+}
+
+/// The call after such a result is usually another try.
+fn says_nothing_was_found(content: Json) -> bool {
+    let text =
+        content.items().find_map(|item| item.get(Key::Text)).or(content.get(Key::Value)).unwrap_or(content);
+    let is_denial =
+        |text: &str| ["No ", "no ", "Not found", "[]", "{}"].iter().any(|start| text.starts_with(start));
+    text.is_empty() || text.most_characters() < 80 && text.string().is_some_and(|text| is_denial(text.trim()))
+}
+
+fn describe(all: &[ToolTurn], run: Range<usize>) -> Missed {
+    let turns = &all[run.clone()];
+    let calls = || turns.iter().flat_map(|turn| &turn.calls);
+    let wait = |pair: &[ToolTurn]| {
+        let answered = pair[0].calls.iter().filter_map(|call| call.answered_at).max()?;
+        Some((pair[1].calls[0].made_at? - answered).max(0))
+    };
+    let milliseconds: Option<i64> = turns.windows(2).map(wait).sum();
+    let names: Vec<_> = calls().map(|call| clip(&call.block.name())).collect();
+    let time = milliseconds.map(|total| format!(" and about {} s", (total + 500) / 1000)).unwrap_or_default();
+    Missed {
+        message: format!(
+            "{} could have been one batch, saving {}{time}.",
+            list(&names),
+            counted(turns.len() - 1, "round trip")
+        ),
+        calls: calls().map(|call| call.block.id.to_string()).collect(),
+        round_trips: turns.len() - 1,
+        seconds: milliseconds.map(|total| total as f64 / 1000.0),
+        turns: run.collect(),
+        path: String::new(),
+        span: None,
+    }
+}

@@ -1,0 +1,35 @@
+//! Why an agent is slow: the batches that it missed, those that would race, and what keeps calls apart.
+//!
+//! ```
+//! use toolbatch::{Options, profile::Tools};
+//!
+//! let history = r#"[
+//!   {"role": "user", "content": "Compare a.md with b.md."},
+//!   {"role": "assistant", "content": [{"type": "tool_use", "id": "a", "name": "Read", "input": {"file_path": "a.md"}}]},
+//!   {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "a", "content": "Apples"}]},
+//!   {"role": "assistant", "content": [{"type": "tool_use", "id": "b", "name": "Read", "input": {"file_path": "b.md"}}]}
+//! ]"#;
+//! let profile = toolbatch::profile(history, &Options::default(), &Tools::default())?;
+//! assert_eq!(profile.missed[0].calls, ["a", "b"]);
+//! # Ok::<(), toolbatch::Error>(())
+//! ```
+
+mod causes;
+mod known;
+mod missed;
+mod prompt;
+mod races;
+mod recording;
+mod report;
+mod timestamp;
+mod tools;
+mod turns;
+mod words;
+
+pub use causes::{Cause, CauseId};
+pub use known::Declaration;
+pub use missed::Missed;
+pub use races::Race;
+pub use recording::{RecordedCall, Replay, Turn, replay};
+pub use report::{Profile, profile};
+pub use tools::{Described, Effects, Host, Shell, Tools};

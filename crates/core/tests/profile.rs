@@ -1,0 +1,226 @@
+//! What `profile` finds, and what it must not claim.
+
+use serde_json::{Value, json};
+use toolbatch::{
+    Options,
+    profile::{CauseId, Declaration, Effects, Profile, Tools, replay},
+};
+
+type Step<'s> = (&'s str, Value, Value);
+
+fn read(path: &str, result: &str) -> Step<'static> {
+    ("Read", json!({ "file_path": path }), json!(result))
+}
+
+fn edit(path: &str) -> Step<'static> {
+    ("Edit", json!({ "file_path": path }), json!("Done."))
+}
+
+fn bash(command: &str) -> Step<'static> {
+    ("Bash", json!({ "command": command, "description": "Look around" }), json!("Look: all fine"))
+}
+
+/// The calls' ids are their turn and place, such as `t1c0`.
+fn messages(question: &str, turns: &[Vec<Step>]) -> Vec<Value> {
+    let mut messages = vec![json!({ "role": "user", "content": question })];
+    for (turn, steps) in turns.iter().enumerate() {
+        let (mut calls, mut results) = (Vec::new(), Vec::new());
+        for (place, (name, input, output)) in steps.iter().enumerate() {
+            let id = format!("t{turn}c{place}");
+            calls.push(json!({ "type": "tool_use", "id": id, "name": name, "input": input }));
+            results.push(json!({ "type": "tool_result", "tool_use_id": id, "content": output }));
+        }
+        messages.push(json!({ "role": "assistant", "content": calls }));
+        messages.push(json!({ "role": "user", "content": results }));
+    }
+    messages
+}
+
+fn one_by_one<'s>(steps: &[Step<'s>]) -> Vec<Value> {
+    messages("Look into it.", &steps.iter().map(|step| vec![step.clone()]).collect::<Vec<_>>())
+}
+
+fn cat_only(command: &str, folder: Option<&str>) -> Option<Effects> {
+    let path = format!("{}/{}", folder?, command.strip_prefix("cat ")?);
+    Some(Effects { reads: vec![path], writes: Vec::new() })
+}
+
+fn profile(history: impl serde::Serialize) -> Profile {
+    let tools = Tools { shell: Some(&cat_only), ..Tools::default() };
+    toolbatch::profile(&serde_json::to_string(&history).unwrap(), &Options::default(), &tools).unwrap()
+}
+
+fn missed(history: &[Value]) -> Vec<Vec<usize>> {
+    profile(history).missed.into_iter().map(|run| run.turns).collect()
+}
+
+fn causes(history: impl serde::Serialize) -> Vec<CauseId> {
+    profile(history).causes.into_iter().map(|cause| cause.cause).collect()
+}
+
+#[test]
+fn independent_reads_could_have_been_one_batch() {
+    let steps =
+        [read("src/one.ts", "Apples"), bash("cat two.ts"), read("src/six.ts", "Pears"), edit("src/one.ts")];
+    let found = profile(one_by_one(&steps));
+    let [run] = &found.missed[..] else { panic!("{found:?}") };
+    assert_eq!((&run.turns[..], run.round_trips, run.seconds), (&[0, 1, 2][..], 2, None));
+    assert_eq!(run.message, "Read, Bash and Read could have been one batch, saving 2 round trips.");
+    assert_eq!(run.path, "messages.1.content.0");
+}
+
+#[test]
+fn a_turn_that_may_owe_something_to_a_result_is_not_missed() {
+    let image = json!([{ "type": "image", "source": { "type": "url", "url": "https://example.com/x" } }]);
+    let search = |query| ("WebSearch", json!({ "query": query }), json!("次の目的地は東京です"));
+    let pairs = [
+        [read("a.ts", "import x from './utils'"), read("/repo/Utils.ts", "x")],
+        [read("a.ts", "first\nutils"), read("utils.ts", "x")],
+        [read("a.ts", r#"{"files": "first\n\u00e9t\u00e9"}"#), read("été.ts", "x")],
+        [read("a.ts", r#"{"utils": 1}"#), read("utils.ts", "x")],
+        [search("旅行"), search("東京の天気")],
+        [read("a.ts", "Apples"), ("Read", json!({ "file_path": "a.ts", "offset": 200 }), json!("x"))],
+        [read("a.ts", "Apples"), read("a.ts", "Pears")],
+        [("Glob", json!({ "pattern": "*.py" }), json!("No files found")), read("b.ts", "x")],
+        [read("a.ts", ""), read("b.ts", "x")],
+        [("Read", json!({ "file_path": "a.png" }), image), read("b.ts", "x")],
+        [edit("a.ts"), read("b.ts", "x")],
+        [bash("npm test"), read("b.ts", "x")],
+        [("lookup", json!({}), json!("Apples")), read("b.ts", "x")],
+    ];
+    for pair in pairs {
+        assert!(missed(&one_by_one(&pair)).is_empty(), "{pair:?}");
+    }
+
+    let plain = one_by_one(&[read("a.ts", "Apples"), read("b.ts", "Pears")]);
+    assert_eq!(missed(&plain), [[0, 1]]);
+    let mut failed = plain.clone();
+    failed[2]["content"][0]["is_error"] = json!(true);
+    let mut asked_anew = plain;
+    asked_anew.insert(3, json!({ "role": "user", "content": "Now the other." }));
+    assert!(missed(&failed).is_empty() && missed(&asked_anew).is_empty());
+}
+
+#[test]
+fn what_the_user_named_owes_nothing_and_a_dependent_turn_starts_a_new_run() {
+    let turns =
+        [read("a.ts", "see utils"), read("utils.ts", "Pears"), read("c.ts", "Plums")].map(|step| vec![step]);
+    assert_eq!(missed(&messages("Compare a.ts with utils.ts.", &turns)), [[0, 1, 2]]);
+    assert_eq!(missed(&messages("Look into it.", &turns)), [[1, 2]]);
+}
+
+#[test]
+fn races_are_the_batches_whose_calls_conflict() {
+    let todo = ("TodoWrite", json!({ "todos": [] }), json!("ok"));
+    let turns = [
+        vec![edit("a.ts"), bash("npm test"), read("b.ts", "x"), edit("./src/../a.ts")],
+        vec![edit("a.ts"), edit("b.ts"), bash("cat c.ts")],
+        vec![edit("a.ts"), bash("npm test")],
+        vec![todo, bash("npm test"), ("lookup", json!({}), json!("x"))],
+        vec![bash("cat a.ts"), edit("a.ts")],
+    ];
+    let found = profile(messages("Go.", &turns));
+    let races: Vec<_> = found.races.iter().map(|race| (race.calls.join(" "), race.certain)).collect();
+    assert_eq!(races, [("t0c0 t0c3".into(), true), ("t2c0 t2c1".into(), false), ("t4c0 t4c1".into(), true)]);
+    assert_eq!(found.races[0].message, "Edit (`t0c3`) would race with Edit (`t0c0`): both write `a.ts`.");
+    assert_eq!(found.unknown_tools, ["lookup"]);
+}
+
+#[test]
+fn declarations_outrank_what_is_known_and_anthropics_tools_need_none() {
+    let save = |name| (name, json!({ "command": "create", "path": "a" }), json!("ok"));
+    let history = |name| json!(messages("Go.", &[vec![save(name), save(name)]])).to_string();
+    let races = |name, declared: &[Declaration]| {
+        let tools = Tools { declared, ..Tools::default() };
+        toolbatch::profile(&history(name), &Options::default(), &tools).unwrap().races.len()
+    };
+    let writer = Declaration { name: "save".into(), writes: vec!["path".into()], ..Declaration::default() };
+    let reader = Declaration { name: "memory".into(), read_only: true, ..Declaration::default() };
+    assert_eq!((races("save", &[]), races("save", &[writer])), (0, 1));
+    assert_eq!((races("memory", &[]), races("memory", &[reader])), (1, 0));
+}
+
+#[test]
+fn one_split_batch_before_79_single_calls_is_a_cause() {
+    let mut turns = vec![vec![edit("a"), edit("b")]];
+    turns.resize(80, vec![edit("a")]);
+    let mut history = messages("Go.", &turns);
+    history.insert(3, json!({ "role": "user", "content": "Also run the tests." }));
+    assert_eq!(causes(&history), [], "a follow-up splits nothing");
+
+    history[3]["content"] = json!([history[2]["content"].as_array_mut().unwrap().pop()]);
+    let found = profile(&history);
+    assert_eq!(found.causes[0].cause, CauseId::SplitResults);
+    assert!(found.causes[0].evidence.ends_with("After it, 79 of 79 tool turns had one call."));
+    assert_eq!(found.summary, "81 calls in 80 tool turns, 1 of them parallel, which is few.");
+}
+
+#[test]
+fn a_prompt_is_judged_by_what_it_asks_for() {
+    let with = |system: &str| {
+        causes(json!({ "model": "claude-opus-5", "system": system, "messages": one_by_one(&[edit("a")]) }))
+    };
+    for forbids in [
+        "Never call tools in parallel.",
+        "Be brief. Don't make parallel tool calls!",
+        "Use one tool at a time",
+        "Call tools sequentially, not in parallel.",
+        "Parallel tool calls are not allowed.",
+    ] {
+        assert_eq!(with(forbids), [CauseId::DiscouragingPrompt], "{forbids}");
+    }
+    let passages =
+        [toolbatch::request::Passage::Light, toolbatch::request::Passage::Strong].map(|one| one.text());
+    for invites in passages.into_iter().chain([
+        "Call tools in parallel rather than sequentially.",
+        "Do not call tools one at a time.",
+        "Don't hesitate to call tools in parallel.",
+        "Make independent calls in parallel. If a call depends on another, do NOT call these tools in parallel.",
+    ]) {
+        assert_eq!(with(invites), [], "{invites}");
+    }
+    for silent in ["", "We work together as a team.", toolbatch::request::Passage::Dependent.text()] {
+        assert_eq!(with(silent), [CauseId::SilentPrompt], "{silent}");
+    }
+}
+
+#[test]
+fn the_flag_is_a_cause_in_either_spelling() {
+    let choice = json!({ "type": "auto", "disable_parallel_tool_use": true });
+    let asked = json!([{ "role": "user", "content": "Go." }]);
+    assert_eq!(causes(json!({ "tool_choice": choice, "messages": asked })), [CauseId::SwitchedOff]);
+    assert_eq!(causes(json!({ "parallel_tool_calls": false, "messages": asked })), [CauseId::SwitchedOff]);
+    assert_eq!(causes(json!({ "parallel_tool_calls": true, "messages": asked })), []);
+}
+
+#[test]
+fn a_transcript_gives_seconds_and_durations() {
+    let call = |id, name, path| json!({ "type": "tool_use", "id": id, "name": name, "input": { "file_path": path } });
+    let result = |id| json!({ "type": "tool_result", "tool_use_id": id, "content": "Fine" });
+    let rows = [
+        (0, "", json!({ "type": "text", "text": "Go." })),
+        (2, "m1", call("a", "Read", "a.ts")),
+        (3, "", result("a")),
+        (10, "m2", call("b", "Read", "b.ts")),
+        (11, "", result("b")),
+        (20, "m3", call("c", "Edit", "/app/c.ts")),
+        (21, "m3", call("d", "Edit", "c.ts")),
+        (25, "", result("c")),
+        (27, "", result("d")),
+    ];
+    let line = |(index, (second, reply, block)): (usize, &(u8, &str, Value))| {
+        let role = if reply.is_empty() { "user" } else { "assistant" };
+        let row = json!({
+            "type": role, "uuid": index.to_string(), "parentUuid": index.checked_sub(1).map(|last| last.to_string()),
+            "cwd": "/app", "timestamp": format!("2026-03-01T10:00:{second:02}.000Z"),
+            "message": { "id": reply, "role": role, "content": [block] },
+        });
+        format!("{row}\n")
+    };
+    let text: String = rows.iter().enumerate().map(line).collect();
+    let found = replay(&text, &Options::default(), &Tools::default()).unwrap();
+    assert_eq!(found.profile.missed[0].seconds, Some(7.0));
+    assert_eq!(found.profile.races[0].span.unwrap().line, 6);
+    let times: Vec<_> = found.turns[2].calls.iter().map(|call| (call.arrival_ms, call.duration_ms)).collect();
+    assert_eq!(times, [(Some(0.0), Some(5000.0)), (Some(1000.0), Some(2000.0))]);
+}

@@ -1,0 +1,156 @@
+// The rules of `profile` are tested in Rust. These are its bindings, and the dialects.
+
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { AIMessage, HumanMessage, ToolMessage } from "@langchain/core/messages";
+import { check, profile, toolbox } from "toolbatch";
+import { shell } from "toolbatch/shell";
+import { toolbatch } from "../support/command.mjs";
+import { assistant, call, question, result, temporaryFolder, user } from "../support/messages.mjs";
+import { needsShared, sharedFile } from "../support/shared.mjs";
+
+// Two reads that could have shared a turn, and then two edits of one file.
+const turns = [
+  [["a", "open", { path: "one.md" }]],
+  [["b", "open", { path: "two.md" }]],
+  [
+    ["c", "save", { path: "six.md" }],
+    ["d", "save", { path: "./six.md" }],
+  ],
+];
+const tools = { open: { reads: ["path"] }, save: { writes: ["path"] } };
+const written = (first, reply, answers) => [first, ...turns.flatMap((calls) => [reply(calls), answers(calls)].flat())];
+const plainQuestion = { role: "user", content: "Go." };
+
+const dialects = {
+  anthropic: written(
+    question,
+    (calls) => assistant(...calls.map((one) => call(...one))),
+    (calls) => user(...calls.map(([id]) => result(id))),
+  ),
+  openai: written(
+    plainQuestion,
+    (calls) => ({
+      role: "assistant",
+      tool_calls: calls.map(([id, name, input]) => ({
+        id,
+        type: "function",
+        function: { name, arguments: JSON.stringify(input) },
+      })),
+    }),
+    (calls) => calls.map(([id]) => ({ role: "tool", tool_call_id: id, content: "ok" })),
+  ),
+  converse: written(
+    user({ text: "Go." }),
+    (calls) => assistant(...calls.map(([toolUseId, name, input]) => ({ toolUse: { toolUseId, name, input } }))),
+    (calls) => user(...calls.map(([toolUseId]) => ({ toolResult: { toolUseId, content: [{ text: "ok" }] } }))),
+  ),
+  "ai-sdk": written(
+    plainQuestion,
+    (calls) =>
+      assistant(...calls.map(([toolCallId, toolName, input]) => ({ type: "tool-call", toolCallId, toolName, input }))),
+    (calls) => ({
+      role: "tool",
+      content: calls.map(([toolCallId, toolName]) => ({
+        type: "tool-result",
+        toolCallId,
+        toolName,
+        output: { type: "text", value: "ok" },
+      })),
+    }),
+  ),
+  "ai-sdk-ui": [
+    { id: "1", role: "user", parts: [{ type: "text", text: "Go." }] },
+    {
+      id: "2",
+      role: "assistant",
+      parts: turns.flatMap((calls) => [
+        { type: "step-start" },
+        ...calls.map(([toolCallId, name, input]) => ({
+          type: `tool-${name}`,
+          toolCallId,
+          state: "output-available",
+          input,
+          output: "ok",
+        })),
+      ]),
+    },
+  ],
+  langchain: written(
+    new HumanMessage("Go."),
+    (calls) => new AIMessage({ content: "", tool_calls: calls.map(([id, name, args]) => ({ id, name, args })) }),
+    (calls) => calls.map(([id]) => new ToolMessage({ tool_call_id: id, content: "ok" })),
+  ),
+};
+
+const findings = ({ missed, races }) => [missed, races].map((list) => list.map(({ calls }) => calls.join("")));
+
+for (const [dialect, history] of Object.entries(dialects)) {
+  test(`profile reads ${dialect}, as objects and as text`, () => {
+    assert.equal(check(history).dialect, dialect);
+    for (const input of [history, JSON.stringify(history)]) {
+      const found = profile(input, { tools });
+      assert.deepEqual([findings(found), found.causes, found.stats], [[["ab"], ["cd"]], [], check(input).stats]);
+      assert.deepEqual(findings(profile(input)), [[], []]);
+      assert.deepEqual(profile(input).unknownTools, ["open", "save"]);
+
+      const dependent = JSON.stringify(history).replace('"ok"', '"See two.md"');
+      assert.deepEqual(profile(dependent, { tools }).missed, []);
+    }
+  });
+}
+
+test("profile takes a toolbox, functions and `shell`, and runs no tool", () => {
+  const run = () => assert.fail("ran");
+  const box = toolbox({ open: { readOnly: true, run }, save: { writes: ({ path }) => [path], run } });
+  assert.deepEqual(findings(profile(dialects.anthropic, { tools: box })), [["ab"], ["cd"]]);
+
+  const commands = (name) => [
+    question,
+    assistant(call("a", name, { command: "sort names > sorted" }), call("b", name, { command: "wc -l sorted" })),
+  ];
+  const declared = profile(commands("sh"), { tools: { sh: { access: shell("command") } } });
+  for (const { races } of [declared, profile(commands("Bash"))])
+    assert.match(races[0].message, /writes `sorted`, which this call reads/);
+  assert.throws(() => profile(commands("sh"), { tools: { sh: { writes: "path" } } }), { code: "invalid_argument" });
+});
+
+test("the command profiles a file, with declarations from another", (context) => {
+  const folder = temporaryFolder(context);
+  const history = JSON.stringify(dialects.anthropic, null, 1);
+  writeFileSync(join(folder, "tools.json"), `\ufeff${JSON.stringify(tools)}`);
+  writeFileSync(join(folder, "typo.json"), '{"save": {"write": ["path"]}}');
+  const run = (...words) => toolbatch(["profile", ...words], history, folder);
+
+  assert.deepEqual(JSON.parse(run("--tools", "tools.json", "--json").stdout), profile(history, { tools }));
+  assert.match(run("--tools=tools.json").stdout, /^<stdin>:\d+:\d+: missed: open and open could have been one batch/);
+  assert.match(run().stdout, /Left out, until --tools declares them: open, save\./);
+  for (const [file, words] of [
+    ["typo.json", /In `save`: unknown field `write`/],
+    ["absent.json", /absent\.json: /],
+  ]) {
+    const { status, stdout, stderr } = run("--tools", file);
+    assert.deepEqual([status, stdout], [2, ""]);
+    assert.match(stderr, words);
+  }
+});
+
+test("real transcripts give one profile as bytes, as rows and through the command", needsShared, () => {
+  let timed = 0;
+  for (const name of readdirSync(sharedFile("transcripts")).filter((file) => file.endsWith(".jsonl"))) {
+    const bytes = readFileSync(sharedFile(`transcripts/${name}`));
+    const found = profile(bytes);
+    assert.deepEqual(found.stats, check(bytes).stats);
+    assert.deepEqual(JSON.parse(toolbatch(["profile", "--json"], bytes).stdout), found);
+    const rows = bytes
+      .toString()
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line));
+    assert.deepEqual([findings(profile(rows)), profile(rows).summary], [findings(found), found.summary]);
+    timed += found.missed.filter(({ seconds }) => seconds > 0).length;
+  }
+  assert.ok(timed > 0);
+});
