@@ -1,7 +1,7 @@
 // The rules of `profile` are tested in Rust. These are its bindings, and the dialects.
 
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { AIMessage, HumanMessage, ToolMessage } from "@langchain/core/messages";
@@ -139,8 +139,10 @@ test("the command profiles a file, with declarations from another", (context) =>
 
 test("real transcripts give one profile as bytes, as rows and through the command", needsShared, () => {
   let timed = 0;
-  for (const name of readdirSync(sharedFile("transcripts")).filter((file) => file.endsWith(".jsonl"))) {
-    const bytes = readFileSync(sharedFile(`transcripts/${name}`));
+  for (const name of readdirSync(new URL("../../../shared/transcripts", import.meta.url)).filter((file) =>
+    file.endsWith(".jsonl"),
+  )) {
+    const bytes = Buffer.from(sharedFile(`transcripts/${name}`));
     const found = profile(bytes);
     assert.deepEqual(found.stats, check(bytes).stats);
     assert.deepEqual(JSON.parse(toolbatch(["profile", "--json"], bytes).stdout), found);

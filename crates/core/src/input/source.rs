@@ -58,7 +58,6 @@ impl Rows<'_> {
     }
 
     /// The row where a message or block of a conversation starts. It has the `timestamp` and the `cwd`.
-
     pub fn of(&self, value: Json) -> Option<Json<'_>> {
         let mut parts = (value.id..value.end()).map(|id| value.document.at(id));
         let first = parts.find(|part| part.key() != Key::Role && !part.has_flag(flag::FRESH))?;

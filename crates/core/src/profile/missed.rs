@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Span,
-    json::{Json, Key},
+    json::Json,
     names::Names,
     schedule::access::Access,
     wording::{clip, counted, list},
@@ -77,7 +77,8 @@ impl Run {
         self.asked_for.add_text(last.folder.as_deref().unwrap_or_default());
         for call in &last.calls {
             let Some(result) = call.result.filter(|result| !result.is_error) else { return false };
-            let Some(content) = result.content().filter(|&content| !says_nothing_was_found(content)) else {
+            let Some(content) = result.content.filter(|_| !result.text().is_some_and(says_nothing_was_found))
+            else {
                 return false;
             };
             self.learnt.add_json(&content.json());
@@ -117,9 +118,7 @@ fn resources<'c>(call: &'c MadeCall) -> &'c [String] {
 }
 
 /// The call after such a result is usually another try.
-fn says_nothing_was_found(content: Json) -> bool {
-    let text =
-        content.items().find_map(|item| item.get(Key::Text)).or(content.get(Key::Value)).unwrap_or(content);
+fn says_nothing_was_found(text: Json) -> bool {
     let is_denial =
         |text: &str| ["No ", "no ", "Not found", "[]", "{}"].iter().any(|start| text.starts_with(start));
     text.is_empty() || text.most_characters() < 80 && text.string().is_some_and(|text| is_denial(text.trim()))

@@ -70,7 +70,7 @@ fn among(turn: &ToolTurn, index: usize, certain: bool) -> Option<Race> {
     let message = if certain {
         format!("{this} would race with {that}: {}.", why(&calls[earlier], &calls[later], Strategy::Auto))
     } else {
-        let unbounded = if is_bounded(&calls[later]) { &that } else { &this };
+        let unbounded = if is_bounded(&calls[later]) { "the earlier call" } else { "this call" };
         format!("{this} may race with {that}: what {unbounded} touches is not known.")
     };
     let calls = involved.map(|(made, _)| made.block.id.to_string()).collect();

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     Error, Input, Options,
-    json::{Json, Key, Shape},
+    json::{Json, Shape},
     ops::subject::Subject,
     schedule::access::Access,
 };
@@ -76,7 +76,7 @@ fn record(turn: &ToolTurn) -> Turn {
         input: call.input.to_string(),
         is_answered: call.result.is_some(),
         is_error: call.result.is_some_and(|result| result.is_error),
-        result: call.result.and_then(|result| result.content()).map(start_of).unwrap_or_default(),
+        result: call.result.and_then(|result| result.text()).map(start_of).unwrap_or_default(),
         arrival_ms: call.made_at.zip(began).map(|(made, began)| (made - began).max(0) as f64),
         duration_ms: duration.map(|duration| duration as f64),
         declaration: call.knowledge.as_ref().and_then(|known| known.declaration.clone()),
@@ -103,9 +103,7 @@ fn durations(calls: &[MadeCall]) -> Vec<Option<i64>> {
     calls.iter().map(duration).collect()
 }
 
-fn start_of(content: Json) -> String {
-    let text =
-        content.items().find_map(|item| item.get(Key::Text)).or(content.get(Key::Value)).unwrap_or(content);
+fn start_of(text: Json) -> String {
     let start = if text.is(Shape::String) { text.head(RESULT_LENGTH).into() } else { text.json() };
     start.chars().take(RESULT_LENGTH).collect()
 }

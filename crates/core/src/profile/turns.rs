@@ -25,13 +25,40 @@ pub(super) struct ToolTurn<'h> {
 
 pub(super) struct MadeCall<'h> {
     pub block: &'h Block<'h>,
-    pub result: Option<&'h Block<'h>>,
+    pub result: Option<Answer<'h>>,
     /// As JSON.
     pub input: Cow<'h, str>,
     pub toolset: Option<Cow<'h, str>>,
     pub knowledge: Option<Knowledge>,
     pub made_at: Option<i64>,
     pub answered_at: Option<i64>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Answer<'h> {
+    pub content: Option<Json<'h>>,
+    pub is_error: bool,
+    /// The index of its message.
+    pub message: usize,
+}
+
+impl<'h> Answer<'h> {
+    fn of(result: &Block<'h>) -> Self {
+        Self { content: result.content(), is_error: result.is_error, message: result.message }
+    }
+
+    /// A UI message's call holds its own result.
+    fn inside(call: &Block<'h>) -> Option<Self> {
+        let state = call.json.text(Key::State);
+        let (content, is_error) = (call.json.get(Key::Output), state != "output-available");
+        state.starts_with("output-").then_some(Self { content, is_error, message: call.message })
+    }
+
+    /// Its first text, or else all of its content.
+    pub fn text(self) -> Option<Json<'h>> {
+        let content = self.content?;
+        content.items().find_map(|item| item.get(Key::Text)).or(content.get(Key::Value)).or(self.content)
+    }
 }
 
 impl MadeCall<'_> {
@@ -56,7 +83,7 @@ pub(super) fn read<'h>(history: &'h History<'h>, source: &'h Source, tools: &Too
     for blocks in history.blocks.chunk_by(is_same_reply) {
         let calls: Vec<_> = blocks.iter().filter(|block| block.kind == Kind::Call).collect();
         if calls.is_empty() {
-            let spoken = blocks.iter().filter(|block| block.is_said());
+            let spoken = blocks.iter().filter(|block| block.is_said() && block.kind != Kind::Step);
             follows_directly &= spoken.clone().next().is_none();
             said.extend(spoken.filter(|block| history.role(block) == Role::User));
             continue;
@@ -98,7 +125,7 @@ impl<'h> Reader<'h, '_> {
             made_at: self.time(block),
             answered_at: result.and_then(|result| self.time(result)),
             block,
-            result,
+            result: result.map(Answer::of).or_else(|| Answer::inside(block)),
             input,
             toolset,
         }
