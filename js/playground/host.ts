@@ -65,13 +65,13 @@ export abstract class Host {
   report(_json: string): void {}
   reportError(_json: string): void {}
   placeNotice(): void {}
-  copyEmbed(_link: string, _isRedacted: boolean, _asFrame: boolean): void {}
+  copyEmbed(_link: string, _note: string, _asFrame: boolean): void {}
   toggleTheme(): void {}
   docsUrl(): string | undefined {
     return undefined;
   }
 
-  abstract share(link: string, isRedacted: boolean): void;
+  abstract share(link: string, note: string): void;
 
   focus(label: string): void {
     this.root.querySelector<HTMLElement>(`[aria-label="${label}"]`)?.focus();
@@ -139,9 +139,9 @@ export abstract class Host {
     this.withEditor((editor) => editor.showSelection(start, end));
   }
 
-  revealEditor(): void {
+  reveal(selector: string): void {
     // An embed draws its editor only now.
-    requestAnimationFrame(() => this.editorParent?.scrollIntoView({ block: "nearest" }));
+    requestAnimationFrame(() => this.root.querySelector(selector)?.scrollIntoView({ block: "nearest" }));
   }
 
   private withEditor(step: (editor: Editor) => void): void {

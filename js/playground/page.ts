@@ -15,7 +15,6 @@ const OWN_LINK = "toolbatch.own";
 /** Without `frame-sizing`, the least height is the height, and it grows as the window narrows. */
 const FRAME =
   'title="toolbatch" allow="clipboard-write" style="width: 100%; border: 0; frame-sizing: content-height; min-height: clamp(760px, 1450px - 100vw, 1100px)"';
-const REDACTED = " Credentials in it were replaced with REDACTED.";
 const INCOMPLETE = "Part of this work was not saved: the page closed too soon, or the browser had no room.";
 
 /** The page's own query and user name are left out, since a host may keep a credential there. */
@@ -63,6 +62,7 @@ class Page extends Host {
     // The tab that had this work open may have been closed since.
     addEventListener("focusin", () => void this.slot.claim());
     addEventListener("hashchange", () => this.followLink());
+    addEventListener("paste", (event) => this.pasteIntoReplay(event));
     addEventListener("pagehide", () => this.flush());
     addEventListener("beforeunload", (event) => {
       this.flush();
@@ -108,6 +108,14 @@ class Page extends Host {
     if (work.session === undefined) return { slot, origin: Origin.Supplied, text: work.pasted ?? "", isWhole };
     const text = work.pasted === undefined ? work.session : `${work.session}\n${work.pasted}`;
     return { slot, origin: Origin.Saved, text, isWhole };
+  }
+
+  /** Replay has no editor, so it takes a paste anywhere. */
+  private pasteIntoReplay(event: ClipboardEvent): void {
+    const text = event.clipboardData?.getData("text/plain");
+    if (!text?.trim() || !this.root.querySelector(".replay")) return;
+    event.preventDefault();
+    this.playground?.open_file(new TextEncoder().encode(text), "");
   }
 
   private followLink(): void {
@@ -182,18 +190,18 @@ class Page extends Host {
     this.root.querySelector<HTMLElement>(".menu[open] summary")?.focus();
   }
 
-  override share(link: string, isRedacted: boolean): void {
+  override share(link: string, note: string): void {
     this.linked = this.document;
     history.replaceState(this.slot.id ? OWN_LINK : null, "", `#${link}`);
-    void this.copy(here(`#${link}`), `Link copied. It holds what you see here.${isRedacted ? REDACTED : ""}`);
+    void this.copy(here(`#${link}`), `Link copied. ${note}`);
   }
 
-  override copyEmbed(link: string, isRedacted: boolean, asFrame: boolean): void {
+  override copyEmbed(link: string, note: string, asFrame: boolean): void {
     closeMenus(this.root);
     const code = asFrame
       ? `<iframe src="${attribute(here(`frame.html#state=${link}`))}" ${FRAME}></iframe>`
       : `<script type="module" src="${attribute(here("embed.js"))}"></script>\n<toolbatch-playground state="${link}"></toolbatch-playground>`;
-    void this.copy(code, `Embed code copied.${isRedacted ? REDACTED : ""}`);
+    void this.copy(code, `Embed code copied. ${note}`);
   }
 
   override toggleTheme(): void {

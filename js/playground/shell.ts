@@ -11,7 +11,7 @@ export const loadShell: () => Promise<void> = once(async () => {
   module = await WebAssembly.compile(await response.arrayBuffer());
 });
 
-export function shellEffects(command: string, folder: string): string {
+export function shellEffects(command: string, folder: string | undefined): string {
   try {
     parser ??= instantiate(module);
     return parser.effects(command, folder, false);

@@ -287,3 +287,10 @@ test("the manual's rule examples fit the page, and mark what a repair changes", 
     for (const line of code.split("\n")) assert.ok(line.length <= 80 || line.split('": ').length <= 2, line);
   }
 });
+
+test("an embed has no Replay, says so, and does not download it", async (context) => {
+  const page = await host(context, `${script}<toolbatch-playground example="replay"></toolbatch-playground>`);
+  await page.shows("Replay is only in the playground");
+  const hasReplay = (name) => readFileSync(`dist/playground/${name}.wasm`).includes("could have been one batch");
+  assert.deepEqual([hasReplay("playground"), hasReplay("embed")], [true, false]);
+});

@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { rules } from "toolbatch";
+import { check, rules } from "toolbatch";
 import { assistant, call, question, result, text, user } from "../support/messages.mjs";
-import { openFile, paste, usePlayground } from "./playground.mjs";
+import { assertAccessible } from "../support/browser.mjs";
+import { row, transcriptOf } from "../support/transcripts.mjs";
+import { copied, openFile, paste, usePlayground } from "./playground.mjs";
 
 const { open } = await usePlayground();
 const unanswered = [question, assistant(call("toolu_end", "t"))];
@@ -22,6 +24,9 @@ const transcript = unanswered
     JSON.stringify({ uuid: `${index}`, parentUuid: index ? "0" : null, type: message.role, message }),
   )
   .join("\n");
+
+const MISSING =
+  "messages.1: `tool_use` ids were found without `tool_result` blocks immediately after: toolu_end. Each `tool_use` block must have a corresponding `tool_result` block in the next message.";
 
 async function inspect(context, name, content, options) {
   const page = await open(context, "", options);
@@ -135,4 +140,108 @@ test("the dialect can be chosen among all that have rules, and holds for one his
   await paste(page, `${chat} `);
   await page.shows("Valid.");
   assert.equal(await dialect.inputValue(), "");
+});
+
+test("a framework's history is judged and repaired in its own dialect", async (context) => {
+  const page = await open(context);
+  await page.press("Inspect");
+  const asked = { role: "user", content: "Go." };
+  const said = { role: "user", parts: [{ type: "text", text: "Go." }] };
+  const human = { type: "human", content: "Go." };
+  for (const [dialect, history] of Object.entries({
+    "ai-sdk": [
+      asked,
+      { role: "assistant", content: [{ type: "tool-call", toolCallId: "a", toolName: "t", input: {} }] },
+      asked,
+    ],
+    "ai-sdk-ui": [
+      said,
+      { role: "assistant", parts: [{ type: "tool-t", toolCallId: "a", state: "input-available", input: {} }] },
+      said,
+    ],
+    langchain: [human, { type: "ai", content: "", tool_calls: [{ id: "a", name: "t", args: {} }] }, human],
+  })) {
+    await paste(page, JSON.stringify(history, null, 1));
+    await page.locator("option", { hasText: new RegExp(`shape: ${dialect}$`) }).waitFor({ state: "attached" });
+    await page.shows("1 call in 1 tool turn");
+    await page.press("Repair…");
+    await page.press("Apply the repair");
+    await page.shows("Valid.");
+    assert.equal(check(await copied(page, "Copy")).dialect, dialect);
+  }
+});
+
+test("a format that is not read is refused by name, also beside an error", async (context) => {
+  const gemini = '[{"role": "user", "parts": [{"text": "Hi"}]}]';
+  const page = await inspect(context, "a.json", '[{"type": "function_call", "call_id": "a", "name": "t"}]');
+  await page.shows("Found the format of OpenAI's Responses API");
+  await paste(page, `${MISSING}\n${gemini}`);
+  await page.shows("Found the format of Gemini");
+  await page.shows("most likely missing-result");
+  await paste(page, MISSING);
+  await page.locator(".verdict").waitFor({ state: "detached" });
+  await paste(page, '429 {"type":"error","error":{"type":"rate_limit_error","message":"Slow down."}}');
+  await page.shows("This error is not about the history.");
+});
+
+test("an error and a history that are pasted together combine, and the repair stays in place", async (context) => {
+  const pasted = (history) =>
+    `It fails with: ${MISSING}\n\n\`\`\`json\n${JSON.stringify(history, null, 1)}\n\`\`\`\nWhy?`;
+  const page = await inspect(context, "report.md", pasted([...unanswered, question]));
+  const explanation = page.locator(".explanation", { hasText: "This error is missing-result." });
+  await explanation.getByRole("button", { name: /messages\.1/ }).click();
+  await page.locator('.block[aria-pressed="true"]', { hasText: "no result" }).waitFor();
+  await page.press("Repair…");
+  await page.press("Apply the repair");
+  await page.shows("this history does not show it");
+  assert.match(await copied(page, "Copy"), /^It fails with[^]*outcome is unknown[^]*```\nWhy\?$/);
+});
+
+test("a log lists each request with its line, and totals by rule", async (context) => {
+  const line = (messages) => `[INFO] 😀 sending ${JSON.stringify({ model: "claude-opus-5", max_tokens: 9, messages })}`;
+  const broken = line([...unanswered, question]);
+  const log = ["Started", line([question]), broken, "Retrying", broken, line([question, ...splitTurn(1)])].join("\n");
+  const page = await inspect(context, "app.log", log, { viewport: { width: 380, height: 800 } });
+  await page.shows("Errors in 2 of 4 requests.");
+  assert.deepEqual(await page.locator(".totals .tag").allTextContents(), ["missing-result × 2", "split-results × 1"]);
+  assert.deepEqual(await page.locator(".request").allTextContents(), [
+    "1. on line 2✓ valid",
+    "2. on line 3✕ errormissing-result",
+    "3. on line 5✕ errormissing-result",
+    "4. on line 6⚠ warningsplit-results",
+  ]);
+  await page.shows("Request 2, on line 3");
+  await assertAccessible(page);
+
+  await page.press("3. on line 5");
+  await page.getByLabel("History text").focus();
+  await page.keyboard.type("HERE ");
+  await page.locator(".cm-line", { hasText: /^HERE \[INFO\]/ }).waitFor();
+  await page.press("Repair…");
+  await page.shows("Line 5, messages.1");
+  await page.press("Apply the repair");
+  await page.shows("Valid.");
+  assert.match((await copied(page, "Copy")).split("\n")[4], /^HERE \[INFO\].*outcome is unknown/);
+});
+
+test("a transcript is repaired inside its lines, or else as plain JSON", async (context) => {
+  const messages = [question, assistant(call("toolu_a", "t")), user(result("toolu_a", "", { is_error: true }))];
+  const file = `${transcriptOf(messages)}${JSON.stringify(row(4, assistant(text("Done."))))}\n`;
+  const page = await inspect(context, "session.jsonl", file);
+  await page.press("Repair…");
+  await page.press("Repair as plain JSON instead");
+  await page.shows("Claude Code cannot resume from it");
+  await page.press("Keep it a transcript");
+  await page.shows("No line is added or removed");
+  await page.press("Apply the repair");
+  await page.shows("Valid.");
+  const [before, after] = [file, await copied(page, "Copy")].map((content) => content.split("\n"));
+  assert.deepEqual(after.toSpliced(2, 1), before.toSpliced(2, 1));
+  assert.equal(await downloadName(page), "session.jsonl");
+});
+
+test("a transcript that is torn inside a character still opens", async (context) => {
+  const whole = Buffer.from(transcriptOf([question, assistant(text("Hi.")), user(text("Grüße"))]));
+  const page = await inspect(context, "session.jsonl", whole.subarray(0, whole.indexOf("ü") + 1));
+  await page.shows("torn-line");
 });

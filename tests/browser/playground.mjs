@@ -16,6 +16,8 @@ export async function usePlayground() {
 
 export const answer = async (page) => JSON.parse(`[${await page.getByLabel("Assembled message").textContent()}]`);
 
+export const lane = (page, name) => page.locator(".lane", { has: page.locator(".name", { hasText: name }) });
+
 export const unpack = (code) => inflateRawSync(Buffer.from(/[#="]v1\.([\w-]+)/.exec(code)[1], "base64url")).toString();
 
 export async function paste(page, content) {

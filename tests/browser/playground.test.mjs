@@ -91,7 +91,7 @@ test("Inspect: paste, select, repair, download and undo", async (context) => {
     JSON.stringify([user(text("<img src=x onerror=alert(1)> 😀")), assistant(call("toolu_a", "t")), question], null, 2),
   );
   await page.shows("no result");
-  await page.shows("The usual causes");
+  await page.shows("1 call in 1 tool turn");
   assert.equal(await page.locator("img").count(), 0);
 
   await page.getByRole("button", { name: /^line 14/ }).click();

@@ -1,10 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { startApi } from "../support/api-server.mjs";
 import { assertAccessible } from "../support/browser.mjs";
-import { call, text } from "../support/messages.mjs";
-import { execute, pointedAt } from "../support/samples.mjs";
-import { answer, copied, usePlayground } from "./playground.mjs";
+import { answer, copied, lane, usePlayground } from "./playground.mjs";
 
 const { open, visit } = await usePlayground();
 
@@ -39,7 +36,6 @@ test("with one call a reply, Claude's replies stand between the results", async 
   );
 });
 
-const lane = (page, name) => page.locator(".lane", { has: page.locator(".name", { hasText: name }) });
 const lasts = (page, time) => page.locator(".clock", { hasText: time }).waitFor();
 
 test("a wait names what held the call, and a wait for a slot shows too", async (context) => {
@@ -126,37 +122,6 @@ test("sub-agents overlap, and their own calls can be edited and shared", async (
   await lane(other, "2. task").getByText("Waits for task (call 1)").waitFor();
 });
 
-test("the toolbox code of each example runs, with the settings on show", async (context) => {
-  const page = await open(context);
-  for (const [example, words] of [
-    ["shell", 'access: shell("command")'],
-    ["sub-agents", "delegates: true"],
-    ["streaming", "eager: true"],
-    ["browser", "toolsets"],
-  ]) {
-    await page.getByLabel("Examples").selectOption(example);
-    if (example === "streaming") await page.getByLabel("eager").check();
-    await page.press("Build");
-    await page.getByLabel("Description").first().fill('`${a}` */ "\\ \u2028');
-    await page.press("toolbox");
-    const code = await copied(page, "Copy");
-    assert.ok(code.includes(words), words);
-    assert.equal(await page.getByLabel("Request code").textContent(), code);
-    assert.equal(await page.locator(".syntax-keyword").first().textContent(), "import");
-
-    const input = { command: "ls", prompt: "Go", url: "a", city: "Oslo" };
-    const api = await startApi(context, ({ tools }) =>
-      api.requests.length === 0 ? [call("toolu_a", tools[0].name, input)] : [text("Done.")],
-    );
-    await execute(process.execPath, ["--input-type=module", "--eval", code], { env: pointedAt(api) });
-    const { tools, messages, stream } = api.requests.at(-1).body;
-    assert.deepEqual(
-      [tools[0].description, messages[2].content[0].is_error, Boolean(stream), api.requests.length],
-      ['`${a}` */ "\\ \u2028', undefined, example === "streaming", example === "sub-agents" ? 3 : 2],
-    );
-  }
-});
-
 test("streams, commands and sub-agents are accessible on a phone", async (context) => {
   for (const [example, colorScheme] of [
     ["streaming", "light"],
@@ -167,7 +132,7 @@ test("streams, commands and sub-agents are accessible on a phone", async (contex
     await page.shows("critical path");
     await assertAccessible(page);
     await page.press("Build");
-    await page.press("toolbox");
+    await page.press("Python");
     await assertAccessible(page);
   }
 });

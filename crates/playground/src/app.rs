@@ -218,7 +218,7 @@ impl App {
     pub fn point_at(self, start: usize, end: usize) {
         self.selection.set(Some(Selection { start, end, is_from_editor: false }));
         self.is_editing.set(true);
-        self.host().reveal_editor();
+        self.host().reveal(".editor");
     }
 
     pub fn stop_typing(self) {
@@ -232,14 +232,16 @@ impl App {
         self.replace(work);
     }
 
-    /// Inspects another history, or with `None` the conversation. The history that gives way stays saved.
+    /// Opens another history, or with `None` the conversation. The history that gives way stays saved.
+    /// It shows in Inspect, unless Replay is on show.
     pub fn inspect(self, pasted: Option<Arc<str>>, file_name: &str) {
         let before = self.state();
         let mut work = Work { pasted, ..before.work.clone() };
-        work.session.view = View::Inspect;
+        let view = if work.session.view == View::Replay { View::Replay } else { View::Inspect };
+        work.session.view = view;
         work.session.forget_history(file_name);
         if work.pasted == before.work.pasted {
-            return self.look(|session| session.view = View::Inspect);
+            return self.look(|session| session.view = view);
         }
         if before.work.pasted.as_ref().is_some_and(|text| !text.trim().is_empty()) {
             self.start_document();
@@ -300,11 +302,19 @@ impl App {
         self.redactor.write_value().redact(self.work())
     }
 
-    /// Hands the work's link to the host, or says why there is none.
-    pub fn with_link(self, hand_over: fn(&Host, &str, bool)) {
+    /// Hands the host the work's link and a sentence on what it holds, or says why there is none.
+    pub fn with_link(self, hand_over: fn(&Host, &str, &str)) {
         let work = self.redacted_work().into_shown();
+        let holds = match work.session.view {
+            View::Replay if work.pasted.is_some() => {
+                "It holds the whole history, with the text that Replay does not show."
+            }
+            _ => "It holds what you see here.",
+        };
+        let is_redacted = work != self.work().into_shown();
+        let redacted = if is_redacted { " Credentials in it were replaced with REDACTED." } else { "" };
         match work.to_link() {
-            Ok(link) => hand_over(&self.host(), &link, work != self.work().into_shown()),
+            Ok(link) => hand_over(&self.host(), &link, &[holds, redacted].concat()),
             Err(reason) => self.notice.set(reason),
         }
     }

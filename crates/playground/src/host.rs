@@ -20,9 +20,9 @@ extern "C" {
     #[wasm_bindgen(method, js_name = reportError)]
     pub fn report_error(this: &Host, json: &str);
     #[wasm_bindgen(method)]
-    pub fn share(this: &Host, link: &str, is_redacted: bool);
+    pub fn share(this: &Host, link: &str, note: &str);
     #[wasm_bindgen(method, js_name = copyEmbed)]
-    pub fn copy_embed(this: &Host, link: &str, is_redacted: bool, as_frame: bool);
+    pub fn copy_embed(this: &Host, link: &str, note: &str, as_frame: bool);
     #[wasm_bindgen(method)]
     pub fn copy(this: &Host, text: &str);
     #[wasm_bindgen(method)]
@@ -45,9 +45,9 @@ extern "C" {
     pub fn show_marks(this: &Host, marks: &str);
     #[wasm_bindgen(method, js_name = showSelection)]
     pub fn show_selection(this: &Host, start: usize, end: usize);
-    /// Scrolls the page to the editor, if that is out of sight.
-    #[wasm_bindgen(method, js_name = revealEditor)]
-    pub fn reveal_editor(this: &Host);
+    /// Scrolls the page to the element with this selector, if that is out of sight.
+    #[wasm_bindgen(method)]
+    pub fn reveal(this: &Host, selector: &str);
     /// Puts an embed's notice where the reader is looking.
     #[wasm_bindgen(method, js_name = placeNotice)]
     pub fn place_notice(this: &Host);
@@ -61,5 +61,5 @@ extern "C" {
     pub async fn load_shell() -> Result<(), JsValue>;
     /// Once that has succeeded.
     #[wasm_bindgen(js_name = shellEffects)]
-    pub fn shell_effects(command: &str, folder: &str) -> String;
+    pub fn shell_effects(command: &str, folder: Option<&str>) -> String;
 }

@@ -10,7 +10,7 @@ mod ui;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use toolbatch::limits::MAX_BYTES;
+use toolbatch::{Options, limits::MAX_BYTES};
 use wasm_bindgen::prelude::*;
 
 use crate::{
@@ -65,8 +65,9 @@ impl Playground {
 
     pub fn embed(host: Host, origin: Origin, text: &str, view: Option<&str>) -> Result<Self, String> {
         let mut work = read(origin, text)?;
-        let unknown = |name| format!("There is no view named “{name}”; use build, run or inspect.");
-        let view = view.map(|name| name.parse().map_err(|_| unknown(name))).transpose()?;
+        let unknown = |name| format!("An embed has no view named “{name}”; use build, run or inspect.");
+        let named = |name: &str| name.parse().ok().filter(|view| *view != View::Replay);
+        let view = view.map(|name| named(name).ok_or_else(|| unknown(name))).transpose()?;
         // Only a link has a batch of its author's beside its history.
         let wants_batch = matches!(origin, Origin::Link) && view.is_some_and(|view| view != View::Inspect);
         let is_history_only = work.pasted.is_some() && !wants_batch;
@@ -74,6 +75,9 @@ impl Playground {
             work.session.view = View::Inspect;
         } else if let Some(view) = view {
             work.session.view = view;
+        }
+        if work.session.view == View::Replay {
+            return Err("Replay is only in the playground, and not in an embed.".into());
         }
         work.session.is_live &= !work.session.live_turns.is_empty();
         Ok(Self::mount(|| App::new(work, host, None, is_history_only), ui::embed::view))
@@ -116,6 +120,13 @@ impl Playground {
     pub fn open_file(&self, bytes: &[u8], name: &str) {
         match toolbatch::decode(bytes) {
             Ok(text) => self.app.inspect(Some(text.trim_start_matches('\u{feff}').into()), name),
+            // A crash can tear a transcript's line inside a character.
+            Err(_) if toolbatch::check(bytes, &Options::default()).is_ok() => {
+                self.app.inspect(Some(String::from_utf8_lossy(bytes).into()), name);
+                self.notify(
+                    "Some bytes of the file are not UTF-8, and have been replaced with \u{fffd}.".into(),
+                );
+            }
             Err(error) => self.app.notice.set(error.message),
         }
     }

@@ -20,6 +20,9 @@ pub const SCENARIOS: [(&str, &str, &str); 9] = [
     ("browser", "A browser batch that fails midway", include_str!("../../scenarios/browser.json")),
 ];
 
+/// The name of the example that opens Replay on its sample.
+pub const REPLAY: &str = "replay";
+
 pub fn first() -> Work {
     Work { session: Session::from_json(SCENARIOS[0].2).unwrap_or_default(), pasted: None }
 }
@@ -28,6 +31,9 @@ pub fn first() -> Work {
 pub fn named(name: &str) -> Option<Work> {
     if let Some((.., json)) = SCENARIOS.iter().find(|scenario| scenario.0 == name) {
         return Some(Work { session: Session::from_json(json).ok()?, pasted: None });
+    }
+    if name == REPLAY {
+        return Some(Work { session: Session { view: View::Replay, ..first().session }, pasted: None });
     }
     let rule = Rule::named(name)?;
     let session = Session { view: View::Inspect, strict_endpoint: name == "split-turn", ..first().session };

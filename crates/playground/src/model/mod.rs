@@ -11,6 +11,7 @@ pub mod json;
 pub mod live;
 pub mod proposal;
 pub mod redactor;
+pub mod replay;
 pub mod script;
 pub mod sequel;
 pub mod session;

@@ -13,9 +13,9 @@ use toolbatch::{
 use super::{
     declared::{fields_of, missing_from_input},
     json::{object, quoted, raw},
-    setup::Setup,
+    setup::{Setup, Tool},
     shell::Shell,
-    turn::{Call, Ending, Place, Turn},
+    turn::{Call, Ending, Place, Record, Turn},
 };
 
 pub const TIMEOUT_MS: u32 = 2500;
@@ -26,6 +26,8 @@ pub const DECISION_MS: u32 = 700;
 pub enum Remark {
     Touches(String),
     Problem(String),
+    /// Nothing is known of a replayed tool.
+    Unknown,
 }
 
 pub struct Script<'s> {
@@ -49,7 +51,13 @@ impl<'s> Script<'s> {
             if specs.iter().all(|spec| spec.name != tool.name) {
                 let read_only = tool.read_only && tool.shell.is_empty();
                 let name = tool.name.clone();
-                specs.push(ToolSpec { name, read_only, delegates: tool.delegates, ..ToolSpec::default() });
+                specs.push(ToolSpec {
+                    name,
+                    read_only,
+                    delegates: tool.delegates,
+                    is_in_session: tool.is_in_session,
+                    ..ToolSpec::default()
+                });
             }
         }
         for toolset in Toolset::ALL.into_iter().filter(|toolset| self.setup.toolsets.contains(toolset)) {
@@ -115,15 +123,29 @@ impl<'s> Script<'s> {
     }
 
     fn describe(&self, call: &Call) -> (Description, Option<Remark>) {
-        let tool = self.setup.tools.iter().find(|tool| call.toolset.is_none() && tool.name == call.name);
-        let Some(tool) = tool.filter(|_| object(&call.input).is_some()) else { return Default::default() };
+        let tool = match &call.record {
+            _ if call.toolset.is_some() || object(&call.input).is_none() => None,
+            Some(Record { tool: None, .. }) => {
+                return (Description::default(), Some(Remark::Unknown));
+            }
+            Some(record) => record.tool.as_ref(),
+            None => self.setup.tools.iter().find(|tool| tool.name == call.name),
+        };
+        let Some(tool) = tool else { return Default::default() };
         let input = fields_of(&call.input);
-        let problem = missing_from_input(tool, &call.input).map(Remark::Problem);
+        // A real call may well leave out an optional field.
+        let remark = if call.record.is_some() { Remark::Touches } else { Remark::Problem };
+        let problem = missing_from_input(tool, &call.input).map(remark);
         if !tool.shell.is_empty() {
             return match input.get(&tool.shell) {
-                Some(command) => self.describe_command(command),
+                Some(command) => self.describe_command(tool, command),
                 None => (Description::default(), problem),
             };
+        }
+        if tool.touches_nothing || tool.state.is_some() {
+            let state = Vec::from_iter(tool.state_resource().map(raw));
+            let (reads, writes) = if tool.read_only { (state, Vec::new()) } else { (Vec::new(), state) };
+            return (exactly(reads, writes), None);
         }
         let value = |field: &String| input.get(field).copied().unwrap_or(RawValue::NULL).to_owned();
         let values = |fields: &[String]| (!fields.is_empty()).then(|| fields.iter().map(value).collect());
@@ -135,21 +157,24 @@ impl<'s> Script<'s> {
         (description, problem)
     }
 
-    fn describe_command(&self, command: &RawValue) -> (Description, Option<Remark>) {
+    fn describe_command(&self, tool: &Tool, command: &RawValue) -> (Description, Option<Remark>) {
         let folder = self.setup.folder();
         let effects = serde_json::from_str::<String>(command.get())
             .map_err(|_| "the command is not a text".to_owned())
-            .and_then(|command| self.shell.effects(&command, &folder));
+            .and_then(|command| self.shell.effects(&command, (!tool.is_in_session).then_some(&folder)));
         match effects {
             Ok(effects) => {
-                let values = |paths: &[String]| Some(paths.iter().map(|path| raw(quoted(path))).collect());
-                let (reads, writes) = (values(&effects.reads), values(&effects.writes));
-                let description = Description { reads, writes, is_exact: true, ..Description::default() };
+                let values = |paths: &[String]| paths.iter().map(|path| raw(quoted(path))).collect();
+                let description = exactly(values(&effects.reads), values(&effects.writes));
                 (description, Some(Remark::Touches(effects.describe(&folder))))
             }
             Err(why) => (Description::default(), Some(Remark::Touches(format!("Not understood: {why}.")))),
         }
     }
+}
+
+fn exactly(reads: Vec<Box<RawValue>>, writes: Vec<Box<RawValue>>) -> Description {
+    Description { reads: Some(reads), writes: Some(writes), is_exact: true, ..Description::default() }
 }
 
 /// A browser answers an action on its tabs with their state, so the scripted output becomes a tab's title.

@@ -10,6 +10,7 @@ use toolbatch::{
 };
 
 use super::{
+    replay::ReplaySettings,
     setup::{Setup, Tool},
     turn::{Call, MOST_CALLS, Sent, Turn},
     typo,
@@ -27,6 +28,7 @@ pub enum View {
     #[default]
     Run,
     Inspect,
+    Replay,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,6 +75,8 @@ pub struct Session {
     /// The file that the pasted text came from.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub file_name: String,
+    #[serde(skip_serializing_if = "ReplaySettings::is_unset")]
+    pub replay: ReplaySettings,
     /// Shorthand for a single turn, in examples and embeds.
     #[serde(skip_serializing)]
     pub calls: Vec<Call>,
@@ -108,6 +112,7 @@ impl Default for Session {
             is_running: None,
             dialect: None,
             file_name: String::new(),
+            replay: ReplaySettings::default(),
             calls: Vec::new(),
             reply_ms: None,
         }
@@ -129,7 +134,7 @@ impl Session {
         let turns = || session.turns.iter().chain(&session.live_turns);
         if turns().count() > 2 * MOST_TURNS
             || turns().any(|turn| turn.all_calls().count() > MOST_CALLS)
-            || session.tools.len() > MOST_TOOLS
+            || session.tools.len().max(session.replay.declared.len()) > MOST_TOOLS
         {
             return Err(format!(
                 "the playground holds at most {MOST_TOOLS} tools, and {MOST_TURNS} turns of {MOST_CALLS} calls"
@@ -156,6 +161,7 @@ impl Session {
             file_name,
             calls,
             cwd,
+            replay,
             view: _,
             max_tokens: _,
             toolsets: _,
@@ -175,6 +181,7 @@ impl Session {
         } = self;
         let mut texts = vec![model, system, user, tool_name, api_error, file_name, cwd];
         let (mut tools, mut calls) = (Vec::from_iter(tools), Vec::from_iter(calls));
+        tools.extend(&mut replay.declared);
         for turn in turns.iter_mut().chain(live_turns) {
             let Turn {
                 prompt,
@@ -206,6 +213,8 @@ impl Session {
             read_only: _,
             delegates: _,
             touches_nothing: _,
+            state: _,
+            is_in_session: _,
             called_as: _,
         } in tools
         {
@@ -224,6 +233,7 @@ impl Session {
                 arrives_ms: _,
                 duration_ms: _,
                 ending: _,
+                record: _,
             } = call;
             texts.extend([id, name, input, output]);
             calls.extend(inner);
@@ -270,11 +280,12 @@ impl Session {
         self.tools.iter().chain(sent).any(|tool| !tool.shell.is_empty())
     }
 
-    /// What was said of the last history does not hold for another.
+    /// What was said of the last history does not hold for another. What was said of its tools does.
     pub fn forget_history(&mut self, file_name: &str) {
         self.file_name = file_name.into();
         self.is_running = None;
         self.dialect = None;
+        self.replay.turn = None;
     }
 
     /// The message that the conversation opens with.

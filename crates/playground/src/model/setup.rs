@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use toolbatch::{Toolset, batch::Strategy};
 
-use super::json::json_text;
+use super::json::{json_text, quoted};
 
 pub const DEFAULT_FOLDER: &str = "/project";
 
@@ -26,9 +26,22 @@ pub struct Tool {
     /// It neither reads nor writes anything that another tool could.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub touches_nothing: bool,
+    /// Of a recorded tool: something that is no file, and that all its calls touch.
+    #[serde(skip)]
+    pub state: Option<String>,
+    /// Of a recorded tool: its commands share one shell.
+    #[serde(skip)]
+    pub is_in_session: bool,
     /// The name that its calls still have, while a name being typed is another tool's.
     #[serde(skip)]
     pub called_as: Option<String>,
+}
+
+impl Tool {
+    /// The resource that stands for its state, as JSON.
+    pub fn state_resource(&self) -> Option<String> {
+        self.state.as_ref().map(|state| quoted(&format!("/state/{state}")))
+    }
 }
 
 /// The settings that decide how a turn's calls run.

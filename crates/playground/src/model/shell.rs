@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 /// `effects` of `crates/shell-wasm`: takes a command and its folder, and gives JSON.
-pub type Parser = fn(&str, &str) -> String;
+pub type Parser = fn(&str, Option<&str>) -> String;
 
 #[derive(Clone, Copy, Default)]
 pub enum Shell {
@@ -21,7 +21,7 @@ pub struct Effects {
 
 impl Shell {
     /// The error says why the effects are not known, in words to follow a colon.
-    pub fn effects(self, command: &str, folder: &str) -> Result<Effects, String> {
+    pub fn effects(self, command: &str, folder: Option<&str>) -> Result<Effects, String> {
         #[derive(Default, Deserialize)]
         struct Answer {
             effects: Option<Effects>,

@@ -14,6 +14,7 @@ use miniz_oxide::{
 
 use super::{
     live::freeze,
+    replay::ReplaySettings,
     session::{Session, View},
     shell::Shell,
 };
@@ -27,7 +28,7 @@ const MOST_SESSION_BYTES: usize = 4 << 20;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Work {
     pub session: Session,
-    /// The history in the Inspect view, when it is not the session's own conversation.
+    /// The history in the Inspect and Replay views, when it is not the session's own conversation.
     pub pasted: Option<Arc<str>>,
 }
 
@@ -52,9 +53,15 @@ impl Work {
     /// Without the private texts that are out of sight, which a link must not carry.
     pub fn into_shown(mut self) -> Self {
         self.session.file_name.clear();
-        if self.session.view != View::Inspect {
-            self.pasted = None;
+        let view = self.session.view;
+        if view != View::Inspect {
             self.session.api_error.clear();
+        }
+        if view != View::Replay {
+            self.session.replay = ReplaySettings::default();
+        }
+        if !matches!(view, View::Inspect | View::Replay) {
+            self.pasted = None;
         }
         if !self.session.is_live {
             self.session.live_turns.clear();

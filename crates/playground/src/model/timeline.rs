@@ -45,7 +45,13 @@ impl Timeline {
     }
 
     /// `replies` has the indexes of each reply's calls.
-    fn run(setup: &Setup, turn: &Turn, index: usize, replies: &[Vec<usize>], shell: Shell) -> Option<Self> {
+    pub fn run(
+        setup: &Setup,
+        turn: &Turn,
+        index: usize,
+        replies: &[Vec<usize>],
+        shell: Shell,
+    ) -> Option<Self> {
         let mut script = Script::new(setup, turn, index, shell);
         let replies: Vec<_> = replies.iter().map(|indexes| script.reply(indexes)).collect();
         let Simulation { exchanges, calls } =

@@ -2,7 +2,7 @@
 
 use toolbatch::inspect::Inspection;
 
-use super::session::Session;
+use super::session::{Session, View};
 
 const LONGEST_TITLE: usize = 80;
 
@@ -19,6 +19,7 @@ pub fn title(session: &Session, opening: &str) -> String {
         return format!("History: {opening}");
     }
     match session.live_turns.first() {
+        None if session.view == View::Replay => "Replay: the sample conversation".into(),
         Some(turn) => format!("Live: {}", first_words(&turn.prompt)),
         None => format!("Batch: {}", first_words(&session.user)),
     }

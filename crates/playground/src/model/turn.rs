@@ -6,11 +6,14 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr};
 use toolbatch::Toolset;
 
-use super::{json::json_text, setup::Setup};
+use super::{
+    json::json_text,
+    setup::{Setup, Tool},
+};
 
 /// With those inside sub-agents.
 pub const MOST_CALLS: usize = 100;
-const DEFAULT_REPLY_MS: u32 = 500;
+pub const DEFAULT_REPLY_MS: u32 = 500;
 
 /// A user message, if any, and the calls that Claude then makes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -143,6 +146,24 @@ pub struct Call {
     /// The batch that a sub-agent runs.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub calls: Vec<Call>,
+    /// Set only for a call that is replayed.
+    #[serde(skip)]
+    pub record: Option<Record>,
+}
+
+/// What a history tells of a call, and what it leaves open.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Record {
+    /// What is known of its tool. That can differ between the calls of one tool.
+    pub tool: Option<Tool>,
+    pub is_timed: bool,
+    pub is_answered: bool,
+}
+
+impl Call {
+    pub fn has_assumed_time(&self) -> bool {
+        self.record.as_ref().is_some_and(|record| !record.is_timed)
+    }
 }
 
 impl Default for Call {
@@ -157,6 +178,7 @@ impl Default for Call {
             output: "OK".into(),
             ending: Ending::Succeeds,
             calls: Vec::new(),
+            record: None,
         }
     }
 }

@@ -19,19 +19,22 @@ use crate::{
 
 pub fn view(app: App) -> AnyView {
     let draw = move || {
-        let timelines = STRATEGIES.map(|(strategy, _)| app.timeline(Some(strategy)));
-        let longest = timelines.iter().map(Timeline::total_ms).max().unwrap_or_default();
         let session = app.session.read();
         let Some(turn) = session.current() else { return nothing() };
-        let chosen = session.setup(turn).strategy;
-        let option = |((strategy, meaning), timeline)| {
-            let class = if strategy == chosen { "option chosen" } else { "option" };
-            group(class, option(strategy, meaning, timeline, turn, longest))
-        };
-        let options = group("options", STRATEGIES.into_iter().zip(&timelines).map(option).collect());
+        let options = options(&|strategy| app.timeline(Some(strategy)), session.setup(turn).strategy, turn);
         group("stack", vec![options, sentence("muted", &assumptions(turn))])
     };
     card("Strategies compared", vec![], vec![dynamic(draw)])
+}
+
+pub fn options(timeline_under: &dyn Fn(Strategy) -> Timeline, chosen: Strategy, turn: &Turn) -> AnyView {
+    let timelines = STRATEGIES.map(|(strategy, _)| timeline_under(strategy));
+    let longest = timelines.iter().map(Timeline::total_ms).max().unwrap_or_default();
+    let option = |((strategy, meaning), timeline)| {
+        let class = if strategy == chosen { "option chosen" } else { "option" };
+        group(class, option(strategy, meaning, timeline, turn, longest))
+    };
+    group("options", STRATEGIES.into_iter().zip(&timelines).map(option).collect())
 }
 
 fn option(strategy: Strategy, meaning: &str, timeline: &Timeline, turn: &Turn, longest: u64) -> Vec<AnyView> {

@@ -18,7 +18,7 @@ pub fn view(app: App) -> AnyView {
     let content = frame::content(app, move |view| match view {
         View::Build => build::view(app),
         View::Run => run::embedded(app),
-        View::Inspect => inspect::embedded(app),
+        View::Inspect | View::Replay => inspect::embedded(app),
     });
     let tabs = if app.is_history_only { span("name", "Inspect") } else { frame::tabs(app) };
     let open = button("Open in playground", "quiet open", move || app.with_link(Host::share));

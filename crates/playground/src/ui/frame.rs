@@ -1,4 +1,4 @@
-//! What the page and the embed both put around the three views.
+//! What the page and the embed both put around the views.
 
 use leptos::prelude::*;
 
@@ -19,9 +19,13 @@ pub fn content(app: App, draw: impl Fn(View) -> AnyView + Send + Sync + 'static)
 }
 
 pub fn tabs(app: App) -> AnyView {
+    let mut views = vec![("build", "Build"), ("run", "Run"), ("inspect", "Inspect")];
+    if !app.is_embedded {
+        views.push(("replay", "Replay"));
+    }
     segments(
         "View",
-        vec![("build", "Build"), ("run", "Run"), ("inspect", "Inspect")],
+        views,
         move || app.read(|session| session.view.into()),
         move |name| app.look(|session| session.view = name.parse().unwrap_or_default()),
     )

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use strum::VariantArray;
-use toolbatch::{Dialect, Error, ErrorCode, Format, inspect::End};
+use toolbatch::{Dialect, Error, Format, inspect::End};
 
 use super::{
     controls::*,
@@ -11,6 +11,7 @@ use super::{
     inspected::inspected,
     log,
     offer::{Mender, Offer},
+    recorded::Recorded,
     stats, verdict,
 };
 use crate::{app::App, model::proposal::Proposal};
@@ -35,7 +36,7 @@ pub fn embedded(app: App) -> AnyView {
     )
 }
 
-pub fn view(app: App) -> AnyView {
+pub fn view(app: App, recorded: Recorded) -> AnyView {
     group(
         "columns",
         vec![
@@ -46,7 +47,7 @@ pub fn view(app: App) -> AnyView {
                     findings(app, Proposal::in_transcript),
                     log::view(app),
                     diagram::view(app),
-                    stats::view(app),
+                    stats::view(app, recorded),
                 ],
             ),
         ],
@@ -91,7 +92,7 @@ fn unread(app: App, error: &Error) -> AnyView {
     let explanation = if text.len() < LONGEST_ERROR { toolbatch::explain(&text, None) } else { None };
     match explanation {
         None => verdict::refusal(error),
-        Some(explanation) if error.code == ErrorCode::NoMessages => explained(app, &explanation, false),
+        Some(explanation) if explanation.unreadable.is_none() => explained(app, &explanation, false),
         Some(explanation) => {
             group("stack", vec![verdict::refusal(error), explained(app, &explanation, false)])
         }

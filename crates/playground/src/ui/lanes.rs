@@ -66,6 +66,9 @@ fn call_lane(bar: &Bar, call: &Call, timeline: &Timeline) -> AnyView {
 
     let end = timing.ended_at.unwrap_or(total);
     let (class, words) = match timing.status {
+        _ if call.record.as_ref().is_some_and(|record| !record.is_answered) => {
+            ("status skipped", "– no result".into())
+        }
         Some(Status::Ok) => ("status good", format!("✓ {}", seconds(end - timing.started_at.unwrap_or(end)))),
         Some(Status::Skipped) => ("status skipped", "– skipped".into()),
         Some(other) => ("status bad", format!("✕ {}", <&str>::from(other))),
@@ -83,7 +86,7 @@ fn call_lane(bar: &Bar, call: &Call, timeline: &Timeline) -> AnyView {
             group("who", vec![span("name", name), input]),
             group("track", pieces),
             status,
-            notes(bar, timeline),
+            notes(bar, call, timeline),
         ],
     )
 }
@@ -98,14 +101,18 @@ fn gist(input: &str) -> String {
     words.chars().take(LONGEST_INPUT).collect()
 }
 
-fn notes(bar: &Bar, timeline: &Timeline) -> AnyView {
+fn notes(bar: &Bar, call: &Call, timeline: &Timeline) -> AnyView {
     let mut notes = Vec::new();
+    if call.has_assumed_time() {
+        notes.push(span("tag plain", "assumed time"));
+    }
     if let Some(other) = bar.timing.races_with {
         notes.push(span("tag bad", format!("⚠ races with call {}", timeline.bars[other].place)));
     }
     match &bar.remark {
         Some(Remark::Touches(words)) => notes.push(sentence("touches", words)),
         Some(Remark::Problem(words)) => notes.push(sentence("problem", words)),
+        Some(Remark::Unknown) => notes.push(span("tag warning", "unknown tool")),
         None => {}
     }
     if !bar.reason.is_empty() {

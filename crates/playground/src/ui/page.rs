@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use toolbatch::RULES;
 
-use super::{build, controls::*, frame, inspect, live::Connection, run};
+use super::{build, controls::*, frame, inspect, live::Connection, recorded::Recorded, replay, run};
 use crate::{
     app::App,
     host::Host,
@@ -13,18 +13,20 @@ use crate::{
 pub fn view(app: App) -> AnyView {
     // It outlives the Run view, so that the key need not be typed again after a look at another.
     let connection = Connection::new(app);
+    let recorded = Recorded::new(app);
     let content = frame::content(app, move |view| match view {
         View::Build => build::view(app),
         View::Run => run::view(app, connection),
-        View::Inspect => inspect::view(app),
+        View::Inspect => inspect::view(app, recorded),
+        View::Replay => replay::view(app, recorded),
     });
+    let embed = move |hand_over| match untrack(|| app.read(|session| session.view)) {
+        View::Replay => app.notice.set("An embed has no Replay. Use Share, or embed another view.".into()),
+        _ => app.with_link(hand_over),
+    };
     let embedding = vec![
-        button("Copy embed code", "", move || {
-            app.with_link(|host, link, is_redacted| host.copy_embed(link, is_redacted, false))
-        }),
-        button("Copy iframe", "", move || {
-            app.with_link(|host, link, is_redacted| host.copy_embed(link, is_redacted, true))
-        }),
+        button("Copy embed code", "", move || embed(|host, link, note| host.copy_embed(link, note, false))),
+        button("Copy iframe", "", move || embed(|host, link, note| host.copy_embed(link, note, true))),
     ];
     view! {
         <header class="bar">
@@ -60,6 +62,7 @@ fn example_picker(app: App) -> AnyView {
         <select aria-label="Examples" class="examples" on:change=choose on:blur=reset>
             <option value="">"Examples…"</option>
             <optgroup label="Batches">{examples::SCENARIOS.iter().map(|&(name, title, _)| (name, title)).map(option).collect_view()}</optgroup>
+            <optgroup label="Replay">{option((examples::REPLAY, "A coding agent's conversation"))}</optgroup>
             <optgroup label="Rules">{RULES.iter().map(|rule| (&*rule.name, &*rule.name)).map(option).collect_view()}</optgroup>
         </select>
     }

@@ -22,8 +22,14 @@ use crate::{
 };
 
 pub fn view(app: App, connection: Connection) -> AnyView {
-    let top =
-        group("column", vec![question(app, connection), shell_status(app), of_batch(app, timeline::view)]);
+    let top = group(
+        "column",
+        vec![
+            question(app, connection),
+            shell_status(app, move || app.read(Session::has_commands)),
+            of_batch(app, timeline::view),
+        ],
+    );
     let side =
         group("column", vec![of_turn(app, history), of_batch(app, answer), of_batch(app, comparison::view)]);
     group("columns wide-left", vec![top, side, of_batch(app, calls::view)])
@@ -40,7 +46,7 @@ pub fn embedded(app: App) -> AnyView {
         "column",
         vec![
             group("stack", vec![said, when(has_turns, move || turns(app))]),
-            shell_status(app),
+            shell_status(app, move || app.read(Session::has_commands)),
             of_batch(app, timeline::view),
             of_turn(app, history),
             folded(true, "The message, other strategies and the calls", group("column", more)),
@@ -57,9 +63,9 @@ fn of_batch(app: App, draw: fn(App) -> AnyView) -> AnyView {
     when(move || has_batch() && !app.awaits_shell(), move || draw(app))
 }
 
-fn shell_status(app: App) -> AnyView {
+pub fn shell_status(app: App, has_commands: impl Reader<bool>) -> AnyView {
     dynamic(move || match app.shell.get() {
-        _ if !app.read(Session::has_commands) => nothing(),
+        _ if !has_commands() => nothing(),
         Shell::NotLoaded => sentence("loading", "Loading the bash parser…"),
         Shell::Failed => {
             let retry = button("Try again", "quiet", move || app.shell.set(Shell::NotLoaded));

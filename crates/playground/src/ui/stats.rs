@@ -1,45 +1,64 @@
 //! Calls per turn, and why there may be only one.
 
 use leptos::prelude::*;
-use toolbatch::inspect::Inspection;
+use toolbatch::profile::{Cause, CauseId};
 
 use super::{
     controls::*,
-    inspected::inspected,
     numbers::{count, decimal},
+    recorded::Recorded,
 };
-use crate::app::App;
+use crate::{
+    app::App,
+    model::{replay::Recording, session::View},
+};
 
 const MOST_BARS: usize = 60;
 
-pub fn view(app: App) -> AnyView {
-    inspected(app, |inspection| if inspection.widths.is_empty() { nothing() } else { chart(inspection) })
+pub fn view(app: App, recorded: Recorded) -> AnyView {
+    recorded.load_shell_when_needed();
+    dynamic(move || match recorded.get() {
+        Ok(recording) if !recording.turns.is_empty() => chart(app, &recording),
+        _ => nothing(),
+    })
 }
 
-fn chart(inspection: &Inspection) -> AnyView {
-    let stats = inspection.report.stats;
-    let recent = &inspection.widths[inspection.widths.len().saturating_sub(MOST_BARS)..];
-    let bar = |width: &usize| view! { <span title=count(*width, "call") style=("--width", width.to_string())></span> };
+fn chart(app: App, Recording { profile, turns, .. }: &Recording) -> AnyView {
+    let recent = &turns[turns.len().saturating_sub(MOST_BARS)..];
+    let widths = || recent.iter().map(|turn| turn.calls.len());
+    let bar = |width: usize| view! { <span title=count(width, "call") style=("--width", width.to_string())></span> };
     let described = format!(
         "Calls in each of the last {}: {}",
         count(recent.len(), "tool turn"),
-        recent.iter().map(usize::to_string).collect::<Vec<_>>().join(", ")
+        widths().map(|width| width.to_string()).collect::<Vec<_>>().join(", ")
     );
-    let bars = view! { <div class="chart" role="img" aria-label=described style=("--widest", stats.widest.to_string())>{recent.iter().map(bar).collect_view()}</div> };
+    let bars = view! { <div class="chart" role="img" aria-label=described style=("--widest", profile.stats.widest.to_string())>{widths().map(bar).collect_view()}</div> };
+    let replay = when(
+        move || app.pasted.read().is_some(),
+        move || button("Replay it", "quiet", move || app.look(|session| session.view = View::Replay)),
+    );
     card(
         "Calls per turn",
-        vec![],
+        vec![replay],
         vec![
-            group("figure", vec![span("big", decimal(stats.calls_per_tool_turn)), bars.into_any()]),
-            sentence(
-                "muted",
-                &format!(
-                    "{} in {}, {} of them parallel. Above 1.00, parallel tool use is working.",
-                    count(stats.calls, "call"),
-                    count(stats.tool_turns, "tool turn"),
-                    stats.parallel_turns
-                ),
-            ),
+            group("figure", vec![span("big", decimal(profile.stats.calls_per_tool_turn)), bars.into_any()]),
+            sentence("muted", &profile.summary),
+            causes(&profile.causes),
         ],
     )
+}
+
+pub fn causes(found: &[Cause]) -> AnyView {
+    let cause = |cause: &Cause| {
+        let title = match cause.cause {
+            CauseId::SplitResults => "Results go back in separate messages",
+            CauseId::SwitchedOff => "Parallel calls are switched off",
+            CauseId::DiscouragingPrompt => "The prompt speaks against parallel calls",
+            CauseId::SilentPrompt => "The prompt does not ask for parallel calls",
+        };
+        let parts =
+            vec![span("severity", title), sentence("", &cause.evidence), sentence("muted", cause.fix)];
+        group("diagnostic warning cause", parts)
+    };
+    group("diagnostics", found.iter().map(cause).collect())
 }

@@ -42,12 +42,9 @@ pub fn view(app: App) -> AnyView {
             ],
         )
     });
-    let strategies = STRATEGIES.map(|(strategy, _)| (strategy.into(), strategy.into())).to_vec();
-    let strategy = segments(
-        "Strategy",
-        strategies,
-        move || app.read(|session| session.shown_setup().strategy.into()),
-        move |name| app.edit(|session| session.strategy = name.parse().unwrap_or_default()),
+    let strategy = strategies(
+        move || app.read(|session| session.shown_setup().strategy),
+        move |strategy| app.edit(|session| session.strategy = strategy),
     );
     let is_frozen = move || app.is_frozen();
     let frozen =
@@ -64,7 +61,12 @@ pub fn view(app: App) -> AnyView {
     card("Timeline", vec![locked(is_frozen, strategy)], parts)
 }
 
-fn played(app: App, shown: Memo<Timeline>, rows: AnyView) -> AnyView {
+pub fn strategies(get: impl Reader<Strategy>, set: impl Writer<Strategy>) -> AnyView {
+    let names = STRATEGIES.map(|(strategy, _)| (strategy.into(), strategy.into())).to_vec();
+    segments("Strategy", names, move || get().into(), move |name| set(name.parse().unwrap_or_default()))
+}
+
+pub fn played(app: App, shown: Memo<Timeline>, rows: AnyView) -> AnyView {
     const STEPS: u64 = 1000;
     let player = Player::at_end();
     let play = move || player.play(shown.read_untracked().total_ms() as f64);

@@ -6,7 +6,7 @@ use toolbatch::{
 };
 
 use crate::model::{
-    conversation::{opening_request, streamed},
+    conversation::{opening_request, schema_of, streamed},
     json::quoted,
     session::Session,
     setup::Tool,
@@ -26,27 +26,36 @@ pub fn tools(session: &Session) -> Vec<&Tool> {
     tools
 }
 
-/// All but `shell`, which is a function.
+/// All but `shell` and `state`, which take functions.
 pub fn declarations(tool: &Tool) -> Vec<Setting> {
     let mut settings = Vec::new();
     if !tool.description.is_empty() {
         settings.push(Setting("description", "description", text(&tool.description)));
     }
-    if tool.shell.is_empty() {
+    if tool.shell.is_empty() && tool.state.is_none() {
         if !tool.reads.is_empty() || tool.touches_nothing {
             settings.push(Setting("reads", "reads", list(&tool.reads)));
         }
         if !tool.writes.is_empty() {
             settings.push(Setting("writes", "writes", list(&tool.writes)));
         }
-        if tool.read_only {
+        if tool.read_only || tool.touches_nothing {
             settings.push(Setting("readOnly", "read_only", "true".into()));
         }
     }
     if tool.delegates {
         settings.push(Setting("delegates", "delegates", "true".into()));
     }
+    settings.push(match tool.is_in_session {
+        true => Setting("definition", "definition", r#"{ "type": "bash_20250124" }"#.into()),
+        false => Setting("input_schema", "input_schema", pretty(&schema_of(tool))),
+    });
     settings
+}
+
+/// The declaration that names a tool's state, and that resource.
+pub fn state(tool: &Tool) -> Option<(&'static str, String)> {
+    Some((if tool.read_only { "reads" } else { "writes" }, tool.state_resource()?))
 }
 
 pub fn options(session: &Session) -> Vec<Setting> {

@@ -2,8 +2,8 @@
 
 use toolbatch::request::pretty;
 
-use super::parts::{Setting, declarations, lines, options, output, request, text, tools};
-use crate::model::{conversation::schema_of, json::string_length, session::Session, setup::Tool};
+use super::parts::{Setting, declarations, lines, options, output, request, state, text, tools};
+use crate::model::{json::string_length, session::Session, setup::Tool};
 
 const INDENT: &str = "    ";
 
@@ -34,7 +34,7 @@ pub fn python(session: &Session) -> String {
     let mut arguments = vec![format!("[{}]", members.join(", "))];
     arguments.extend(keywords(options(session)));
     code + &format!(
-        "\n\ntools = Toolbox({})\nrequest = {}\nprint(tools.loop(client, **request).messages[-1])\n",
+        "\n\ntools = Toolbox({})\nrequest = {}\nprint(tools.loop(client, **request).reply)\n",
         arguments.join(", "),
         literal(&pretty(&request(session)))
     )
@@ -56,7 +56,7 @@ fn function(session: &Session, tool: &Tool, name: &str) -> String {
     if !tool.shell.is_empty() {
         arguments.push(format!("access=shell({})", text(&tool.shell)));
     }
-    arguments.push(format!("input_schema={}", literal(&pretty(&schema_of(tool)))));
+    arguments.extend(state(tool).map(|(access, resource)| format!("{access}=lambda input: [{resource}]")));
     let decorator = format!("\n\n@tool({})\n", lines(&arguments, INDENT));
     if !tool.delegates {
         return format!("{decorator}def {name}(**input):\n    return {}\n", output(session, tool));

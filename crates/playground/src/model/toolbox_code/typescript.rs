@@ -2,8 +2,8 @@
 
 use toolbatch::request::pretty;
 
-use super::parts::{Setting, declarations, lines, options, output, request, text, tools};
-use crate::model::{conversation::schema_of, session::Session, setup::Tool};
+use super::parts::{Setting, declarations, lines, options, output, request, state, text, tools};
+use crate::model::{session::Session, setup::Tool};
 
 pub fn typescript(session: &Session) -> String {
     let mut code =
@@ -25,7 +25,7 @@ pub fn typescript(session: &Session) -> String {
     code + &format!(
         "\nconst client = new Anthropic();\nconst tools = toolbox({arguments});\n\n\
         const {{ reply }} = await tools.loop(client, {});\nconsole.log(reply.content);\n",
-        literal(&request(session))
+        literal(&pretty(&request(session)))
     )
 }
 
@@ -34,7 +34,7 @@ fn fields(session: &Session, tool: &Tool) -> Vec<String> {
     if !tool.shell.is_empty() {
         fields.push(format!("access: shell({})", text(&tool.shell)));
     }
-    fields.push(format!("input_schema: {}", literal(&schema_of(tool))));
+    fields.extend(state(tool).map(|(access, resource)| format!("{access}: () => [{resource}]")));
     fields.push(format!("run: {}", run(session, tool)));
     fields
 }
@@ -53,7 +53,7 @@ fn run(session: &Session, tool: &Tool) -> String {
 }
 
 fn members(settings: Vec<Setting>) -> Vec<String> {
-    settings.into_iter().map(|Setting(name, _, value)| format!("{name}: {value}")).collect()
+    settings.into_iter().map(|Setting(name, _, value)| format!("{name}: {}", literal(&value))).collect()
 }
 
 fn braced(members: &[String]) -> String {
@@ -62,7 +62,7 @@ fn braced(members: &[String]) -> String {
 
 /// In a literal, a plain `__proto__` would set the prototype.
 fn literal(json: &str) -> String {
-    pretty(json).replace("  \"__proto__\": ", "  [\"__proto__\"]: ")
+    json.replace("  \"__proto__\": ", "  [\"__proto__\"]: ")
 }
 
 fn key(name: &str) -> String {

@@ -1,0 +1,70 @@
+//! Core's profile of a history, arranged to be looked up by turn and by tool.
+
+use toolbatch::{
+    Error, Input, Options,
+    profile::{Effects, Missed, Profile, Race, Replay, Tools, Turn, replay},
+};
+
+use super::tools::{UsedTool, declaration, used_tools};
+use crate::model::{setup::Tool, shell::Shell};
+
+pub struct Recording {
+    pub profile: Profile,
+    pub turns: Vec<Turn>,
+    /// One for each turn.
+    pub marks: Vec<Marks>,
+    pub tools: Vec<UsedTool>,
+}
+
+/// The findings about a turn, as indexes into the profile's lists.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Marks {
+    pub missed: Option<usize>,
+    pub race: Option<usize>,
+}
+
+impl Marks {
+    pub fn is_any(self) -> bool {
+        self != Self::default()
+    }
+}
+
+impl Recording {
+    pub fn new(input: Input, options: &Options, declared: &[Tool], shell: Shell) -> Result<Self, Error> {
+        let effects = |command: &str, folder: Option<&str>| {
+            let effects = shell.effects(command, folder).ok()?;
+            Some(Effects { reads: effects.reads, writes: effects.writes })
+        };
+        let declared: Vec<_> = declared.iter().map(declaration).collect();
+        let tools = Tools { declared: &declared, shell: Some(&effects), ..Tools::default() };
+        let Replay { profile, turns } = replay(input, options, &tools)?;
+
+        let mut marks = vec![Marks::default(); turns.len()];
+        for (index, run) in profile.missed.iter().enumerate() {
+            run.turns.iter().for_each(|&turn| marks[turn].missed = Some(index));
+        }
+        for (index, race) in profile.races.iter().enumerate() {
+            marks[race.turn].race = Some(index);
+        }
+        Ok(Self { tools: used_tools(&turns), profile, turns, marks })
+    }
+
+    pub fn missed(&self, turn: usize) -> Option<&Missed> {
+        self.profile.missed.get(self.marks.get(turn)?.missed?)
+    }
+
+    pub fn race(&self, turn: usize) -> Option<&Race> {
+        self.profile.races.get(self.marks.get(turn)?.race?)
+    }
+
+    /// The turn that was chosen, or else the first with a finding.
+    pub fn shown_turn(&self, chosen: Option<usize>) -> usize {
+        let turn = chosen.or_else(|| self.marks.iter().position(|marks| marks.is_any()));
+        turn.unwrap_or_default().min(self.turns.len().saturating_sub(1))
+    }
+
+    /// Whether the bash parser is needed.
+    pub fn has_commands(&self) -> bool {
+        self.tools.iter().any(|used| !used.tool.shell.is_empty())
+    }
+}

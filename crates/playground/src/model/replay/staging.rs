@@ -1,0 +1,101 @@
+//! Recorded calls as a turn that the timeline can run.
+
+use toolbatch::{Toolset, batch::Strategy, profile::RecordedCall};
+
+use super::{Recording, ReplaySettings, tools};
+use crate::model::{
+    session::Session,
+    setup::{Setup, Tool},
+    shell::Shell,
+    timeline::Timeline,
+    turn::{Call, DEFAULT_REPLY_MS, Ending, MOST_CALLS, Record, Turn},
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Staging {
+    pub turn: Turn,
+    pub setup: Setup,
+    /// The first and the last of the recorded turns that it stands for.
+    pub first: usize,
+    pub last: usize,
+    /// The number of calls that the timeline has no room for.
+    pub left_out: usize,
+}
+
+impl Staging {
+    /// `None` if the history has no calls.
+    pub fn new(recording: &Recording, settings: &ReplaySettings) -> Option<Self> {
+        let shown = recording.shown_turn(settings.turn);
+        let (first, last) = match recording.missed(shown).filter(|_| settings.is_batched) {
+            Some(run) => (*run.turns.first()?, *run.turns.last()?),
+            None => (shown, shown),
+        };
+        let turns = recording.turns.get(first..=last)?;
+        let recorded = || turns.iter().flat_map(|turn| &turn.calls);
+        let calls: Vec<_> =
+            recorded().take(MOST_CALLS).map(|recorded| call(recorded, first == last)).collect();
+        let is_used = |toolset: &Toolset| calls.iter().any(|call| call.toolset == Some(*toolset));
+        let setup = Setup {
+            strategy: settings.strategy,
+            streaming: settings.streaming,
+            eager: settings.eager,
+            cwd: turns[0].folder.clone().unwrap_or_default(),
+            tools: calls.iter().filter(|call| call.toolset.is_none()).map(tool_of).collect(),
+            toolsets: Toolset::ALL.into_iter().filter(is_used).collect(),
+            ..Session::default().shown_setup()
+        };
+        let reply_ms = calls.iter().filter_map(|call| call.arrives_ms).max();
+        let left_out = recorded().count() - calls.len();
+        Some(Self { turn: Turn { calls, reply_ms, ..Turn::default() }, setup, first, last, left_out })
+    }
+
+    /// Under its own strategy, or another.
+    pub fn timeline(&self, strategy: Option<Strategy>, shell: Shell) -> Timeline {
+        let setup = Setup { strategy: strategy.unwrap_or(self.setup.strategy), ..self.setup.clone() };
+        Timeline::run(&setup, &self.turn, 0, &[(0..self.turn.calls.len()).collect()], shell)
+            .unwrap_or_default()
+    }
+}
+
+/// A history does not tell how long a reply took before its first call, so that is assumed.
+fn call(recorded: &RecordedCall, keeps_arrival: bool) -> Call {
+    let arrival = recorded.arrival_ms.filter(|_| keeps_arrival);
+    let record = Record {
+        tool: recorded.declaration.as_ref().map(tools::tool),
+        is_timed: recorded.duration_ms.is_some(),
+        is_answered: recorded.is_answered,
+    };
+    let assumed = Call::default();
+    Call {
+        name: recorded.name.clone(),
+        toolset: recorded.toolset.as_deref().and_then(Toolset::named),
+        input: recorded.input.clone(),
+        arrives_ms: arrival.map(|ms| DEFAULT_REPLY_MS.saturating_add(ms as u32)),
+        duration_ms: recorded.duration_ms.map_or(assumed.duration_ms, |ms| ms as u32),
+        output: recorded.result.clone(),
+        ending: if recorded.is_error { Ending::Fails } else { Ending::Succeeds },
+        record: Some(record),
+        ..assumed
+    }
+}
+
+fn tool_of(call: &Call) -> Tool {
+    let known = call.record.as_ref().and_then(|record| record.tool.clone());
+    Tool { name: call.name.clone(), ..known.unwrap_or_default() }
+}
+
+impl Recording {
+    /// A session with all the history's tools, for the code that declares them.
+    pub fn as_session(&self, settings: &ReplaySettings) -> Session {
+        let calls = || self.turns.iter().flat_map(|turn| &turn.calls);
+        let is_used = |toolset: &Toolset| calls().any(|call| call.toolset.as_deref() == Some(toolset.name()));
+        Session {
+            tools: self.tools.iter().map(|used| used.tool.clone()).collect(),
+            toolsets: Toolset::ALL.into_iter().filter(is_used).collect(),
+            strategy: settings.strategy,
+            streaming: settings.streaming,
+            eager: settings.eager,
+            ..Session::default()
+        }
+    }
+}

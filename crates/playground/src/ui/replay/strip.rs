@@ -1,0 +1,105 @@
+//! The conversation as a strip of turns. A long one shows a page of them, under a map of the whole.
+
+use leptos::prelude::*;
+
+use super::stage::Stage;
+use crate::{
+    model::replay::Recording,
+    ui::{
+        controls::*,
+        lanes::share,
+        numbers::{count, whole_number},
+    },
+};
+
+const PAGE: usize = 40;
+/// The parts that the map divides a conversation into.
+const MOST_PARTS: usize = 200;
+const MOST_BLOCKS: usize = 6;
+const MOST_NAMED: usize = 6;
+
+pub fn view(stage: Stage) -> AnyView {
+    let page = Memo::new(move |_| stage.turn.get() / PAGE);
+    let cells = stage.draw(move |recording| {
+        let turns = page.get() * PAGE..recording.turns.len().min((page.get() + 1) * PAGE);
+        let cells: Vec<_> = turns.map(|turn| cell(stage, recording, turn)).collect();
+        let width = cells.len().to_string();
+        view! { <div class="strip" role="group" aria-label="Turns" style=("--turns", width)>{cells}</div> }
+            .into_any()
+    });
+    let keys = [
+        ("key", "a call"),
+        ("key missed", "could have been one batch"),
+        ("key race", "would race under Promise.all"),
+    ];
+    let legend = group("legend", keys.into_iter().map(|(class, meaning)| span(class, meaning)).collect());
+    let is_long = move || stage.read(|recording| recording.turns.len() > PAGE);
+    group("stack", vec![when(is_long, move || map(stage)), cells, legend])
+}
+
+fn cell(stage: Stage, recording: &Recording, turn: usize) -> AnyView {
+    let calls = &recording.turns[turn].calls;
+    let names: Vec<_> = calls.iter().take(MOST_NAMED).map(|call| &*call.name).collect();
+    let mut label = format!("Turn {}, {}: {}", turn + 1, count(calls.len(), "call"), names.join(", "));
+    let mut class = "turn".to_owned();
+    if let Some(run) = recording.missed(turn) {
+        label += ". Could have been batched";
+        class += " missed";
+        class += if run.turns.first() == Some(&turn) { " opens" } else { "" };
+        class += if run.turns.last() == Some(&turn) { " closes" } else { "" };
+    }
+    if let Some(race) = recording.race(turn) {
+        label += if race.certain { ". Would race" } else { ". May race" };
+        class += " race";
+    }
+    let is_shown = move || if stage.turn.get() == turn { "true" } else { "false" };
+    view! {
+        <button
+            type="button"
+            class=class
+            title=label.clone()
+            aria-label=label
+            aria-pressed=is_shown
+            style=("--calls", calls.len().min(MOST_BLOCKS).to_string())
+            on:click=move |_| stage.turn_to(turn)
+        >
+            {(turn + 1).to_string()}
+        </button>
+    }
+    .into_any()
+}
+
+fn map(stage: Stage) -> AnyView {
+    let total = move || stage.read(|recording| recording.turns.len());
+    let marks = stage.draw(|recording| {
+        let total = recording.marks.len();
+        let width = total.div_ceil(MOST_PARTS).max(1);
+        let mut pieces = Vec::new();
+        for (part, marks) in recording.marks.chunks(width).enumerate() {
+            let (from, to) = (part * width, part * width + marks.len());
+            let piece = |class| {
+                let (from, to) = (share(from as u64, total as u64), share(to as u64, total as u64));
+                view! { <span class=class style=("--from", from) style=("--to", to)></span> }.into_any()
+            };
+            pieces.extend(marks.iter().any(|marks| marks.missed.is_some()).then(|| piece("missed")));
+            pieces.extend(marks.iter().any(|marks| marks.race.is_some()).then(|| piece("race")));
+        }
+        group("map-marks", pieces)
+    });
+    let slide =
+        move |event| stage.turn_to(whole_number(&event_target_value(&event), 1, u32::MAX) as usize - 1);
+    view! {
+        <div class="map">
+            {marks}
+            <input
+                type="range"
+                aria-label="Turn"
+                min="1"
+                max=move || total().to_string()
+                prop:value=move || (stage.turn.get() + 1).to_string()
+                on:input=slide
+            />
+        </div>
+    }
+    .into_any()
+}

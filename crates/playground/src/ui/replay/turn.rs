@@ -1,0 +1,149 @@
+//! The recorded turn on show, on the timeline.
+
+use leptos::prelude::*;
+
+use super::stage::Stage;
+use crate::{
+    model::{
+        replay::{ReplaySettings, Staging},
+        turn::{Call, DEFAULT_REPLY_MS},
+    },
+    ui::{
+        comparison,
+        controls::*,
+        lanes,
+        numbers::{count, seconds},
+        timeline::{played, strategies},
+    },
+};
+
+const LONGEST_INPUT: usize = 2000;
+
+pub fn view(stage: Stage) -> AnyView {
+    let app = stage.app;
+    let shown = Memo::new(move |_| {
+        stage
+            .staging
+            .read()
+            .as_ref()
+            .map(|staging| staging.timeline(None, app.shell.get()))
+            .unwrap_or_default()
+    });
+    let rows = staged(stage, move |staging| {
+        group("", vec![lanes::view(&shown.read(), &staging.turn), sentence("muted", &assumptions(staging))])
+    });
+    let strategy = strategies(
+        move || stage.settings.read().strategy,
+        move |strategy| stage.edit(|settings| settings.strategy = strategy),
+    );
+    let setting = move |label, get: fn(&ReplaySettings) -> bool, flip: fn(&mut ReplaySettings)| {
+        switch(label, move || get(&stage.settings.read()), move || stage.edit(flip))
+    };
+    let eager = move || setting("Start writers early too (eager)", |it| it.eager, |it| it.eager ^= true);
+    let stream = vec![
+        setting("Stream the reply", |it| it.streaming, |it| it.streaming ^= true),
+        when(move || stage.settings.read().streaming, eager),
+    ];
+    let calls =
+        staged(stage, |staging| group("stack", staging.turn.calls.iter().enumerate().map(call).collect()));
+    card(
+        "Timeline",
+        vec![strategy],
+        vec![
+            steps(stage),
+            findings(stage),
+            played(app, shown, rows),
+            group("row", stream),
+            folded(true, "Inputs and results", calls),
+        ],
+    )
+}
+
+pub fn compared(stage: Stage) -> AnyView {
+    let options = staged(stage, move |staging| {
+        let under = |strategy| staging.timeline(Some(strategy), stage.app.shell.get());
+        comparison::options(&under, staging.setup.strategy, &staging.turn)
+    });
+    card("Strategies compared", vec![], vec![options])
+}
+
+fn staged(stage: Stage, draw: impl Fn(&Staging) -> AnyView + Send + Sync + 'static) -> AnyView {
+    dynamic(move || stage.staging.read().as_ref().map_or_else(nothing, &draw))
+}
+
+fn steps(stage: Stage) -> AnyView {
+    let total = move || stage.read(|recording| recording.turns.len());
+    let step = move |symbol, name: &str, target: fn(usize) -> Option<usize>| {
+        let target = move || target(stage.turn.get()).filter(|&turn| turn < total());
+        let go = move || untrack(target).into_iter().for_each(|turn| stage.turn_to(turn));
+        locked(move || target().is_none(), icon_button(symbol, name.into(), go))
+    };
+    let position = staged(stage, move |&Staging { first, last, .. }| match last - first {
+        0 => span("name", format!("Turn {} of {}", first + 1, total())),
+        _ => span("name", format!("Turns {} to {} of {}", first + 1, last + 1, total())),
+    });
+    let batched = move || {
+        let flip = move || stage.app.look(|session| session.replay.is_batched ^= true);
+        group(
+            "actions",
+            vec![switch("Show them as one batch", move || stage.settings.read().is_batched, flip)],
+        )
+    };
+    group(
+        "row steps",
+        vec![
+            step("←", "Previous turn", |turn| turn.checked_sub(1)),
+            step("→", "Next turn", |turn| Some(turn + 1)),
+            position,
+            when(move || stage.read(|recording| recording.missed(stage.turn.get()).is_some()), batched),
+        ],
+    )
+}
+
+fn findings(stage: Stage) -> AnyView {
+    stage.draw(move |recording| {
+        let turn = stage.turn.get();
+        let missed = recording.missed(turn).map(|run| sentence("effect warning", &run.message));
+        let race = recording.race(turn).map(|race| sentence("effect bad", &race.message));
+        group("stack", missed.into_iter().chain(race).collect())
+    })
+}
+
+/// Which times are recorded, and which are not.
+fn assumptions(Staging { turn, first, last, left_out, .. }: &Staging) -> String {
+    let mut said = String::new();
+    if *left_out > 0 {
+        said += &format!("The timeline has no room for the last {}. ", count(*left_out, "call"));
+    }
+    let reply = seconds(DEFAULT_REPLY_MS.into());
+    said += &match turn.reply_ms {
+        _ if first != last => format!("One reply with all these calls is assumed to take {reply}."),
+        Some(_) => {
+            format!("The first call is assumed to arrive after {reply}, and the others follow as recorded.")
+        }
+        None => format!("The reply is assumed to take {reply}."),
+    };
+    if turn.calls.iter().any(|call| !call.has_assumed_time()) {
+        said += " Durations come from the timestamps, and include any wait for approval.";
+    }
+    if let Some(call) = turn.calls.iter().find(|call| call.has_assumed_time()) {
+        said += &format!(
+            " A call with no recorded time is assumed to take {}.",
+            seconds(call.duration_ms.into())
+        );
+    }
+    said
+}
+
+fn call((index, call): (usize, &Call)) -> AnyView {
+    let mut input: String = call.input.chars().take(LONGEST_INPUT).collect();
+    if input.len() < call.input.len() {
+        input.push('…');
+    }
+    let result = match &call.record {
+        Some(record) if !record.is_answered => sentence("muted", "No result is recorded."),
+        _ => group("stack tight", vec![span("label", "The start of its result"), quote(call.output.clone())]),
+    };
+    let name = span("name", format!("{}. {}", index + 1, call.name));
+    group("item recorded", vec![name, code_block("Input", move || input.clone()), result])
+}
