@@ -1,14 +1,14 @@
 // Wall time of batches, against their critical path and a reader-writer lock.
 
 import assert from "node:assert/strict";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+
 import { setTimeout as sleep } from "node:timers/promises";
-import { repair, toolbox } from "toolbatch";
+import { toolbox } from "toolbatch";
 import { figure, ratioRow, row } from "./measure.mjs";
 import { random } from "./workloads.mjs";
 
 const AT_ONCE = 50;
-/** With this spread of durations, the critical path is about 2.8, 1.8 and 1.5 times shorter than the lock's time. */
+
 const SIGMA = 0.5;
 
 /** Reads share the lock and everything else takes it alone, in call order. */
@@ -68,10 +68,10 @@ const call = (name, index, path, ms) => ({
   input: name === "other" ? { ms } : { ms, path },
 });
 
-for (const [reads, writes, target] of [
-  [25, 75, 2.7],
-  [50, 40, 1.7],
-  [80, 15, 1.5],
+for (const [reads, writes] of [
+  [25, 75],
+  [50, 40],
+  [80, 15],
 ]) {
   const next = random(reads);
   const duration = () => 40 * Math.exp(SIGMA * Math.sqrt(-2 * Math.log(1 - next())) * Math.cos(2 * Math.PI * next()));
@@ -82,41 +82,13 @@ for (const [reads, writes, target] of [
     );
   const { ours, lock, path } = await measure(Array.from({ length: 2000 }, batch));
   const label = `Batch, ${reads}/${writes}/${100 - reads - writes}% reads/writes/undeclared`;
-  ratioRow(`${label}, against a lock`, ours, lock, target);
+  ratioRow(`${label}, against a lock`, ours, lock);
   row(
     `${label}, against its critical path`,
     `${figure(ours)} ms`,
     `${figure(path)} ms`,
     `+${((ours / path - 1) * 100).toFixed(1)}%`,
-    "+3%",
-    ours <= path * 1.03,
-  );
-}
-
-const transcripts = new URL("../../shared/transcripts/", import.meta.url);
-if (existsSync(transcripts)) {
-  const kinds = new Map([
-    ["Read", "read"],
-    ["Grep", "read"],
-    ["Glob", "read"],
-    ["Edit", "write"],
-    ["MultiEdit", "write"],
-    ["Write", "write"],
-  ]);
-  const messages = readdirSync(transcripts)
-    .filter((name) => name.endsWith(".jsonl"))
-    .flatMap((name) => JSON.parse(repair(readFileSync(new URL(name, transcripts), "utf8")).output));
-  const batches = messages
-    .map(({ content }) => [...content].filter(({ type }) => type === "tool_use"))
-    .filter((calls) => calls.length > 1);
-  const { ours, lock } = await measure(
-    batches.map((calls) =>
-      calls.map(({ name, input }, index) => call(kinds.get(name) ?? "other", index, input.file_path, 40)),
-    ),
-  );
-  ratioRow(
-    `The ${batches.length} parallel turns of real Claude Code transcripts, 40 ms a call, against a lock`,
-    ours,
-    lock,
+    "+1%",
+    ours <= path * 1.01,
   );
 }

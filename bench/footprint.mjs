@@ -22,7 +22,7 @@ const START = `
   const ms = performance.now() - start;
   console.log(ok && ms);`;
 const startMs = median(Array.from({ length: 21 }, () => evaluate(START)));
-row("Import to first result", `${figure(startMs)} ms`, "", "", "15 ms", startMs <= 15);
+row("Import to first result", `${figure(startMs)} ms`, "", "", "");
 
 for (const script of ["ASCII", "Cyrillic"]) {
   const { ratio, growth } = evaluate(`

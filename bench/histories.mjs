@@ -2,76 +2,71 @@
 
 import assert from "node:assert/strict";
 import { check, repair } from "toolbatch";
+import { dialects, model } from "./dialects.mjs";
 import { race, ratioRow } from "./measure.mjs";
 import { history } from "./workloads.mjs";
 
 const { transformMessages } = await import("./node_modules/@earendil-works/pi-ai/dist/api/transform-messages.js");
-const model = { id: "claude-opus-5", provider: "anthropic", api: "anthropic-messages", input: ["text", "image"] };
 
-/** pi-ai has its own message type. */
-function toPeer({ messages }) {
-  const converted = [];
-  for (const { role, content } of messages) {
-    if (typeof content === "string") converted.push({ role, content });
-    else if (role === "assistant") {
-      const blocks = content.map((block) =>
-        block.type === "tool_use"
-          ? { type: "toolCall", id: block.id, name: block.name, arguments: block.input }
-          : block,
-      );
-      converted.push({
-        role,
-        content: blocks,
-        provider: model.provider,
-        api: model.api,
-        model: model.id,
-        stopReason: "toolUse",
-      });
-    } else {
-      for (const block of content) {
-        converted.push(
-          block.type === "text"
-            ? { role, content: [block] }
-            : { role: "toolResult", toolCallId: block.tool_use_id, content: [{ type: "text", text: block.content }] },
-        );
-      }
+const TARGETS = { text: [3, 2], bytes: [5, 3], objects: [0.33] };
+const PNG = `iVBORw0KGgoA${"AAAB".repeat(12_000)}`;
+
+/** Reverses the results of every batch, and gives one result in twenty a picture. */
+function jumbled(request) {
+  let count = 0;
+  for (const message of request.messages.filter(({ content }) => content.at(-1).type === "tool_result")) {
+    message.content.reverse();
+    for (const result of message.content.filter(() => ++count % 20 === 0)) {
+      const source = { type: "base64", media_type: "image/png", data: PNG };
+      result.content = [
+        { type: "text", text: result.content },
+        { type: "image", source },
+      ];
     }
   }
-  return converted;
+  return request;
 }
 
 /** Reading a character makes the engine copy a repaired string's pieces into one. */
 const joined = ({ output }) => output.charCodeAt(output.length >> 1);
 
-for (const size of [200, 10_000]) {
-  for (const script of ["ASCII", "Cyrillic"]) {
-    const objects = history(size, script, (turn) => turn === size / 4);
-    const bytes = Buffer.from(JSON.stringify(objects));
-    const text = bytes.toString();
-    const peerObjects = toPeer(objects);
-    const fromText = (json) => transformMessages(toPeer(JSON.parse(json)), model);
-    const forms = [
-      ["text", text, () => fromText(text), 3, 2],
-      ["bytes", bytes, () => fromText(bytes.toString()), 5, 3],
-      ["objects", objects, () => transformMessages(peerObjects, model), ...(script === "ASCII" ? [1, 1] : [0.5, 0.5])],
-    ];
-    for (const [form, input, peer, checkTarget, repairTarget] of forms) {
-      assert.equal(peer().length, peerObjects.length + 1);
-      assert.deepEqual(
-        check(input).diagnostics.map(({ rule }) => rule),
-        ["missing-result"],
-      );
-      assert.ok(check(repair(input).output).ok);
-      const times = await race({
-        peer,
-        check: () => check(input),
-        repair: () => repair(input),
-        ...(form === "text" && { joined: () => joined(repair(input)) }),
-      });
-      const label = `${size.toLocaleString("en")} messages, ${script} ${form}`;
-      ratioRow(`\`check\`, ${label}`, times.check, times.peer, checkTarget);
-      ratioRow(`\`repair\`, ${label}`, times.repair, times.peer, repairTarget);
-      if (times.joined) ratioRow("The same, with the output string then read", times.joined, times.peer);
-    }
+async function compare(label, request, { dialect = "anthropic", forms = ["text", "bytes"], targets = TARGETS }) {
+  const { write, toPeer } = dialects[dialect];
+  const bytes = Buffer.from(JSON.stringify(write(request)));
+  const text = bytes.toString();
+  const objects = JSON.parse(text);
+  const peerObjects = toPeer(objects);
+  const fromText = (json) => transformMessages(toPeer(JSON.parse(json)), model);
+  const contests = {
+    text: [text, () => fromText(text)],
+    bytes: [bytes, () => fromText(bytes.toString())],
+    objects: [objects, () => transformMessages(peerObjects, model)],
+  };
+  for (const form of forms) {
+    const [input, peer] = contests[form];
+    const report = check(input);
+    assert.equal(peer().length, peerObjects.length + 1);
+    assert.equal(report.dialect, dialect);
+    assert.ok(report.diagnostics.some(({ rule }) => rule === "missing-result"));
+    assert.ok(check(repair(input).output).ok);
+    const times = await race({
+      peer,
+      check: () => check(input),
+      ...(dialect === "anthropic" && { repair: () => repair(input) }),
+      ...(form === "text" && forms.includes("objects") && { joined: () => joined(repair(input)) }),
+    });
+    ratioRow(`\`check\`, ${label} ${form}`, times.check, times.peer, targets[form][0]);
+    if (times.repair) ratioRow(`\`repair\`, ${label} ${form}`, times.repair, times.peer, targets[form][1]);
+    if (times.joined) ratioRow("The same, with the output string then read", times.joined, times.peer);
   }
+}
+
+for (const size of [200, 10_000]) {
+  const damaged = (script) => history(size, script, (turn) => turn === size / 4);
+  const label = (kind) => `${size.toLocaleString("en")} messages, ${kind}`;
+  const forms = ["text", "bytes", "objects"];
+  await compare(label("ASCII"), damaged("ASCII"), { forms });
+  await compare(label("Cyrillic"), damaged("Cyrillic"), { forms, targets: { ...TARGETS, text: [2, 2] } });
+  await compare(label("with images and out of order,"), jumbled(damaged("ASCII")), {});
+  for (const dialect of Object.keys(dialects).slice(1)) await compare(label(dialect), damaged("ASCII"), { dialect });
 }

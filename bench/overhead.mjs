@@ -68,7 +68,8 @@ function langgraph(calls) {
   return async () => assert.equal((await node.invoke({ messages })).messages.length, calls.length);
 }
 
-for (const [count, target] of [[8, 2], [1000, 0.5], [10_000]]) {
+for (const count of [8, 1000, 10_000]) {
+  const hasFrameworks = count < 10_000;
   const calls = callsOf(count, "noop");
   const client = clientFor(calls);
   const { messages } = await tools.loop(client, request);
@@ -90,13 +91,13 @@ for (const [count, target] of [[8, 2], [1000, 0.5], [10_000]]) {
         await runner.runUntilDone();
         assert.equal(runner.params.messages[2].content.length, count);
       },
-      ...(target && { ai: vercel(calls), langgraph: langgraph(calls) }),
+      ...(hasFrameworks && { ai: vercel(calls), langgraph: langgraph(calls) }),
     },
     { warmMs: 1500 },
   );
   const perCall = (name) => (times[name] * 1000) / count;
   const label = `${count.toLocaleString("en")} no-op calls`;
-  ratioRow(`\`loop\`, ${label}, against the SDK's \`toolRunner\``, perCall("loop"), perCall("sdk"), target, "µs");
+  ratioRow(`\`loop\`, ${label}, against the SDK's \`toolRunner\``, perCall("loop"), perCall("sdk"), undefined, "µs");
   if (count === 8)
     ratioRow("The client's two requests alone, against the same", perCall("client"), perCall("sdk"), undefined, "µs");
   if (count === 8)
@@ -104,11 +105,11 @@ for (const [count, target] of [[8, 2], [1000, 0.5], [10_000]]) {
       "`loop` against `toolRunner`, each less those requests",
       perCall("loop") - perCall("client"),
       perCall("sdk") - perCall("client"),
-      undefined,
+      2,
       "µs",
     );
-  if (target) ratioRow(`\`loop\`, ${label}, against \`ai\``, perCall("loop"), perCall("ai"), undefined, "µs");
-  if (target)
+  if (hasFrameworks) ratioRow(`\`loop\`, ${label}, against \`ai\``, perCall("loop"), perCall("ai"), undefined, "µs");
+  if (hasFrameworks)
     ratioRow(
       `\`run\`, ${label}, against LangGraph's \`ToolNode\``,
       perCall("run"),

@@ -3,7 +3,9 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
-import { check, explain, guard, repair, toolbox, trim } from "toolbatch";
+import { check, checkLog, explain, guard, profile, repair, toolbox, trim } from "toolbatch";
+import { shell } from "toolbatch/shell";
+import { dialects } from "./dialects.mjs";
 import { figure, race, row } from "./measure.mjs";
 import { callsOf, history, idOf } from "./workloads.mjs";
 
@@ -20,20 +22,7 @@ const transcriptLine = (message, index) => ({
   type: message.role,
   message: { id: `m${index}`, ...message },
 });
-const toOpenai = ({ role, content }) => {
-  if (typeof content === "string") return [{ role, content }];
-  if (role === "user")
-    return content.map((result) => ({ role: "tool", tool_call_id: result.tool_use_id, content: result.content }));
-  return [
-    {
-      role,
-      content: content[0].text,
-      tool_calls: content
-        .slice(1)
-        .map(({ id, name }) => ({ id, type: "function", function: { name, arguments: "{}" } })),
-    },
-  ];
-};
+
 const writes = (path, act) => (size) => {
   const tools = toolbox({ write: { writes: ["path"], run: async () => "ok" } });
   const calls = callsOf(size, "write", (index) => ({ path: path(index) }));
@@ -75,12 +64,44 @@ const subjects = {
   "`check`, Python `repr`": reading("python", (request) => JSON.stringify(request).replaceAll(/(?<!\\)"/g, "'")),
   "`check`, curl": reading("curl", (request) => `curl localhost -d '${JSON.stringify(request)}'`),
   "`check`, transcript": reading("transcript", ({ messages }) => lines(messages.map(transcriptLine))),
-  "`check`, OpenAI": reading("openai", ({ messages }) => JSON.stringify(messages.flatMap(toOpenai))),
+  "`check`, OpenAI": reading("openai", ({ messages }) => JSON.stringify(dialects.openai.write({ messages }))),
+  "`check`, a paste with text around it": on(
+    (size) => `It fails:\n\n~~~json\n${text(size)}\n~~~\n`,
+    (input) => assert.ok(check(input).ok),
+  ),
+  "`checkLog`, requests of 10 messages": on(
+    (size) => `${text(10)}\n`.repeat(size / 10),
+    (input, size) => assert.equal(checkLog(input).entries.length, size / 10),
+  ),
+  "`profile`, transcript": on(
+    (size) => Buffer.from(lines(history(size).messages.map(transcriptLine))),
+    (input) => assert.ok(profile(input, { tools: { read_file: { reads: ["path"] } } }).missed.length > 0),
+  ),
   "`toolbatch check`, with Node's start": on(text, (input) =>
     assert.equal(spawnSync(process.execPath, [command, "check"], { input }).status, 0),
   ),
   "`run`, writes to distinct paths": writes((index) => `src/${index}.ts`, running),
   "`run`, writes to one path": writes(() => "src/a.ts", running),
+  "Concurrent batches on one path": (size) => {
+    const tools = toolbox({ write: { writes: ["path"], run: async () => "ok" } });
+    const calls = callsOf(1, "write", () => ({ path: "src/a.ts" }));
+    return () => Promise.all(Array.from({ length: size }, () => running(tools, calls)));
+  },
+  "`run`, sub-agents with one edit each": (size) => {
+    const edit = ({ path }, context) =>
+      running(
+        context,
+        callsOf(1, "write", () => ({ path })),
+      );
+    const tools = toolbox({ write: { writes: ["path"], run: async () => "ok" }, task: { delegates: true, run: edit } });
+    const calls = callsOf(size, "task", (index) => ({ path: `src/${index % 50}.ts` }));
+    return async () => assert.equal((await running(tools, calls)).length, size);
+  },
+  "`plan`, shell commands": (size) => {
+    const tools = toolbox({ bash: { access: shell("command"), run: async () => "ok" } });
+    const calls = callsOf(size, "bash", (index) => ({ command: `grep -n todo src/${index}.ts | sort > out/${index}` }));
+    return () => assert.deepEqual(tools.plan(calls).at(-1).waitsFor, []);
+  },
   "`plan`, writes to one path": writes(
     () => "src/a.ts",
     (tools, calls) => tools.plan(calls),
