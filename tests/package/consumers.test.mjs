@@ -10,7 +10,7 @@ import { serve } from "../../scripts/serve.mjs";
 import { useBrowser } from "../support/browser.mjs";
 import { assertSampleRuns, execute, samplesOf } from "../support/samples.mjs";
 
-const EXPECTED = '3 true {"path":"ж"}';
+const EXPECTED = '3 true {"path":"ж"} a';
 const project = mkdtempSync(join(tmpdir(), "toolbatch-consumer-"));
 const write = (name, content) => writeFileSync(join(project, name), content);
 const inProject = (command, ...args) =>
@@ -23,11 +23,11 @@ const tarball = pack(project);
 cpSync("tests/package/consumer", project, { recursive: true });
 write("package.json", '{ "type": "module" }');
 await inProject("npm", "install", tarball);
-for (const name of ["@anthropic-ai", "@modelcontextprotocol", "@types", "ai", "zod"])
+for (const name of ["@anthropic-ai", "@langchain", "@modelcontextprotocol", "@types", "ai", "zod"])
   symlinkSync(resolve("node_modules", name), join(project, "node_modules", name));
 write(
   "page.js",
-  'import * as toolbatch from "toolbatch";\nimport "toolbatch/embed";\nimport { use } from "./use.mjs";\nuse(toolbatch).then((text) => document.body.append(text));',
+  'import * as toolbatch from "toolbatch";\nimport "toolbatch/embed";\nimport { shell } from "toolbatch/shell";\nimport { use } from "./use.mjs";\nuse(toolbatch, shell).then((text) => document.body.append(text));',
 );
 const html = (script) =>
   `<!doctype html><meta charset="utf-8"><body><toolbatch-playground></toolbatch-playground>${script}`;
@@ -44,9 +44,16 @@ async function assertFolderWorks(context, folder, path = "") {
   await assertPageWorks(context, server.url + path);
 }
 
-test("the tarball has one copy of each wasm, and publint and attw are clean", async () => {
+test("the tarball has no copy of a wasm for each runtime, and publint and attw are clean", async () => {
   const files = readdirSync(join(project, "node_modules/toolbatch"), { recursive: true });
-  assert.equal(files.filter((name) => name.endsWith(".wasm")).length, 2);
+  assert.deepEqual(files.filter((name) => name.endsWith(".wasm")).toSorted(), [
+    // This folder may be served on its own, so it has the bash parser too.
+    "dist/playground/embed.wasm",
+    "dist/playground/playground.wasm",
+    "dist/playground/shell.wasm",
+    "dist/shell/shell.wasm",
+    "dist/toolbatch.wasm",
+  ]);
   await tool("publint", "--strict", tarball);
   await tool("attw", tarball);
 });
@@ -56,13 +63,26 @@ test("Node: the README's conversation with the real SDK", (context) =>
 
 test("Node: import, require, the embed on a server, and the command", async () => {
   for (const load of ["(name) => import(name)", "require"]) {
-    const code = `(async (load) => { await load("toolbatch/embed"); console.log(await (await import("./use.mjs")).use(await load("toolbatch"))); })(${load})`;
+    const code = `(async (load) => { await load("toolbatch/embed"); console.log(await (await import("./use.mjs")).use(await load("toolbatch"), (await load("toolbatch/shell")).shell)); })(${load})`;
     assert.deepEqual(await inProject(process.execPath, "--input-type=commonjs", "--eval", code), {
       stdout: `${EXPECTED}\n`,
       stderr: "",
     });
   }
   assert.match((await inProject("node_modules/.bin/toolbatch", "--version")).stdout, /^\d+\.\d+\.\d+/);
+});
+
+test("Node: toolbatch/langgraph, imported and required", async () => {
+  for (const load of ["(name) => import(name)", "require"]) {
+    const code = `(async (load) => {
+      const [{ toolbox }, { toolNode }] = [await load("toolbatch"), await load("toolbatch/langgraph")];
+      const { AIMessage } = await load("@langchain/core/messages");
+      const reply = new AIMessage({ content: "", tool_calls: [{ id: "a", name: "greet", args: {} }] });
+      const node = toolNode(toolbox({ greet: { run: () => "Hello" } }));
+      console.log((await node({ messages: [reply] })).messages[0].content);
+    })(${load})`;
+    assert.equal((await inProject(process.execPath, "--input-type=commonjs", "--eval", code)).stdout, "Hello\n");
+  }
 });
 
 test("strict TypeScript, as ES module and as CommonJS", async () => {
@@ -75,7 +95,7 @@ test("strict TypeScript, as ES module and as CommonJS", async () => {
 
 test("a plain module script, which never loads the playground", async (context) => {
   const code =
-    'import * as toolbatch from "./node_modules/toolbatch/dist/browser.js"; import { use } from "./use.mjs"; document.body.append(await use(toolbatch));';
+    'import * as toolbatch from "./node_modules/toolbatch/dist/browser.js"; import { shell } from "./node_modules/toolbatch/dist/shell/browser.js"; import { use } from "./use.mjs"; document.body.append(await use(toolbatch, shell));';
   write("plain.html", html(`<script type="module">${code}</script>`));
   const server = await serve(project);
   context.after(server.close);
@@ -124,7 +144,7 @@ test("workerd", async () => {
   const { build } = await import("esbuild");
   write(
     "worker.js",
-    'import * as toolbatch from "toolbatch";\nimport { use } from "./use.mjs";\nexport default { async test() { console.log(await use(toolbatch)); } };',
+    'import * as toolbatch from "toolbatch";\nimport { shell } from "toolbatch/shell";\nimport { use } from "./use.mjs";\nexport default { async test() { console.log(await use(toolbatch, shell)); } };',
   );
   mkdirSync(join(project, "worker"));
   await build({
@@ -138,7 +158,7 @@ test("workerd", async () => {
     assetNames: "[name]",
   });
   const modules =
-    '[(name = "worker.js", esModule = embed "worker/worker.js"), (name = "toolbatch.wasm", wasm = embed "worker/toolbatch.wasm")]';
+    '[(name = "worker.js", esModule = embed "worker/worker.js"), (name = "toolbatch.wasm", wasm = embed "worker/toolbatch.wasm"), (name = "shell.wasm", wasm = embed "worker/shell.wasm")]';
   write(
     "worker.capnp",
     `using W = import "/workerd/workerd.capnp";\nconst config :W.Config = (services = [(name = "main", worker = (modules = ${modules}, compatibilityDate = "2026-01-01"))]);`,

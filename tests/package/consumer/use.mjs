@@ -1,6 +1,6 @@
 // Touches each part of the library, in whichever runtime imports it.
 
-export async function use({ check, repair, toolbox }) {
+export async function use({ check, repair, toolbox }, shell) {
   const calls = ["a", "b"].map((id) => ({ type: "tool_use", id, name: "echo", input: { path: "ж" } }));
   const { message } = await toolbox({
     echo: { input_schema: { type: "object" }, writes: ["path"], run: async (input) => input },
@@ -10,5 +10,12 @@ export async function use({ check, repair, toolbox }) {
     { role: "assistant", content: calls },
   ];
   const { output } = repair(JSON.stringify([...start, message]).replace("\\ud83d", "\ud83d"));
-  return `${check(start).diagnostics.length} ${check(output).ok} ${JSON.parse(output)[2].content[1].content}`;
+  const commands = Object.entries({ a: "touch x", b: "touch y", c: "cat x" }).map(([id, command]) => ({
+    type: "tool_use",
+    id,
+    name: "bash",
+    input: { command },
+  }));
+  const plan = toolbox({ bash: { access: shell("command"), run: () => "" } }, { cwd: "/app" }).plan(commands);
+  return `${check(start).diagnostics.length} ${check(output).ok} ${JSON.parse(output)[2].content[1].content} ${plan[2].waitsFor}`;
 }

@@ -15,7 +15,7 @@ pub(crate) mod protocol;
 mod shorten;
 pub(crate) mod simulate;
 pub(crate) mod stream;
-mod thread;
+
 pub(crate) mod toolbox;
-mod turn;
+
 pub(crate) mod usage;

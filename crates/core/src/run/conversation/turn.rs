@@ -1,13 +1,13 @@
 //! What a loop reads from one reply.
 
-use super::{
-    opening::mend_with,
-    stream::object::{Object, object, text, verbatim},
-};
 use crate::{
     Input, RuleId,
     dialect::reply::{TOOL_USE, json_list, stop_reason},
     json::{Document, Json, Key},
+    run::{
+        opening::mend_with,
+        stream::object::{Object, object, text, verbatim},
+    },
 };
 
 /// What a stop reason means for a loop.
