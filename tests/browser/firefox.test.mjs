@@ -112,6 +112,6 @@ test("Firefox: an embed works on another origin, editor included", needsFirefox,
   assert.ok((await page.$eval("toolbatch-playground", (embed) => embed.offsetWidth)) > 1200);
   await page.press("Drop a result");
   await page.press("Inspect");
-  await page.press("Edit the history");
+  await page.press("line ");
   await page.waitForSelector("toolbatch-playground >>> .cm-lintRange-error");
 });

@@ -173,7 +173,7 @@ test("a framework's history is judged and repaired in its own dialect", async (c
 
 test("a format that is not read is refused by name, also beside an error", async (context) => {
   const gemini = '[{"role": "user", "parts": [{"text": "Hi"}]}]';
-  const page = await inspect(context, "a.json", '[{"type": "function_call", "call_id": "a", "name": "t"}]');
+  const page = await inspect(context, "a.json", JSON.stringify([question, { type: "function_call", call_id: "a" }]));
   await page.shows("Found the format of OpenAI's Responses API");
   await paste(page, `${MISSING}\n${gemini}`);
   await page.shows("Found the format of Gemini");
@@ -233,6 +233,7 @@ test("a transcript is repaired inside its lines, or else as plain JSON", async (
   await page.shows("Claude Code cannot resume from it");
   await page.press("Keep it a transcript");
   await page.shows("No line is added or removed");
+  assert.match(await page.locator(".added .changed").textContent(), /^The tool failed[^"]*$/);
   await page.press("Apply the repair");
   await page.shows("Valid.");
   const [before, after] = [file, await copied(page, "Copy")].map((content) => content.split("\n"));

@@ -26,7 +26,7 @@ test("it opens on a sample, at a missed batch that can be run as one", async (co
   assert.deepEqual(await page.locator(".turn.race").allTextContents(), ["7", "14"]);
   await lane(page, "1. Read").getByText("✓ 0.12 s").waitFor();
 
-  await page.getByLabel("Show them as one batch").check();
+  await page.getByLabel("Show as one batch").check();
   await page.shows("Turns 3 to 5 of 14");
   await lane(page, "3. Read").getByText("✓ 0.11 s").waitFor();
 });
@@ -34,6 +34,7 @@ test("it opens on a sample, at a missed batch that can be run as one", async (co
 test("a race opens on the timeline, where auto orders it and parallel does not", async (context) => {
   const page = await replay(context);
   await page.press("turn 7");
+  await page.shows("Edit (call 2) would race with Edit (call 1)");
   await lane(page, "2. Edit").getByText("both write money.ts").waitFor();
   await page.press("parallel");
   await lane(page, "2. Edit").getByText("races with call 1").waitFor();
@@ -165,7 +166,7 @@ test("real transcripts show what the package's profile finds", needsShared, asyn
     await openFile(page, name, file);
     await page.shows(name);
     await page.shows(profile(file).summary);
-    for (const cell of await page.locator(".turn.race").all()) {
+    for (const cell of await page.locator(".turn.race, .turn.doubt").all()) {
       await cell.click();
       await page
         .locator(".lane", { hasText: /Waits for|skipped/ })

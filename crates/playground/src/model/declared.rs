@@ -10,7 +10,7 @@ pub fn fields_of(object: &str) -> BTreeMap<String, &RawValue> {
     serde_json::from_str(object).unwrap_or_default()
 }
 
-fn first_missing<'t>(tool: &'t Tool, object: &str) -> Option<&'t String> {
+pub fn first_missing<'t>(tool: &'t Tool, object: &str) -> Option<&'t String> {
     let present = fields_of(object);
     if !tool.shell.is_empty() {
         return Some(&tool.shell).filter(|field| !present.contains_key(*field));

@@ -8,6 +8,8 @@ const CONTEXT: usize = 2;
 /// Bytes of a line that are shown unasked, and how many of them come before its change.
 const LONGEST_LINE: usize = 2000;
 const LEAD: usize = 200;
+/// In a line up to this length, a change is seen at a glance.
+const LONGEST_PLAIN: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Line<'t> {
@@ -16,23 +18,40 @@ pub struct Line<'t> {
     pub text: &'t str,
     /// Where it first differs from the line that it replaces, or that replaces it.
     differs_at: usize,
+    /// The bytes that the two then share at their ends.
+    same_end: usize,
 }
 
 impl<'t> Line<'t> {
     fn new(sign: char, text: &'t str, other: Option<&&str>) -> Self {
-        let differs_at = other.map_or(0, |other| shared_length(text, other));
-        Self { sign, text: text.trim_end_matches(['\r', '\n']), differs_at }
+        let [text, other] =
+            [text, other.copied().unwrap_or_default()].map(|line| line.trim_end_matches(['\r', '\n']));
+        let differs_at = text.floor_char_boundary(shared_length(text, other));
+        let ends = text[differs_at..].chars().rev().zip(other[differs_at..].chars().rev());
+        let same_end = ends.take_while(|(this, that)| this == that).map(|(this, _)| this.len_utf8()).sum();
+        Self { sign, text, differs_at, same_end }
     }
 
-    /// The part around its change, if it is very long.
-    pub fn shortened(self) -> Option<String> {
-        if self.text.len() <= LONGEST_LINE {
-            return None;
+    pub fn is_very_long(self) -> bool {
+        self.text.len() > LONGEST_LINE
+    }
+
+    /// The text before its change, the change, and the text after. Only a long line has its change set apart.
+    pub fn parts(self, is_whole: bool) -> [String; 3] {
+        let Self { text, differs_at, same_end, .. } = self;
+        let (mut start, mut end) = (0, text.len());
+        if self.is_very_long() && !is_whole {
+            start = text.floor_char_boundary(differs_at.saturating_sub(LEAD));
+            end = text.floor_char_boundary(start + LONGEST_LINE);
         }
-        let start = self.text.floor_char_boundary(self.differs_at.saturating_sub(LEAD));
-        let end = self.text.floor_char_boundary(start + LONGEST_LINE);
+        let is_marked = text.len() > LONGEST_PLAIN && differs_at + same_end > 0;
+        let (from, to) = if is_marked { (differs_at, end.min(text.len() - same_end)) } else { (end, end) };
         let gap = |is_cut| if is_cut { "…" } else { "" };
-        Some([gap(start > 0), &self.text[start..end], gap(end < self.text.len())].concat())
+        [
+            [gap(start > 0), &text[start..from]].concat(),
+            text[from..to].into(),
+            [&text[to..end], gap(end < text.len())].concat(),
+        ]
     }
 }
 

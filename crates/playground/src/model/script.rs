@@ -11,7 +11,7 @@ use toolbatch::{
 };
 
 use super::{
-    declared::{fields_of, missing_from_input},
+    declared::{fields_of, first_missing, missing_from_input},
     json::{object, quoted, raw},
     setup::{Setup, Tool},
     shell::Shell,
@@ -133,9 +133,12 @@ impl<'s> Script<'s> {
         };
         let Some(tool) = tool else { return Default::default() };
         let input = fields_of(&call.input);
-        // A real call may well leave out an optional field.
-        let remark = if call.record.is_some() { Remark::Touches } else { Remark::Problem };
-        let problem = missing_from_input(tool, &call.input).map(remark);
+        let problem = match call.record {
+            // A real call may well leave out an optional field.
+            Some(_) => first_missing(tool, &call.input)
+                .map(|field| Remark::Touches(format!("It names no `{field}`, so that may be anything."))),
+            None => missing_from_input(tool, &call.input).map(Remark::Problem),
+        };
         if !tool.shell.is_empty() {
             return match input.get(&tool.shell) {
                 Some(command) => self.describe_command(tool, command),

@@ -410,8 +410,16 @@ fn a_diff_has_every_change_however_late() {
 #[test]
 fn a_very_long_line_is_shown_around_its_change() {
     let [before, after] = ["old", "new"].map(|word| format!("{0}{word}{0}", "é".repeat(5000)));
-    let shown: Vec<_> = diff(&before, &after, 1).0.iter().filter_map(|line| line.shortened()).collect();
-    assert!(shown[0].contains("old") && shown[1].contains("new") && shown[1].len() < 2100);
+    let (lines, _) = diff(&before, &after, 1);
+    let [old, new] = [lines[0], lines[1]].map(|line| line.parts(false));
+    assert_eq!([&old[1], &new[1]], ["old", "new"]);
+    assert!(new.concat().len() < 2100 && lines[1].parts(true).concat() == after);
+    for (before, after) in [("é", "è"), ("aé", "a"), ("aa", "aaa"), ("xé", "yĩ"), ("", "b")] {
+        let [before, after] = [before, after].map(|end| "a".repeat(200) + end);
+        let texts: Vec<_> =
+            diff(&before, &after, 1).0.iter().map(|line| line.parts(false).concat()).collect();
+        assert_eq!(texts, [before, after]);
+    }
 }
 
 #[test]

@@ -156,6 +156,8 @@ pub struct Call {
 pub struct Record {
     /// What is known of its tool. That can differ between the calls of one tool.
     pub tool: Option<Tool>,
+    /// The path or the command in its input.
+    pub subject: Option<String>,
     pub is_timed: bool,
     pub is_answered: bool,
 }

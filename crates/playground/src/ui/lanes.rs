@@ -78,7 +78,7 @@ fn call_lane(bar: &Bar, call: &Call, timeline: &Timeline) -> AnyView {
     let separator = if bar.place.inner.is_some() { "" } else { "." };
     let name =
         format!("{}{separator} {}{}", bar.place, call.name, if timing.is_critical { " ◆" } else { "" });
-    let input = gist(&call.input);
+    let input = gist(call);
     let input = view! { <span class="muted" title=input.clone()>{input.clone()}</span> }.into_any();
     group(
         if bar.place.inner.is_some() { "lane inner" } else { "lane" },
@@ -92,12 +92,14 @@ fn call_lane(bar: &Bar, call: &Call, timeline: &Timeline) -> AnyView {
 }
 
 /// An input in few words. A lone text needs no field name.
-fn gist(input: &str) -> String {
-    let fields = fields_of(input);
+fn gist(call: &Call) -> String {
+    let fields = fields_of(&call.input);
     let lone = fields.values().next().filter(|_| fields.len() == 1);
-    let text = lone.and_then(|value| serde_json::from_str::<String>(value.get()).ok());
-    let words =
-        text.unwrap_or_else(|| input.trim().trim_start_matches('{').trim_end_matches('}').replace('"', ""));
+    let subject = call.record.as_ref().and_then(|record| record.subject.clone());
+    let words = subject.or_else(|| serde_json::from_str(lone?.get()).ok()).unwrap_or_else(|| {
+        let members = call.input.trim().trim_start_matches('{').trim_end_matches('}');
+        members.replace("\":", ": ").replace(",\"", ", ").replace('"', "")
+    });
     words.chars().take(LONGEST_INPUT).collect()
 }
 

@@ -18,7 +18,7 @@ pub fn view(proposal: Arc<Proposal>) -> AnyView {
         Some(note) => sentence("effect warning", &note),
         None if proposal.keeps_transcript() => sentence(
             "effect",
-            "No line is added or removed, so Claude Code can resume from the download. Close the session before you replace its file.",
+            "No line is added or removed, so Claude Code can resume from the download. Close the session, and keep a copy of its file, before you replace that.",
         ),
         None => nothing(),
     };
@@ -48,10 +48,17 @@ fn line(line: Line) -> AnyView {
         '-' => "removed",
         _ => "same",
     };
-    let (sign, whole) = (line.sign, format!("{} {}", line.sign, line.text));
-    let Some(part) = line.shortened() else { return span(class, whole) };
+    let draw = move |[before, change, after]: [String; 3], sign| {
+        let change = span(if change.is_empty() { "" } else { "changed" }, change);
+        group(class, vec![span("", format!("{sign} {before}")), change, span("", after)])
+    };
+    let (sign, whole) = (line.sign, line.parts(true));
+    if !line.is_very_long() {
+        return draw(whole, sign);
+    }
+    let part = line.parts(false);
     paged("Show the whole line", 1, move |most| match most {
-        1 => (span(class, format!("{sign} {part}")), true),
-        _ => (span(class, &whole), false),
+        1 => (draw(part.clone(), sign), true),
+        _ => (draw(whole.clone(), sign), false),
     })
 }

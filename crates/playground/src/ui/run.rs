@@ -28,6 +28,7 @@ pub fn view(app: App, connection: Connection) -> AnyView {
             question(app, connection),
             shell_status(app, move || app.read(Session::has_commands)),
             of_batch(app, timeline::view),
+            when(move || app.read(|session| session.current().is_none()), waiting),
         ],
     );
     let side =
@@ -52,6 +53,10 @@ pub fn embedded(app: App) -> AnyView {
             folded(true, "The message, other strategies and the calls", group("column", more)),
         ],
     )
+}
+
+fn waiting() -> AnyView {
+    sentence("muted placeholder", "Once Claude has replied, its calls appear here on a timeline.")
 }
 
 fn of_turn(app: App, draw: fn(App) -> AnyView) -> AnyView {

@@ -12,21 +12,15 @@ pub struct Recording {
     pub profile: Profile,
     pub turns: Vec<Turn>,
     /// One for each turn.
-    pub marks: Vec<Marks>,
+    marks: Vec<Marks>,
     pub tools: Vec<UsedTool>,
 }
 
 /// The findings about a turn, as indexes into the profile's lists.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Marks {
-    pub missed: Option<usize>,
-    pub race: Option<usize>,
-}
-
-impl Marks {
-    pub fn is_any(self) -> bool {
-        self != Self::default()
-    }
+struct Marks {
+    missed: Option<usize>,
+    race: Option<usize>,
 }
 
 impl Recording {
@@ -57,9 +51,20 @@ impl Recording {
         self.profile.races.get(self.marks.get(turn)?.race?)
     }
 
-    /// The turn that was chosen, or else the first with a finding.
+    /// Its message, with the calls named by their numbers on the timeline.
+    pub fn describe(&self, race: &Race) -> String {
+        let mut message = race.message.clone();
+        for (index, call) in self.turns[race.turn].calls.iter().enumerate() {
+            message = message.replace(&format!("(`{}`)", call.id), &format!("(call {})", index + 1));
+        }
+        message
+    }
+
+    /// The turn that was chosen, or else the first of a missed batch or with a certain race.
     pub fn shown_turn(&self, chosen: Option<usize>) -> usize {
-        let turn = chosen.or_else(|| self.marks.iter().position(|marks| marks.is_any()));
+        let is_notable =
+            |&turn: &usize| self.missed(turn).is_some() || self.race(turn).is_some_and(|race| race.certain);
+        let turn = chosen.or_else(|| (0..self.turns.len()).find(is_notable));
         turn.unwrap_or_default().min(self.turns.len().saturating_sub(1))
     }
 

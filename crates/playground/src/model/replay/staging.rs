@@ -4,6 +4,7 @@ use toolbatch::{Toolset, batch::Strategy, profile::RecordedCall};
 
 use super::{Recording, ReplaySettings, tools};
 use crate::model::{
+    declared::fields_of,
     session::Session,
     setup::{Setup, Tool},
     shell::Shell,
@@ -31,15 +32,16 @@ impl Staging {
             None => (shown, shown),
         };
         let turns = recording.turns.get(first..=last)?;
+        let folder = turns[0].folder.clone().unwrap_or_default();
         let recorded = || turns.iter().flat_map(|turn| &turn.calls);
         let calls: Vec<_> =
-            recorded().take(MOST_CALLS).map(|recorded| call(recorded, first == last)).collect();
+            recorded().take(MOST_CALLS).map(|recorded| call(recorded, &folder, first == last)).collect();
         let is_used = |toolset: &Toolset| calls.iter().any(|call| call.toolset == Some(*toolset));
         let setup = Setup {
             strategy: settings.strategy,
             streaming: settings.streaming,
             eager: settings.eager,
-            cwd: turns[0].folder.clone().unwrap_or_default(),
+            cwd: folder,
             tools: calls.iter().filter(|call| call.toolset.is_none()).map(tool_of).collect(),
             toolsets: Toolset::ALL.into_iter().filter(is_used).collect(),
             ..Session::default().shown_setup()
@@ -58,10 +60,12 @@ impl Staging {
 }
 
 /// A history does not tell how long a reply took before its first call, so that is assumed.
-fn call(recorded: &RecordedCall, keeps_arrival: bool) -> Call {
+fn call(recorded: &RecordedCall, folder: &str, keeps_arrival: bool) -> Call {
     let arrival = recorded.arrival_ms.filter(|_| keeps_arrival);
+    let tool = recorded.declaration.as_ref().map(tools::tool);
     let record = Record {
-        tool: recorded.declaration.as_ref().map(tools::tool),
+        subject: tool.as_ref().and_then(|tool| subject(tool, &recorded.input, folder)),
+        tool,
         is_timed: recorded.duration_ms.is_some(),
         is_answered: recorded.is_answered,
     };
@@ -77,6 +81,16 @@ fn call(recorded: &RecordedCall, keeps_arrival: bool) -> Call {
         record: Some(record),
         ..assumed
     }
+}
+
+/// A path inside `folder` is given from there.
+fn subject(tool: &Tool, input: &str, folder: &str) -> Option<String> {
+    let fields = fields_of(input);
+    let field =
+        [&tool.shell].into_iter().chain(&tool.writes).chain(&tool.reads).find_map(|name| fields.get(name))?;
+    let value: String = serde_json::from_str(field.get()).ok()?;
+    let relative = value.strip_prefix(folder).and_then(|rest| rest.strip_prefix('/'));
+    Some(relative.filter(|_| !folder.is_empty() && tool.shell.is_empty()).unwrap_or(&value).into())
 }
 
 fn tool_of(call: &Call) -> Tool {

@@ -48,6 +48,9 @@ pub fn declarations(tool: &Tool) -> Vec<Setting> {
     }
     settings.push(match tool.is_in_session {
         true => Setting("definition", "definition", r#"{ "type": "bash_20250124" }"#.into()),
+        false if tool.schema.is_empty() => {
+            Setting("input_schema", "input_schema", r#"{ "type": "object" }"#.into())
+        }
         false => Setting("input_schema", "input_schema", pretty(&schema_of(tool))),
     });
     settings

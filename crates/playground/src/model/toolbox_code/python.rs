@@ -64,8 +64,9 @@ fn function(session: &Session, tool: &Tool, name: &str) -> String {
     format!(
         "{decorator}def {name}(_context: Context, **input):\n    \
         messages = [{{\"role\": \"user\", \"content\": json.dumps(input)}}]\n    \
-        reply = _context.loop(client, model={}, max_tokens={}, messages=messages).reply\n    \
-        return \"\".join(block.text for block in reply.content if block.type == \"text\")\n",
+        request = {{\"model\": {}, \"max_tokens\": {}}}\n    \
+        blocks = _context.loop(client, messages=messages, **request).reply.content\n    \
+        return \"\".join(block.text for block in blocks if block.type == \"text\")\n",
         text(&session.model),
         session.token_limit()
     )

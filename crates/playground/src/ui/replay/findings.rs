@@ -8,7 +8,7 @@ use crate::{
     ui::{controls::*, stats::causes},
 };
 
-const FIRST_FINDINGS: usize = 20;
+const FIRST_FINDINGS: usize = 6;
 
 pub fn view(stage: Stage) -> AnyView {
     let listed = paged("List more findings", FIRST_FINDINGS, move |most| {
@@ -19,23 +19,21 @@ pub fn view(stage: Stage) -> AnyView {
     card("Findings", vec![], vec![causes, listed, stage.draw(caveat)])
 }
 
-/// In the order of the conversation.
+/// In the order of the conversation, but for the races that are only possible, which come last.
 fn list(stage: Stage, recording: &Recording, most: usize) -> AnyView {
-    let mut items = Vec::new();
-    for turn in 0..recording.turns.len() {
-        if items.len() >= most {
-            break;
-        }
-        if let Some(run) = recording.missed(turn).filter(|run| run.turns.first() == Some(&turn)) {
-            let last = run.turns.last().copied().unwrap_or(turn);
-            items.push(item(stage, ("diagnostic warning", "Missed batch"), (turn, last), &run.message));
-        }
-        if let Some(race) = recording.race(turn) {
-            let title = if race.certain { "Race" } else { "Possible race" };
-            items.push(item(stage, ("diagnostic error", title), (turn, turn), &race.message));
-        }
-    }
-    group("diagnostics findings", items)
+    let missed = |turn| {
+        let run = recording.missed(turn).filter(|run| run.turns.first() == Some(&turn))?;
+        Some(item(stage, ("diagnostic warning", "Missed batch"), (turn, *run.turns.last()?), &run.message))
+    };
+    let race = |turn, is_certain| {
+        let race = recording.race(turn).filter(|race| race.certain == is_certain)?;
+        let heading = if is_certain { ("diagnostic error", "Race") } else { ("diagnostic", "Possible race") };
+        Some(item(stage, heading, (turn, turn), &recording.describe(race)))
+    };
+    let turns = 0..recording.turns.len();
+    let sure = turns.clone().flat_map(|turn| missed(turn).into_iter().chain(race(turn, true)));
+    let possible = turns.filter_map(|turn| race(turn, false));
+    group("diagnostics findings", sure.chain(possible).take(most).collect())
 }
 
 fn item(

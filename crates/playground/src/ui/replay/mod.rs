@@ -51,7 +51,7 @@ fn source(app: App, recorded: Recorded) -> AnyView {
         name if name.is_empty() => {
             sentence("muted", "The history from Inspect. Drop or paste another at any time.")
         }
-        name => span("muted source", format!("{name}. Drop or paste another at any time.")),
+        name => span("muted source", format!("From {name}. Drop or paste another at any time.")),
     })
 }
 

@@ -27,12 +27,16 @@ pub fn view(stage: Stage) -> AnyView {
         view! { <div class="strip" role="group" aria-label="Turns" style=("--turns", width)>{cells}</div> }
             .into_any()
     });
-    let keys = [
-        ("key", "a call"),
-        ("key missed", "could have been one batch"),
-        ("key race", "would race under Promise.all"),
-    ];
-    let legend = group("legend", keys.into_iter().map(|(class, meaning)| span(class, meaning)).collect());
+    let legend = stage.draw(|Recording { profile, .. }| {
+        let keys = [
+            (true, "key", "a call"),
+            (!profile.missed.is_empty(), "key missed", "could have been one batch"),
+            (profile.races.iter().any(|race| race.certain), "key race", "would race under Promise.all"),
+            (profile.races.iter().any(|race| !race.certain), "key doubt", "may race"),
+        ];
+        let used = keys.into_iter().filter(|(is_used, ..)| *is_used);
+        group("legend", used.map(|(_, class, meaning)| span(class, meaning)).collect())
+    });
     let is_long = move || stage.read(|recording| recording.turns.len() > PAGE);
     group("stack", vec![when(is_long, move || map(stage)), cells, legend])
 }
@@ -50,7 +54,7 @@ fn cell(stage: Stage, recording: &Recording, turn: usize) -> AnyView {
     }
     if let Some(race) = recording.race(turn) {
         label += if race.certain { ". Would race" } else { ". May race" };
-        class += " race";
+        class += if race.certain { " race" } else { " doubt" };
     }
     let is_shown = move || if stage.turn.get() == turn { "true" } else { "false" };
     view! {
@@ -72,17 +76,21 @@ fn cell(stage: Stage, recording: &Recording, turn: usize) -> AnyView {
 fn map(stage: Stage) -> AnyView {
     let total = move || stage.read(|recording| recording.turns.len());
     let marks = stage.draw(|recording| {
-        let total = recording.marks.len();
+        let total = recording.turns.len();
         let width = total.div_ceil(MOST_PARTS).max(1);
         let mut pieces = Vec::new();
-        for (part, marks) in recording.marks.chunks(width).enumerate() {
-            let (from, to) = (part * width, part * width + marks.len());
+        for from in (0..total).step_by(width) {
+            let turns = from..total.min(from + width);
             let piece = |class| {
-                let (from, to) = (share(from as u64, total as u64), share(to as u64, total as u64));
+                let [from, to] = [turns.start, turns.end].map(|turn| share(turn as u64, total as u64));
                 view! { <span class=class style=("--from", from) style=("--to", to)></span> }.into_any()
             };
-            pieces.extend(marks.iter().any(|marks| marks.missed.is_some()).then(|| piece("missed")));
-            pieces.extend(marks.iter().any(|marks| marks.race.is_some()).then(|| piece("race")));
+            if turns.clone().any(|turn| recording.missed(turn).is_some()) {
+                pieces.push(piece("missed"));
+            }
+            if turns.clone().any(|turn| recording.race(turn).is_some_and(|race| race.certain)) {
+                pieces.push(piece("race"));
+            }
         }
         group("map-marks", pieces)
     });

@@ -1,10 +1,12 @@
 //! The recorded turn on show, on the timeline.
 
 use leptos::prelude::*;
+use toolbatch::request::pretty;
 
 use super::stage::Stage;
 use crate::{
     model::{
+        json::object,
         replay::{ReplaySettings, Staging},
         turn::{Call, DEFAULT_REPLY_MS},
     },
@@ -84,10 +86,7 @@ fn steps(stage: Stage) -> AnyView {
     });
     let batched = move || {
         let flip = move || stage.app.look(|session| session.replay.is_batched ^= true);
-        group(
-            "actions",
-            vec![switch("Show them as one batch", move || stage.settings.read().is_batched, flip)],
-        )
+        group("actions", vec![switch("Show as one batch", move || stage.settings.read().is_batched, flip)])
     };
     group(
         "row steps",
@@ -104,7 +103,9 @@ fn findings(stage: Stage) -> AnyView {
     stage.draw(move |recording| {
         let turn = stage.turn.get();
         let missed = recording.missed(turn).map(|run| sentence("effect warning", &run.message));
-        let race = recording.race(turn).map(|race| sentence("effect bad", &race.message));
+        let race = recording.race(turn).map(|race| {
+            sentence(if race.certain { "effect bad" } else { "effect plain" }, &recording.describe(race))
+        });
         group("stack", missed.into_iter().chain(race).collect())
     })
 }
@@ -118,10 +119,10 @@ fn assumptions(Staging { turn, first, last, left_out, .. }: &Staging) -> String 
     let reply = seconds(DEFAULT_REPLY_MS.into());
     said += &match turn.reply_ms {
         _ if first != last => format!("One reply with all these calls is assumed to take {reply}."),
-        Some(_) => {
+        Some(_) if turn.calls.len() > 1 => {
             format!("The first call is assumed to arrive after {reply}, and the others follow as recorded.")
         }
-        None => format!("The reply is assumed to take {reply}."),
+        _ => format!("The reply is assumed to take {reply}."),
     };
     if turn.calls.iter().any(|call| !call.has_assumed_time()) {
         said += " Durations come from the timestamps, and include any wait for approval.";
@@ -136,8 +137,9 @@ fn assumptions(Staging { turn, first, last, left_out, .. }: &Staging) -> String 
 }
 
 fn call((index, call): (usize, &Call)) -> AnyView {
-    let mut input: String = call.input.chars().take(LONGEST_INPUT).collect();
-    if input.len() < call.input.len() {
+    let mut input = if object(&call.input).is_some() { pretty(&call.input) } else { call.input.clone() };
+    if input.len() > LONGEST_INPUT {
+        input.truncate(input.floor_char_boundary(LONGEST_INPUT));
         input.push('…');
     }
     let result = match &call.record {
