@@ -22,8 +22,21 @@ from ._batch.runner import Context
 from ._batch.signal import Signal
 from ._errors import ToolbatchError, ToolError
 from ._history.guard import guard
-from ._history.operations import CheckOptions, check, explain, repair, rules, stats, trim
-from ._reports import Change, Diagnostic, Explanation, Place, Repaired, Report, Rule, Span, Stats, Trimmed
+from ._history.operations import CheckOptions, check, check_log, explain, repair, rules, stats, trim
+from ._reports import (
+    Change,
+    Diagnostic,
+    Explanation,
+    LogEntry,
+    LogReport,
+    Place,
+    Repaired,
+    Report,
+    Rule,
+    Span,
+    Stats,
+    Trimmed,
+)
 from ._toolbox import Toolbox
 from ._tools.declarations import Declarations, Effects, Where
 from ._tools.mcp import mcp_tools
@@ -44,6 +57,8 @@ __all__ = [
     "Diagnostic",
     "Effects",
     "Explanation",
+    "LogEntry",
+    "LogReport",
     "LoopOptions",
     "LoopResult",
     "LoopState",
@@ -72,6 +87,7 @@ __all__ = [
     "Where",
     "assemble",
     "check",
+    "check_log",
     "explain",
     "guard",
     "mcp_tools",

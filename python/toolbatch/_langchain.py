@@ -25,24 +25,29 @@ def holds_langchain(messages: Sequence[Any]) -> bool:
     return any(map(_is_message_class, set(map(type, messages))))
 
 
-def restore(edited: Sequence[Any], originals: Sequence[Any]) -> list[Any]:
-    """A changed message keeps its class, which may be the caller's own."""
+def edited(original: Any, fields: dict[str, Any]) -> Any:
+    """A message gives a copy with these fields, since its constructor would work some of them out anew."""
+    if not is_langchain(original):
+        return fields
+    declared = type(original).model_fields
+    changed = {name: value for name, value in fields.items() if value is not getattr(original, name, None)}
+    for name in dict(original).keys() - fields.keys():
+        changed[name] = declared[name].get_default(call_default_factory=True) if name in declared else None
+    return original.model_copy(update=changed)
+
+
+def with_live_messages(messages: Sequence[Any], originals: Sequence[Any]) -> list[Any]:
     untouched = set(map(id, originals))
-    classes = {(old.type, old.id): type(old) for old in originals if is_langchain(old) and old.id}
-
-    def restored(message: Any) -> Any:
-        if id(message) in untouched or not isinstance(message, dict):
-            return message
-        own = classes.get((message.get("type"), message.get("id")))
-        return own(**message) if own else as_message(message)
-
-    return [restored(message) for message in edited]
+    return [message if id(message) in untouched else as_message(message) for message in messages]
 
 
-def as_message(fields: dict[str, Any]) -> Any:
-    """A dict that has no `type` is in another dialect, and stays."""
-    if "type" not in fields:
+def as_message(fields: Any) -> Any:
+    """LangChain also takes strings, pairs and other dicts, which stay as they are."""
+    if not isinstance(fields, dict) or not fields.keys() >= {"type", "content"}:
         return fields
     from langchain_core.messages import messages_from_dict
 
-    return messages_from_dict([{"type": fields["type"], "data": fields}])[0]
+    try:
+        return messages_from_dict([{"type": fields["type"], "data": fields}])[0]
+    except ValueError:
+        return fields

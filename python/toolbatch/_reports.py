@@ -99,6 +99,34 @@ class Report:
 
 
 @dataclass(frozen=True)
+class LogEntry:
+    """One request of a log."""
+
+    line: int
+    """Where it starts, from 1. Among objects, this counts the requests."""
+    report: Report
+    """A request that cannot be read has one error, of the rule `unreadable`."""
+
+
+@dataclass(frozen=True)
+class LogReport:
+    """The verdicts on the requests of a log. It is true if none has an error."""
+
+    ok: bool
+    entries: list[LogEntry] = field(repr=False)
+    totals: dict[str, int]
+    """How many faults each rule found, the commonest first."""
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    @staticmethod
+    def read(data: dict[str, Any]) -> LogReport:
+        entries = [LogEntry(entry["line"], Report.read(entry["report"])) for entry in data["entries"]]
+        return LogReport(data["ok"], entries, data["totals"])
+
+
+@dataclass(frozen=True)
 class Change:
     """One thing that a repair did."""
 
@@ -108,10 +136,13 @@ class Change:
     ids: list[str] = field(repr=False)
     removed: list[Any] = field(repr=False)
     """All that it took out of the history."""
+    line: int | None = field(repr=False)
+    """In a log, the line of its request."""
 
     @staticmethod
     def read_all(data: dict[str, Any]) -> list[Change]:
-        return [Change(one["rule"], one["path"], one["message"], one["ids"], one["removed"]) for one in data["changes"]]
+        keys = ("rule", "path", "message", "ids", "removed", "line")
+        return [Change(*map(change.get, keys)) for change in data["changes"]]
 
 
 @dataclass(frozen=True)
@@ -143,6 +174,8 @@ class Explanation:
     """What an API error means."""
 
     rule: str
+    about_history: bool
+    """False for an error about something else, such as a rate limit."""
     cause: str
     help: str
     diagnostics: list[Diagnostic]
@@ -153,7 +186,8 @@ class Explanation:
     @staticmethod
     def read(data: dict[str, Any]) -> Explanation:
         diagnostics = [Diagnostic.read(found) for found in data["diagnostics"]]
-        return Explanation(data["rule"], data["cause"], data["help"], diagnostics, data.get("unreadable"))
+        rule, about_history, cause, help = (data[key] for key in ("rule", "aboutHistory", "cause", "help"))
+        return Explanation(rule, about_history, cause, help, diagnostics, data.get("unreadable"))
 
 
 @dataclass(frozen=True)
@@ -168,9 +202,12 @@ class Rule:
     """Parts of the errors that the API answers with. `…` stands for any text."""
     source: str = field(repr=False)
     """What the rule rests on."""
+    dialects: list[str] = field(repr=False)
+    """Those in which it applies."""
     example: str = field(repr=False)
     """A small history with the fault, as JSON."""
 
     @staticmethod
     def read(data: dict[str, Any]) -> Rule:
-        return Rule(*(data[key] for key in ("name", "severity", "cause", "help", "apiErrors", "source", "example")))
+        keys = ("name", "severity", "cause", "help", "apiErrors", "source", "dialects", "example")
+        return Rule(*(data[key] for key in keys))

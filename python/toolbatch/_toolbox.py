@@ -63,8 +63,9 @@ class Toolbox(Runner):
         while json := engine.poll(batch):
             action = loads(json)
             if action["type"] == "describe":
-                *_, description = self._catalogue.describe(action)
-                engine.described(batch, action["place"], description)
+                described = self._catalogue.describe(action)
+                described.stop_waiting()
+                engine.described(batch, action["place"], described.json(described.needs_approval is not False))
         return [PlannedCall.read(call) for call in loads(engine.conclude(batch, 0, None)).get("plan", [])]
 
     def __repr__(self) -> str:

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -15,6 +16,10 @@ def call(id, name, /, **input):
 
 def text(words):
     return {"type": "text", "text": words}
+
+
+def snake(name):
+    return re.sub("[A-Z]", lambda capital: "_" + capital[0].lower(), name)
 
 
 def contents(result):

@@ -9,7 +9,7 @@ import re
 from types import SimpleNamespace
 
 import pytest
-from support import ROOT, Blocking, sse
+from support import ROOT, Blocking, snake, sse
 
 import toolbatch
 from toolbatch import Approval, Context, Outcome, ToolbatchError, Toolbox, ToolError, Toolset, tool
@@ -21,10 +21,6 @@ CASES = [
     for case in json.loads(file.read_text(encoding="utf-8"))
 ]
 BATCHES = [case for case in CASES if case.values[0]["op"] in ("run", "loop")]
-
-
-def snake(name):
-    return re.sub("[A-Z]", lambda capital: "_" + capital[0].lower(), name)
 
 
 def in_python(options):

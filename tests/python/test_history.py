@@ -5,6 +5,7 @@ import io
 import json
 import pickle
 import random
+import re
 import sys
 import threading
 import types
@@ -13,12 +14,10 @@ from pathlib import Path
 import anthropic
 import pytest
 from anthropic.types import Message, TextBlock, ToolUseBlock
-from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
-from support import ROOT, call, text
+from support import ROOT, call, snake, text
 
-from toolbatch import ToolbatchError, check, explain, repair, rules, stats, trim
-from toolbatch._langchain import restore
-from toolbatch._objects import as_data
+import toolbatch
+from toolbatch import ToolbatchError, check, check_log, explain, repair, rules, stats, trim
 
 FIXTURES = sorted((ROOT / "tests/fixtures/cases").glob("*.json"))
 
@@ -244,17 +243,23 @@ def test_results_read_well():
     assert not check(broken())
 
 
-def test_langchains_messages_are_read_as_their_dumps_and_made_again():
-    class Own(AIMessage):
-        pass
+def test_the_spans_of_a_log_slice_its_string():
+    lines = [json.dumps({"model": "claude-opus-5", "messages": broken("🙂")}, ensure_ascii=False)] * 2
+    log = f"{lines[0]}\n{lines[1]}\n"
+    report = check_log(log)
+    assert (bool(report), report.totals) == (False, {"missing-result": 2})
+    assert [entry.line for entry in report.entries] == [1, 2]
+    span = report.entries[1].report.diagnostics[0].span
+    assert json.loads(log[span.start : span.end]) == call("a", "read")
+    assert check_log([json.loads(line) for line in lines]).totals == report.totals
 
-    asked = Own("", id="reply", tool_calls=[{"id": "a.1", "name": "read", "args": {}}])
-    history = [HumanMessage("Hello"), asked]
-    assert [as_data(message) for message in history] == [message.model_dump() for message in history]
 
-    changed = as_data(asked) | {"tool_calls": [{"id": "a", "name": "read", "args": {}, "type": "tool_call"}]}
-    new = {"type": "tool", "tool_call_id": "a", "content": "Unknown.", "status": "error"}
-    kept, remade, added = restore([history[0], changed, new], history)
-    assert kept is history[0]
-    assert (type(remade), remade.id, remade.tool_calls[0]["id"]) == (Own, "reply", "a")
-    assert (type(added), added.tool_call_id, added.status) == (ToolMessage, "a", "error")
+def test_results_have_every_field_that_core_gives():
+    source = re.sub(r"/\*.*?\*/", "", (ROOT / "js/core-types.ts").read_text("utf-8"), flags=re.S)
+    compared = set()
+    for name, members in re.findall(r"^export type (\w+) = \{(.*?)\};", source, re.M | re.S):
+        if dataclasses.is_dataclass(kind := getattr(toolbatch, name, None)):
+            fields = {field.name for field in dataclasses.fields(kind)}
+            assert fields == set(map(snake, re.findall(r"(\w+)\??:", members))), name
+            compared.add(name)
+    assert compared >= {"Change", "Explanation", "Report", "Rule"}

@@ -54,6 +54,14 @@ def pythons(tmp_path_factory):
         return {name: pool.submit(install, source, tmp_path_factory.mktemp(name)) for name, source in sources.items()}
 
 
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_command_is_installed(pythons, source):
+    command = shutil.which("toolbatch", path=pythons[source].result().parent)
+    history = json.dumps([{"role": "user", "content": "Go."}, {"role": "assistant", "content": [call("a", "read")]}])
+    ended = subprocess.run([command, "check"], input=history, env=ENVIRONMENT, capture_output=True, text=True)
+    assert (ended.returncode, "error[missing-result]" in ended.stdout) == (1, True)
+
+
 def test_one_wheel_serves_every_python_from_3_10():
     assert "-cp310-abi3-" in WHEEL
 

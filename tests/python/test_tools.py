@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import asyncio
 import dataclasses
 import datetime
 import enum
 import functools
 import json
 import sys
+import threading
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -18,12 +20,13 @@ from anthropic.lib.tools import ToolError as SdkToolError
 from anthropic.lib.tools._toolsets._runnable import BetaRunnableToolset
 from anthropic.types import TextBlock
 from pydantic import BaseModel, Field
-from support import REQUEST, call, contents, statuses, text
+from support import PATIENCE, REQUEST, call, contents, statuses, text
 
 from toolbatch import (
     Context,
     Effects,
     Outcome,
+    Signal,
     ToolbatchError,
     Toolbox,
     ToolError,
@@ -192,6 +195,38 @@ def test_a_declaration_that_fails_gets_the_cautious_answer():
         tools = Toolbox([tool(edit, name="other", writes=["path"]), tool(edit, **declared)])
         assert waits(tools, call("a", "other", path="x"), call("b", "edit", path="y")) == [[], ["a"]]
     assert Toolbox([tool(edit, approval=lambda input: 1 / 0)]).run([call("a", "edit", path="x")]).paused
+
+
+def test_an_async_approval_is_awaited_and_keeps_the_calls_in_order(way):
+    ran = []
+
+    async def is_risky(input):
+        await asyncio.sleep(0.01 if input["level"] == 0 else 0)
+        return 1 / (2 - input["level"]) == 1
+
+    @tool(writes=lambda input: "one" if input["level"] in (0, 3) else input["level"], approval=is_risky)
+    def change(level: int):
+        ran.append(level)
+
+    tools, reply = Toolbox([change]), [call(f"c{level}", "change", level=level) for level in (0, 1, 2, 3, "high")]
+    assert statuses(way.run(tools, reply)) == ["ok", "pending", "pending", "ok", "invalid"]
+    assert ran == [0, 3]
+    assert waits(tools, *reply[:4]) == [[], [], [], ["c0"]]
+
+
+def test_an_async_approval_that_hangs_is_cancelled_with_its_batch(way):
+    stop, has_ended = Signal(), threading.Event()
+
+    async def hang(input):
+        try:
+            stop.abort()
+            await asyncio.Event().wait()
+        finally:
+            has_ended.set()
+
+    tools = Toolbox([tool(lambda: "Ran.", name="act", approval=hang)])
+    assert statuses(way.run(tools, [call("a", "act"), call("b", "act")], signal=stop)) == ["cancelled"] * 2
+    assert has_ended.wait(PATIENCE)
 
 
 def test_shell_commands_are_ordered_by_what_they_touch(tmp_path):

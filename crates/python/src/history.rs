@@ -13,7 +13,7 @@ use toolbatch::{
 use crate::{
     boundary::{detach_if_long, read, without_panic, write},
     subject::Subject,
-    text::index_spans,
+    text::{index_spans, spans_of},
 };
 
 type Edited<'py> = (String, Bound<'py, PyAny>);
@@ -23,7 +23,20 @@ pub fn check(history: &Bound<PyAny>, options: &str) -> PyResult<String> {
     without_panic(|| {
         let options: Options = read(options, "options")?;
         let mut report = Subject::of(history)?.read(|input| toolbatch::check(input, &options))?;
-        index_spans(history, &mut report.diagnostics)?;
+        index_spans(history, spans_of(&mut report.diagnostics))?;
+        Ok(write(&report))
+    })
+}
+
+#[pyfunction]
+pub fn check_log(log: &Bound<PyAny>, options: &str) -> PyResult<String> {
+    without_panic(|| {
+        let options: Options = read(options, "options")?;
+        let mut report = Subject::of(log)?.read(|input| toolbatch::check_log(input, &options))?;
+        index_spans(
+            log,
+            report.entries.iter_mut().flat_map(|entry| spans_of(&mut entry.report.diagnostics)),
+        )?;
         Ok(write(&report))
     })
 }
@@ -34,7 +47,7 @@ pub fn repair<'py>(history: &Bound<'py, PyAny>, options: &str) -> PyResult<Edite
         let (options, subject): (Options, _) = (read(options, "options")?, Subject::of(history)?);
         let mut repaired = subject.read(|input| toolbatch::repair(input, &options))?;
         let output = subject.take(&mut repaired.output)?;
-        index_spans(&output, &mut repaired.report.diagnostics)?;
+        index_spans(&output, spans_of(&mut repaired.report.diagnostics))?;
         Ok((write(&repaired), output))
     })
 }
@@ -75,7 +88,7 @@ pub fn explain(py: Python, error: &str, history: Option<&Bound<PyAny>>, options:
         let mut found =
             Subject::of(history)?.read(|input| Ok(toolbatch::explain_in(&error, input, &options)))?;
         if let Some(explanation) = &mut found {
-            index_spans(history, &mut explanation.diagnostics)?;
+            index_spans(history, spans_of(&mut explanation.diagnostics))?;
         }
         Ok(write(&found))
     })

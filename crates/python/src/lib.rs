@@ -1,6 +1,7 @@
 //! Converts and forwards. Structured values cross as JSON text, and histories stay where they are.
 
 mod boundary;
+mod command;
 mod history;
 mod json;
 mod machine;
@@ -18,7 +19,8 @@ mod _core {
 
     #[pymodule_export]
     use crate::{
-        history::{Guard, check, explain, mend, opening, repair, rules, stats, trim},
+        command::Command,
+        history::{Guard, check, check_log, explain, mend, opening, repair, rules, stats, trim},
         json::dumps,
         machine::{Engine, Loop, Shell, Toolbox, assemble, mcp_output, mcp_tool_name, toolset_type},
     };

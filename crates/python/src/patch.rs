@@ -17,11 +17,25 @@ fn build<'py>(patch: &Bound<'py, PyAny>, input: &Outlined) -> PyResult<Bound<'py
         Value::Int(node) => Ok(input.object(patch.py(), node.extract()?)),
         Value::List(items) => build_list(items, input),
         Value::Dict(fields) => match fields.get_item("members")? {
-            Some(members) => build_dict(members.cast()?, input),
+            Some(members) => in_kind(build_dict(members.cast()?, input)?, fields.get_item("of")?, input),
             None => patch.get_item("value"),
         },
         _ => Ok(patch.clone()),
     }
+}
+
+/// An edited dict, or else what Python makes of an edit of the object at the node `original`.
+fn in_kind<'py>(
+    fields: Bound<'py, PyAny>,
+    original: Option<Bound<'py, PyAny>>,
+    input: &Outlined,
+) -> PyResult<Bound<'py, PyAny>> {
+    let Some(node) = original else { return Ok(fields) };
+    let original = input.object(fields.py(), node.extract()?);
+    if original.is_instance_of::<PyDict>() {
+        return Ok(fields);
+    }
+    fields.py().import("toolbatch._langchain")?.call_method1("edited", (original, fields))
 }
 
 fn build_list<'py>(items: &Bound<'py, PyList>, input: &Outlined) -> PyResult<Bound<'py, PyAny>> {

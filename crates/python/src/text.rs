@@ -7,7 +7,7 @@ use pyo3::{
     pybacked::PyBackedBytes,
     types::{PyBytes, PyString},
 };
-use toolbatch::Diagnostic;
+use toolbatch::{Diagnostic, Span};
 
 /// A string in the form that is cheapest to get. Python makes UTF-16 many times faster than UTF-8, and would keep
 /// the UTF-8 for as long as the string lives.
@@ -115,14 +115,19 @@ impl Indexes {
     }
 }
 
-/// Makes the spans of a string's diagnostics fit for slicing it. Those of bytes are already.
-pub fn index_spans(history: &Bound<PyAny>, diagnostics: &mut [Diagnostic]) -> PyResult<()> {
-    let (Ok(string), false) = (history.cast(), diagnostics.is_empty()) else { return Ok(()) };
+/// Makes the spans in a string fit for slicing it. Those in bytes are already.
+pub fn index_spans<'s>(history: &Bound<PyAny>, spans: impl Iterator<Item = &'s mut Span>) -> PyResult<()> {
+    let mut spans = spans.peekable();
+    let (Ok(string), Some(_)) = (history.cast(), spans.peek()) else { return Ok(()) };
     let indexes = Indexes::of(string)?;
-    for Diagnostic { span, related, .. } in diagnostics {
-        for span in related.iter_mut().map(|place| &mut place.span).chain([span]).flatten() {
-            (span.start, span.end) = (indexes.at(span.start), indexes.at(span.end));
-        }
+    for span in spans {
+        (span.start, span.end) = (indexes.at(span.start), indexes.at(span.end));
     }
     Ok(())
+}
+
+pub fn spans_of(diagnostics: &mut [Diagnostic]) -> impl Iterator<Item = &mut Span> {
+    diagnostics.iter_mut().flat_map(|Diagnostic { span, related, .. }| {
+        related.iter_mut().map(|place| &mut place.span).chain([span]).flatten()
+    })
 }

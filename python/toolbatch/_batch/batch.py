@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import contextvars
 import functools
 from collections.abc import Callable
@@ -18,7 +19,7 @@ from .call import Call, Execution
 from .callers import ENCLOSING, Caller, Enclosing
 from .options import Settings
 from .results import Approval, CallEvent, CallRecord, PendingCall, RunResult, Usage, carry
-from .signal import watching
+from .signal import Signal, watching
 from .stream import Reader, is_stream
 from .tasks import soon, start_task
 
@@ -63,6 +64,7 @@ class Batch:
         self._output_bytes = 0
         self._failure: BaseException | None = None
         self._is_over = asyncio.Event()
+        self._concluded = Signal()
 
     async def run(self) -> RunResult:
         """Even if it is cancelled, it leaves a `result`."""
@@ -153,10 +155,26 @@ class Batch:
         self._reader.start(self._reply, lambda: self._site.caller.home)
 
     def _describe(self, action: dict[str, Any]) -> None:
-        entry, input, description = self._site.catalogue.describe(action)
-        call = self._calls.setdefault(action["place"], Call(action["id"], action["name"], entry, input))
-        call.input = input
-        self._engine.described(self._id, action["place"], description)
+        place, described = action["place"], self._site.catalogue.describe(action)
+        call = self._calls.setdefault(place, Call(action["id"], action["name"], described.entry, described.input))
+        call.input, answer = described.input, described.needs_approval
+        if isinstance(answer, bool):
+            self._engine.described(self._id, place, described.json(answer))
+            return
+
+        # Unless the tool's function says otherwise, the call needs a decision.
+        json = described.json(True)
+
+        async def wait() -> None:
+            nonlocal json
+            with contextlib.suppress(Exception):
+                json = described.json(bool(await answer))
+
+        def tell() -> None:
+            described.stop_waiting()
+            self._post(self._engine.described, place, json)
+
+        start_task(self._site.caller.home, wait, self._concluded, tell)
 
     def _ask(self, place: int) -> None:
         call, approve = self._calls[place], self._settings.hooks.get("approve")
@@ -217,6 +235,7 @@ class Batch:
         finally:
             del self._process.wakers[self._id]
             self._is_over.set()
+            self._concluded.abort()
             if self._reader:
                 self._reader.signal.abort()
 

@@ -15,6 +15,7 @@ from .._tools.catalogue import Entry
 from .._tools.declarations import Input
 from .._tools.output import error_json, output_json
 from .callers import Caller
+from .offloaded import Offloaded, after, follow
 from .signal import Signal
 from .tasks import start_task
 from .threads import delay_exit, start_thread
@@ -45,6 +46,7 @@ class Execution:
     settle: Callable[[bool, str | None], None]
     """Told once, when the tool has really ended: whether it succeeded, and its output."""
     has_ended: bool = False
+    offloaded: Offloaded = field(default_factory=Offloaded)
 
     def start(self) -> None:
         try:
@@ -85,6 +87,7 @@ class Execution:
     def _start_task(self, begin: Callable[[], Any]) -> None:
         async def work() -> None:
             try:
+                follow(self.offloaded if self.may_write else None)
                 output = begin()
                 self._returned(await (self._drain_async(output) if inspect.isasyncgen(output) else output))
             except BaseException as error:
@@ -125,16 +128,19 @@ class Execution:
     def _returned(self, output: object) -> None:
         # Written at once, so that a later change to the value is not sent.
         json = None if output is None else output_json(output)
-        self.has_ended = True
-        self.settle(True, json)
+        self._end(True, json)
 
     def _raised(self, error: BaseException) -> None:
         if self.has_ended:
             return
-        self.has_ended = True
         if not self.call.signal.aborted:
             self.call.error = error
-        self.settle(False, error_json(error))
+        self._end(False, error_json(error))
+
+    def _end(self, succeeded: bool, json: str | None) -> None:
+        self.has_ended = True
+        jobs = self.offloaded.unfinished(has_succeeded=succeeded and not self.call.signal.aborted)
+        after(jobs, lambda: self.settle(succeeded, json))
 
 
 def _gathered(items: list[Any]) -> object:

@@ -11,9 +11,9 @@ from typing_extensions import TypedDict, Unpack
 
 from .. import _core
 from .._errors import ToolbatchError, invalid, limit, require_known
-from .._langchain import as_message, holds_langchain, messages_of, restore
+from .._langchain import as_message, holds_langchain, messages_of, with_live_messages
 from .._objects import loads
-from .._reports import Change, Explanation, History, Repaired, Report, Rule, Stats, Trimmed
+from .._reports import Change, Explanation, History, LogReport, Repaired, Report, Rule, Stats, Trimmed
 
 
 class CheckOptions(TypedDict, total=False):
@@ -32,6 +32,11 @@ class CheckOptions(TypedDict, total=False):
 def check(history: object, /, **options: Unpack[CheckOptions]) -> Report:
     """Finds every fault in a history. `ok` means that there is no error."""
     return Report.read(loads(_core.check(_readable(history), options_json(options))))
+
+
+def check_log(log: object, /, **options: Unpack[CheckOptions]) -> LogReport:
+    """Checks each request of a log: JSON Lines, a list, a Message Batches file, HAR, or any text that holds some."""
+    return LogReport.read(loads(_core.check_log(_readable(log), options_json(options))))
 
 
 def repair(history: History, /, **options: Unpack[CheckOptions]) -> Repaired[History]:
@@ -113,7 +118,7 @@ def _in_kind(output: Any, history: object) -> Any:
     """Core's lists and bytes as the types that went in."""
     originals = messages_of(history)
     if isinstance(output, list | dict) and holds_langchain(originals):
-        messages = restore(messages_of(output), originals)
+        messages = with_live_messages(messages_of(output), originals)
         output = output | {"messages": messages} if isinstance(output, dict) else messages
     for kind in (tuple, bytearray, memoryview):
         if isinstance(history, kind):

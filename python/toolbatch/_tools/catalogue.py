@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import inspect
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,7 +22,38 @@ class Entry:
     definition: dict[str, Any]
     source: Source
     validators: Sequence[Validate]
-    describe: Callable[[str, Input, Where], dict[str, object]]
+    describe: Callable[[Input, Where], dict[str, object]]
+    needs_approval: Callable[[str, Input], bool | Awaitable[object]]
+    """Takes the call's name too."""
+
+    def validated(self, input: Input) -> tuple[Input, str | None]:
+        """The input to run with, and what is wrong with it."""
+        try:
+            for validate in self.validators:
+                input = validate(input)
+        except Exception as error:
+            return input, str(error) if isinstance(error, InvalidInput) else error_text(error)
+        return input, None
+
+
+@dataclass(frozen=True)
+class Described:
+    """What a tool says of one call."""
+
+    entry: Entry
+    input: Input
+    """After validation."""
+    description: dict[str, object]
+    needs_approval: bool | Awaitable[object]
+
+    def json(self, needs_approval: bool) -> str:
+        """See `Description` in `crates/core/src/run/toolbox.rs`."""
+        return _core.dumps(self.description | {"needsApproval": needs_approval}, mend=True)
+
+    def stop_waiting(self) -> None:
+        """Python warns of a coroutine that is dropped before it has run."""
+        if inspect.iscoroutine(self.needs_approval):
+            self.needs_approval.close()
 
 
 class Catalogue:
@@ -30,14 +62,10 @@ class Catalogue:
         self.folder = folder
         self.machine = _core.Toolbox(_core.dumps([entry.spec for entry in entries], mend=True))
 
-    def describe(self, action: dict[str, Any]) -> tuple[Entry, Input, str]:
-        """Performs a `describe` action. Gives the call's tool, the input to run it with, and the answer for core."""
+    def describe(self, action: dict[str, Any]) -> Described:
+        """Performs a `describe` action."""
         handler = action["handler"]
-        entry, input, fault = self.entries[handler["tool"]], action["input"], {}
-        try:
-            for validate in entry.validators:
-                input = validate(input)
-        except Exception as error:
-            fault = {"problem": str(error) if isinstance(error, InvalidInput) else error_text(error)}
-        description = entry.describe(action["name"], input, Where(handler.get("cwd"), handler["session"]))
-        return entry, input, _core.dumps(description | fault, mend=True)
+        entry = self.entries[handler["tool"]]
+        input, problem = entry.validated(action["input"])
+        description = entry.describe(input, Where(handler.get("cwd"), handler["session"])) | {"problem": problem}
+        return Described(entry, input, description, problem is None and entry.needs_approval(action["name"], input))

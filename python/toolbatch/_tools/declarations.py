@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -61,8 +61,8 @@ class Declarations(TypedDict, total=False):
     """It is a sub-agent, and acts only through its `Context`. Such calls overlap."""
     cwd: str | os.PathLike[str]
     """What its relative paths are relative to. The default is the toolbox's."""
-    approval: Condition
-    """Whether a call needs a decision from `approve`."""
+    approval: bool | Callable[[Input], bool | Awaitable[bool]]
+    """Whether a call needs a decision from `approve`. Only this function may be async."""
     timeout: float
     """In seconds."""
     concurrency: int
@@ -73,8 +73,7 @@ def describe(declared: Declarations, input: Input, where: Where) -> dict[str, ob
     """See `Description` in `crates/core/src/run/toolbox.rs`."""
     read_only = declared.get("read_only")
     description: dict[str, object] = {
-        "needsApproval": holds(declared.get("approval"), input, cautious=True),
-        "readOnly": holds(read_only, input, cautious=False) if callable(read_only) else None,
+        "readOnly": bool(_answer(lambda: read_only(input), False)) if callable(read_only) else None,
         "reads": _resources(declared.get("reads"), input),
         "writes": _resources(declared.get("writes"), input),
     }
@@ -86,8 +85,13 @@ def describe(declared: Declarations, input: Input, where: Where) -> dict[str, ob
     return description
 
 
-def holds(condition: Condition | None, input: Input, *, cautious: bool) -> bool:
-    return bool(_answer(lambda: condition(input), cautious) if callable(condition) else condition)
+def needs_approval(approval: object, *arguments: object) -> bool | Awaitable[object]:
+    """If its function raises, a call does."""
+    try:
+        answer = approval(*arguments) if callable(approval) else approval
+        return answer if inspect.isawaitable(answer) else bool(answer)
+    except Exception:
+        return True
 
 
 def _resources(resources: Resources | None, input: Input) -> list[object] | None:

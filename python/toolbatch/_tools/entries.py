@@ -10,7 +10,7 @@ from typing import Any
 from .. import _core
 from .._errors import invalid, limit, milliseconds
 from .catalogue import Entry
-from .declarations import Declarations, Input, Where, describe, holds
+from .declarations import Declarations, describe, needs_approval
 from .json_schema import validator_of
 from .sdk import is_runnable, sdk_source
 from .shell import Shell
@@ -47,7 +47,14 @@ def entry_of(given: Any, usual_timeout: float | None) -> Entry:
         "concurrency": limit("concurrency", declared.get("concurrency"), 1),
     }
     validators += [source.validate] if source.validate else []
-    return Entry(spec, definition, source, validators, lambda _, input, where: describe(declared, input, where))
+    return Entry(
+        spec,
+        definition,
+        source,
+        validators,
+        describe=functools.partial(describe, declared),
+        needs_approval=lambda _, input: needs_approval(declared.get("approval"), input),
+    )
 
 
 def _source_of(wrapped: Tool[..., Any]) -> Source:
@@ -98,12 +105,14 @@ def _check(name: str, declared: Declarations, parameters: Collection[str] | None
 
 
 def _toolset_entry(toolset: Toolset, usual_timeout: float | None) -> Entry:
-    def describe_action(action: str, input: Input, _: Where) -> dict[str, object]:
-        approval = toolset.approval
-        condition = functools.partial(approval, action) if callable(approval) else approval
-        return {"needsApproval": holds(condition, input, cautious=True)}
-
     timeout = milliseconds("timeout", usual_timeout if toolset.timeout is None else toolset.timeout, SHORTEST_TIMEOUT)
     spec: dict[str, object] = {"name": toolset.name, "isToolset": True, "timeoutMs": timeout}
     definition = {"type": _core.toolset_type(toolset.name), **(toolset.definition or {})}
-    return Entry(spec, definition, Source(definition, toolset.run, is_async(toolset.run)), [], describe_action)
+    return Entry(
+        spec,
+        definition,
+        Source(definition, toolset.run, is_async(toolset.run)),
+        validators=[],
+        describe=lambda input, where: {},
+        needs_approval=functools.partial(needs_approval, toolset.approval),
+    )

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Generic, Literal, ParamSpec, Protocol, TypeVar, overload
 
@@ -82,5 +82,5 @@ class Toolset:
     _: KW_ONLY
     definition: Mapping[str, Any] | None = None
     """More fields for the definition, such as `configs`."""
-    approval: bool | Callable[[str, dict[str, Any]], bool] = False
+    approval: bool | Callable[[str, dict[str, Any]], bool | Awaitable[bool]] = False
     timeout: float | None = None

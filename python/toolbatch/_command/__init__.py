@@ -1,0 +1,1 @@
+"""The `toolbatch` command: the acting half of `crates/core/src/command`."""
