@@ -23,6 +23,7 @@ from ._batch.signal import Signal
 from ._errors import ToolbatchError, ToolError
 from ._history.guard import guard
 from ._history.operations import CheckOptions, check, check_log, explain, repair, rules, stats, trim
+from ._profile import Cause, Missed, Profile, Race, profile
 from ._reports import (
     Change,
     Diagnostic,
@@ -50,6 +51,7 @@ __all__ = [
     "BatchOptions",
     "CallEvent",
     "CallRecord",
+    "Cause",
     "Change",
     "CheckOptions",
     "Context",
@@ -62,11 +64,14 @@ __all__ = [
     "LoopOptions",
     "LoopResult",
     "LoopState",
+    "Missed",
     "Outcome",
     "Paused",
     "PendingCall",
     "Place",
     "PlannedCall",
+    "Profile",
+    "Race",
     "Repaired",
     "Report",
     "Rule",
@@ -92,6 +97,7 @@ __all__ = [
     "guard",
     "mcp_tools",
     "partial_result",
+    "profile",
     "repair",
     "rules",
     "shell",

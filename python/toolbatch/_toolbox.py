@@ -70,3 +70,7 @@ class Toolbox(Runner):
 
     def __repr__(self) -> str:
         return f"<Toolbox of {', '.join(str(entry.spec['name']) for entry in self._catalogue.entries)}>"
+
+
+def catalogue_of(toolbox: Toolbox) -> Catalogue:
+    return toolbox._catalogue

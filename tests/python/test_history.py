@@ -262,4 +262,4 @@ def test_results_have_every_field_that_core_gives():
             fields = {field.name for field in dataclasses.fields(kind)}
             assert fields == set(map(snake, re.findall(r"(\w+)\??:", members))), name
             compared.add(name)
-    assert compared >= {"Change", "Explanation", "Report", "Rule"}
+    assert compared >= {"Change", "Explanation", "Profile", "Report", "Rule"}

@@ -4,7 +4,7 @@ from anthropic import Anthropic, beta_tool
 from anthropic.types import MessageParam
 from typing_extensions import assert_type
 
-from toolbatch import Approval, Context, PendingCall, Toolbox, check, guard, repair, shell, tool
+from toolbatch import Approval, Context, PendingCall, Toolbox, check, guard, profile, repair, shell, tool
 
 
 @tool(writes=["path"])
@@ -35,6 +35,8 @@ messages += tools.run(reply, on_event=lambda event: print(event.status)).message
 assert_type(edit("a", "b"), str)
 assert_type(repair(messages).output, list[MessageParam])
 assert_type(repair(b"[]").output, bytes)
+assert_type(profile(messages, tools=tools).missed[0].seconds, float | None)
+assert_type(profile(messages, tools={"edit": {"writes": ["path"]}}).races[0].certain, bool)
 
 edit("a", 1)  # type: ignore[arg-type]
 tool(readOnly=True)  # type: ignore[call-overload]

@@ -3,7 +3,7 @@
 use pyo3::{prelude::*, types::PyString};
 use toolbatch::command::{self, Action, Event, FileFacts, Terminals};
 
-use crate::{boundary::without_panic, text::mended};
+use crate::{boundary::without_panic, profile::shell_analysis, text::mended};
 
 /// An argument or a file's name may hold bytes that are no text.
 fn texts(strings: &[Bound<PyString>]) -> PyResult<Vec<String>> {
@@ -27,7 +27,10 @@ impl Command {
     #[new]
     fn new(words: Vec<Bound<PyString>>, stdin: bool, stdout: bool, stderr: bool) -> PyResult<Self> {
         let terminals = Terminals { stdin, stdout, stderr };
-        without_panic(|| Ok(Self(command::Command::new(&texts(&words)?, terminals))))
+        without_panic(|| {
+            let command = command::Command::new(&texts(&words)?, terminals);
+            Ok(Self(command.with_shell(Box::new(shell_analysis()))))
+        })
     }
 
     /// The name of the next action, and its path, bytes and status.

@@ -13,7 +13,7 @@ use toolbatch::{
 use crate::{
     boundary::{detach_if_long, read, without_panic, write},
     subject::Subject,
-    text::{index_spans, spans_of},
+    text::{Indexes, spans_of},
 };
 
 type Edited<'py> = (String, Bound<'py, PyAny>);
@@ -21,9 +21,9 @@ type Edited<'py> = (String, Bound<'py, PyAny>);
 #[pyfunction]
 pub fn check(history: &Bound<PyAny>, options: &str) -> PyResult<String> {
     without_panic(|| {
-        let options: Options = read(options, "options")?;
-        let mut report = Subject::of(history)?.read(|input| toolbatch::check(input, &options))?;
-        index_spans(history, spans_of(&mut report.diagnostics))?;
+        let (options, subject): (Options, _) = (read(options, "options")?, Subject::of(history)?);
+        let mut report = subject.read(|input| toolbatch::check(input, &options))?;
+        subject.index_spans(spans_of(&mut report.diagnostics))?;
         Ok(write(&report))
     })
 }
@@ -31,10 +31,9 @@ pub fn check(history: &Bound<PyAny>, options: &str) -> PyResult<String> {
 #[pyfunction]
 pub fn check_log(log: &Bound<PyAny>, options: &str) -> PyResult<String> {
     without_panic(|| {
-        let options: Options = read(options, "options")?;
-        let mut report = Subject::of(log)?.read(|input| toolbatch::check_log(input, &options))?;
-        index_spans(
-            log,
+        let (options, subject): (Options, _) = (read(options, "options")?, Subject::of(log)?);
+        let mut report = subject.read(|input| toolbatch::check_log(input, &options))?;
+        subject.index_spans(
             report.entries.iter_mut().flat_map(|entry| spans_of(&mut entry.report.diagnostics)),
         )?;
         Ok(write(&report))
@@ -47,7 +46,9 @@ pub fn repair<'py>(history: &Bound<'py, PyAny>, options: &str) -> PyResult<Edite
         let (options, subject): (Options, _) = (read(options, "options")?, Subject::of(history)?);
         let mut repaired = subject.read(|input| toolbatch::repair(input, &options))?;
         let output = subject.take(&mut repaired.output)?;
-        index_spans(&output, spans_of(&mut repaired.report.diagnostics))?;
+        if let (Ok(text), false) = (output.cast(), repaired.report.diagnostics.is_empty()) {
+            Indexes::of(text)?.apply(spans_of(&mut repaired.report.diagnostics));
+        }
         Ok((write(&repaired), output))
     })
 }
@@ -85,10 +86,10 @@ pub fn explain(py: Python, error: &str, history: Option<&Bound<PyAny>>, options:
         let Some(history) = history else {
             return Ok(write(&detach_if_long(py, error.len(), || toolbatch::explain(&error, None))));
         };
-        let mut found =
-            Subject::of(history)?.read(|input| Ok(toolbatch::explain_in(&error, input, &options)))?;
+        let subject = Subject::of(history)?;
+        let mut found = subject.read(|input| Ok(toolbatch::explain_in(&error, input, &options)))?;
         if let Some(explanation) = &mut found {
-            index_spans(history, spans_of(&mut explanation.diagnostics))?;
+            subject.index_spans(spans_of(&mut explanation.diagnostics))?;
         }
         Ok(write(&found))
     })

@@ -7,6 +7,7 @@ mod json;
 mod machine;
 mod outline;
 mod patch;
+mod profile;
 mod subject;
 mod text;
 mod value;
@@ -23,6 +24,7 @@ mod _core {
         history::{Guard, check, check_log, explain, mend, opening, repair, rules, stats, trim},
         json::dumps,
         machine::{Engine, Loop, Shell, Toolbox, assemble, mcp_output, mcp_tool_name, toolset_type},
+        profile::profile,
     };
 
     #[pymodule_init]

@@ -7,7 +7,7 @@ use pyo3::{
     types::{PyBytes, PyList, PySlice, PyString},
 };
 use toolbatch::{
-    Error, Input, Output, Piece,
+    Error, Input, Output, Piece, Span,
     host::{Outline, narrow},
 };
 
@@ -97,13 +97,30 @@ impl<'a, 'py> Subject<'a, 'py> {
         matches!(self.form, Form::Objects(_))
     }
 
+    /// Makes the spans in a string fit for slicing it. Those in bytes are already.
+    pub fn index_spans<'s>(&self, spans: impl Iterator<Item = &'s mut Span>) -> PyResult<()> {
+        let mut spans = spans.peekable();
+        if let (Ok(string), Some(_)) = (self.history.cast(), spans.peek()) {
+            self.indexes(string)?.apply(spans);
+        }
+        Ok(())
+    }
+
+    fn indexes(&self, string: &Bound<PyString>) -> PyResult<Indexes> {
+        match &self.form {
+            Form::Narrowed(units) => Indexes::of_wide(string, units),
+            _ => Indexes::of(string),
+        }
+    }
+
     /// Takes an edited history out of a result.
     pub fn take(&self, output: &mut Output) -> PyResult<Bound<'py, PyAny>> {
         let py = self.history.py();
         match (std::mem::replace(output, Output::Unchanged), &self.form) {
             (Output::Patch(patch), Form::Objects(input)) => patch::apply(py, patch.get(), input),
             (Output::Pieces(pieces), Form::Text { .. } | Form::Narrowed(_)) => {
-                splice_text(self.history.cast()?, &pieces)
+                let string = self.history.cast()?;
+                splice_text(string, &self.indexes(string)?, &pieces)
             }
             (Output::Pieces(pieces), Form::Bytes(input)) => splice_bytes(py, input, &pieces),
             (Output::Bytes(bytes), _) => Ok(PyBytes::new(py, &bytes).into_any()),
@@ -148,8 +165,12 @@ impl Form<'_> {
     }
 }
 
-fn splice_text<'py>(input: &Bound<'py, PyString>, pieces: &[Piece]) -> PyResult<Bound<'py, PyAny>> {
-    let (py, indexes) = (input.py(), Indexes::of(input)?);
+fn splice_text<'py>(
+    input: &Bound<'py, PyString>,
+    indexes: &Indexes,
+    pieces: &[Piece],
+) -> PyResult<Bound<'py, PyAny>> {
+    let py = input.py();
     let parts = PyList::empty(py);
     for piece in pieces {
         match *piece {

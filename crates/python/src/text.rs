@@ -96,13 +96,18 @@ pub struct Indexes {
 
 impl Indexes {
     pub fn of(string: &Bound<PyString>) -> PyResult<Self> {
-        Ok(match Spelling::of(string)? {
-            Spelling::Wide(units) if units.all().len() > string.code_point_len()? => {
-                Self::scan(units.all().iter().map(|&unit| u16::from_ne_bytes(unit)))
-            }
-            Spelling::Broken => Self::scan(mended(string)?.0.encode_utf16()),
-            _ => Self::default(),
-        })
+        match Spelling::of(string)? {
+            Spelling::Ascii => Ok(Self::default()),
+            Spelling::Wide(units) => Self::of_wide(string, &units),
+            Spelling::Broken => Ok(Self::scan(mended(string)?.0.encode_utf16())),
+        }
+    }
+
+    pub fn of_wide(string: &Bound<PyString>, units: &Units) -> PyResult<Self> {
+        if units.all().len() == string.code_point_len()? {
+            return Ok(Self::default());
+        }
+        Ok(Self::scan(units.all().iter().map(|&unit| u16::from_ne_bytes(unit))))
     }
 
     fn scan(units: impl Iterator<Item = u16>) -> Self {
@@ -113,17 +118,13 @@ impl Indexes {
     pub fn at(&self, offset: usize) -> usize {
         offset - self.pairs.partition_point(|&pair| pair < offset)
     }
-}
 
-/// Makes the spans in a string fit for slicing it. Those in bytes are already.
-pub fn index_spans<'s>(history: &Bound<PyAny>, spans: impl Iterator<Item = &'s mut Span>) -> PyResult<()> {
-    let mut spans = spans.peekable();
-    let (Ok(string), Some(_)) = (history.cast(), spans.peek()) else { return Ok(()) };
-    let indexes = Indexes::of(string)?;
-    for span in spans {
-        (span.start, span.end) = (indexes.at(span.start), indexes.at(span.end));
+    /// Makes spans fit for slicing the string.
+    pub fn apply<'s>(&self, spans: impl Iterator<Item = &'s mut Span>) {
+        for span in spans {
+            (span.start, span.end) = (self.at(span.start), self.at(span.end));
+        }
     }
-    Ok(())
 }
 
 pub fn spans_of(diagnostics: &mut [Diagnostic]) -> impl Iterator<Item = &mut Span> {

@@ -15,6 +15,8 @@ from .._langchain import as_message, holds_langchain, messages_of, with_live_mes
 from .._objects import loads
 from .._reports import Change, Explanation, History, LogReport, Repaired, Report, Rule, Stats, Trimmed
 
+USUAL_TYPES = (list, dict, str, bytes)
+
 
 class CheckOptions(TypedDict, total=False):
     """How to judge a history."""
@@ -31,17 +33,17 @@ class CheckOptions(TypedDict, total=False):
 
 def check(history: object, /, **options: Unpack[CheckOptions]) -> Report:
     """Finds every fault in a history. `ok` means that there is no error."""
-    return Report.read(loads(_core.check(_readable(history), options_json(options))))
+    return Report.read(loads(_core.check(readable(history), options_json(options))))
 
 
 def check_log(log: object, /, **options: Unpack[CheckOptions]) -> LogReport:
     """Checks each request of a log: JSON Lines, a list, a Message Batches file, HAR, or any text that holds some."""
-    return LogReport.read(loads(_core.check_log(_readable(log), options_json(options))))
+    return LogReport.read(loads(_core.check_log(readable(log), options_json(options))))
 
 
 def repair(history: History, /, **options: Unpack[CheckOptions]) -> Repaired[History]:
     """Fixes errors and warnings without losing user text or tool output. The input is not changed."""
-    given = _readable(history)
+    given = readable(history)
     text, output = _core.repair(given, options_json(options))
     data = loads(text)
     output = history if output is given else _in_kind(output, history)
@@ -68,7 +70,7 @@ def trim(
     if max_messages is None and max_bytes is None and max_tokens is None:
         raise invalid("Give `max_messages`, `max_bytes`, or `max_tokens` with `count`.")
     most_tokens = limit("max_tokens", max_tokens, 0)
-    given = _readable(history)
+    given = readable(history)
     text, output = _core.trim(
         given,
         options_json(options),
@@ -88,14 +90,14 @@ def explain(error: object, history: object = None, /, **options: Unpack[CheckOpt
     if data is None:
         return None
     try:
-        return Explanation.read(loads(_core.explain(text, _readable(history), settings)))
+        return Explanation.read(loads(_core.explain(text, readable(history), settings)))
     except ToolbatchError as refusal:
         return dataclasses.replace(Explanation.read(data), unreadable=refusal.message)
 
 
 def stats(replies: object, /) -> Stats:
     """Measures how parallel the calls in a list of response messages are."""
-    return Stats.read(loads(_core.stats(_readable(replies))))
+    return Stats.read(loads(_core.stats(readable(replies))))
 
 
 def rules() -> list[Rule]:
@@ -104,11 +106,15 @@ def rules() -> list[Rule]:
 
 
 def options_json(options: CheckOptions) -> str:
+    if not options:
+        return "{}"
     require_known(options, CheckOptions.__optional_keys__)
     return _core.dumps(options, mend=True)
 
 
-def _readable(history: object) -> object:
+def readable(history: object) -> object:
+    if type(history) in USUAL_TYPES:
+        return history
     if isinstance(history, os.PathLike) or hasattr(history, "read"):
         raise invalid("Pass the file's content, as in `path.read_bytes()`.")
     return bytes(history) if isinstance(history, bytearray | memoryview) else history
@@ -116,6 +122,8 @@ def _readable(history: object) -> object:
 
 def _in_kind(output: Any, history: object) -> Any:
     """Core's lists and bytes as the types that went in."""
+    if isinstance(history, str | bytes):
+        return output
     originals = messages_of(history)
     if isinstance(output, list | dict) and holds_langchain(originals):
         messages = with_live_messages(messages_of(output), originals)

@@ -25,6 +25,8 @@ class Entry:
     describe: Callable[[Input, Where], dict[str, object]]
     needs_approval: Callable[[str, Input], bool | Awaitable[object]]
     """Takes the call's name too."""
+    analyses: bool = False
+    """It has `access`, which works out what each call touches."""
 
     def validated(self, input: Input) -> tuple[Input, str | None]:
         """The input to run with, and what is wrong with it."""

@@ -54,6 +54,7 @@ def entry_of(given: Any, usual_timeout: float | None) -> Entry:
         validators,
         describe=functools.partial(describe, declared),
         needs_approval=lambda _, input: needs_approval(declared.get("approval"), input),
+        analyses=access is not None,
     )
 
 

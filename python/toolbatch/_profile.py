@@ -1,0 +1,156 @@
+"""Why an agent is slow."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from typing_extensions import Unpack
+
+from . import _core
+from ._errors import invalid
+from ._history.operations import CheckOptions, options_json, readable
+from ._objects import loads
+from ._reports import Span, Stats
+from ._toolbox import Toolbox, catalogue_of
+from ._tools.catalogue import Entry
+from ._tools.declarations import Declarations, Where
+from ._tools.source import Source
+from ._tools.tool import Tool
+
+
+@dataclass(frozen=True)
+class Cause:
+    """A reason for few parallel calls that the history shows."""
+
+    cause: Literal["split-results", "switched-off", "discouraging-prompt", "silent-prompt"]
+    evidence: str
+    fix: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Missed:
+    """Turns that could have been one."""
+
+    turns: list[int] = field(repr=False)
+    """Their places among the replies that have calls, from 0."""
+    calls: list[str] = field(repr=False)
+    """The ids of their calls."""
+    round_trips: int = field(repr=False)
+    """How many requests one batch could have saved."""
+    seconds: float | None = field(repr=False)
+    """How long Claude took over those, where the history has timestamps."""
+    path: str
+    """Where the first call is."""
+    message: str
+    span: Span | None = field(repr=False)
+
+    @staticmethod
+    def read(data: dict[str, Any]) -> Missed:
+        plain = {key: data[key] for key in ("turns", "calls", "path", "message")}
+        span = Span.read(data.get("span"))
+        return Missed(**plain, round_trips=data["roundTrips"], seconds=data.get("seconds"), span=span)
+
+
+@dataclass(frozen=True)
+class Race:
+    """A batch that would race if all its calls started at once, as under `asyncio.gather`."""
+
+    turn: int = field(repr=False)
+    """Its place among the replies that have calls, from 0."""
+    calls: list[str] = field(repr=False)
+    """The ids of the calls that conflict."""
+    certain: bool
+    """False where that rests on a call that may touch anything, such as `npm test`."""
+    path: str
+    """Where the batch's first call is."""
+    message: str
+    span: Span | None = field(repr=False)
+
+    @staticmethod
+    def read(data: dict[str, Any]) -> Race:
+        plain = {key: data[key] for key in ("turn", "calls", "certain", "path", "message")}
+        return Race(**plain, span=Span.read(data.get("span")))
+
+
+@dataclass(frozen=True)
+class Profile:
+    """How well a history uses parallel calls."""
+
+    summary: str
+    stats: Stats = field(repr=False)
+    causes: list[Cause]
+    missed: list[Missed]
+    races: list[Race]
+    unknown_tools: list[str]
+    """The tools of which nothing is known. Their calls are in neither list."""
+
+    @staticmethod
+    def read(data: dict[str, Any]) -> Profile:
+        return Profile(
+            summary=data["summary"],
+            stats=Stats.read(data["stats"]),
+            causes=[Cause(one["cause"], one["evidence"], one["fix"]) for one in data["causes"]],
+            missed=[Missed.read(run) for run in data["missed"]],
+            races=[Race.read(race) for race in data["races"]],
+            unknown_tools=data["unknownTools"],
+        )
+
+
+def profile(
+    history: object,
+    /,
+    *,
+    tools: Toolbox | Iterable[object] | Mapping[str, Declarations] | None = None,
+    **options: Unpack[CheckOptions],
+) -> Profile:
+    """Finds the batches that a history missed, those that would race, and what keeps its calls apart.
+
+    Args:
+        tools: What your own tools touch: a toolbox, its list of tools, or declarations by name, as in
+            `{"edit": {"writes": ["path"]}}`. None of them runs. Claude Code's and Anthropic's are known.
+    """
+    describe = None
+    if tools is not None:
+        catalogue = catalogue_of(_as_toolbox(tools))
+        entries = {entry.spec["name"]: entry for entry in catalogue.entries if not entry.spec["isToolset"]}
+        describe = functools.partial(_describe, entries, catalogue.folder)
+    return Profile.read(loads(_core.profile(readable(history), options_json(options), describe)))
+
+
+def _as_toolbox(tools: Toolbox | Iterable[object]) -> Toolbox:
+    if isinstance(tools, Mapping):
+        return Toolbox([_declared_tool(name, declared) for name, declared in tools.items()])
+    return tools if isinstance(tools, Toolbox) else Toolbox(tools)
+
+
+def _declared_tool(name: object, declared: Any) -> Tool[..., Any]:
+    if not isinstance(name, str) or not isinstance(declared, Mapping):
+        raise invalid('Declare tools by name, as in `tools={"edit": {"writes": ["path"]}}`.')
+    declarations: Any = {**declared, "name": name}
+    return Tool(Source({"name": name}, lambda *_: None, is_async=False), declarations)
+
+
+def _describe(entries: Mapping[object, Entry], cwd: str | None, name: str, json: str, folder: str | None) -> str | None:
+    """See `Described` in `crates/core/src/profile/tools.rs`."""
+    entry = entries.get(name)
+    if entry is None:
+        return None
+    start = os.path.join(folder or "", cwd or "", str(entry.spec["cwd"] or ""))
+    session = entry.spec["isInSession"] is True
+    input, _ = entry.validated(_parsed(json))
+    description = entry.describe(input, Where(None if session else start, session))
+    described = {"spec": entry.spec | {"cwd": start}, "description": description, "analyses": entry.analyses}
+    return _core.dumps(described, mend=True)
+
+
+def _parsed(json: str) -> dict[str, Any]:
+    """A history may hold arguments that were cut off. They name nothing."""
+    try:
+        input = loads(json)
+    except (ValueError, RecursionError):
+        return {}
+    return input if isinstance(input, dict) else {}
