@@ -21,6 +21,7 @@ OFFLOADS = {
     "gathered": lambda work: asyncio.gather(asyncio.to_thread(work), asyncio.sleep(0)),
     "shielded": lambda work: asyncio.shield(asyncio.to_thread(work)),
     "anyio": anyio.to_thread.run_sync,
+    "anyio, abandoned": lambda work: anyio.to_thread.run_sync(work, abandon_on_cancel=True),
 }
 
 
@@ -143,6 +144,9 @@ def test_results_errors_and_context_come_through_executors_as_ever(way):
         user.set("Ada")
         with pytest.raises(ZeroDivisionError):
             await asyncio.to_thread(divmod, 1, 0)
+        with pytest.raises(ZeroDivisionError):
+            await anyio.to_thread.run_sync(divmod, 1, 0)
+        assert await anyio.to_thread.run_sync(user.get) == "Ada"
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as processes:
             power = await asyncio.get_running_loop().run_in_executor(processes, pow, 2, 3)
         return f"{await asyncio.to_thread(user.get)} {power}"

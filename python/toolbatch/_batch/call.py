@@ -140,6 +140,10 @@ class Execution:
     def _end(self, succeeded: bool, json: str | None) -> None:
         self.has_ended = True
         jobs = self.offloaded.unfinished(has_succeeded=succeeded and not self.call.signal.aborted)
+        if jobs:
+            have_ended = threading.Event()
+            after(jobs, have_ended.set)
+            self.call.signal.on_abort(lambda: delay_exit(have_ended))
         after(jobs, lambda: self.settle(succeeded, json))
 
 

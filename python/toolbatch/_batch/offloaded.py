@@ -1,7 +1,7 @@
-"""The work that an async writer hands to executors. Cancelling its task does not stop that, so it is followed.
+"""The work that an async writer hands to threads. Cancelling its task does not stop that, so it is followed.
 
-asyncio has no hook for this. The event loop's `run_in_executor`, which `asyncio.to_thread` calls too, is therefore
-wrapped. For any code but a writer's it does just what it did.
+There is no hook for this, so two functions are wrapped: the event loop's `run_in_executor`, which `asyncio.to_thread`
+calls too, and the one behind anyio's `to_thread`. For any code but a writer's they do just what they did.
 """
 
 from __future__ import annotations
@@ -9,7 +9,8 @@ from __future__ import annotations
 import asyncio
 import contextvars
 import functools
-from collections.abc import Callable
+import sys
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Executor, Future
 from typing import Any
 
@@ -37,9 +38,12 @@ _FOLLOWER: contextvars.ContextVar[Offloaded | None] = contextvars.ContextVar("to
 def follow(offloaded: Offloaded | None) -> None:
     """From now on, that is told of the jobs of this task, and of the tasks that it starts."""
     _FOLLOWER.set(offloaded)
-    loop: Any = asyncio.get_running_loop()
-    if offloaded and getattr(loop.run_in_executor, "func", None) is not _run_in_executor:
-        loop.run_in_executor = functools.partial(_run_in_executor, loop, loop.run_in_executor)
+    if offloaded is None:
+        return
+    _wrap(asyncio.get_running_loop(), "run_in_executor", _run_in_executor)
+    # The official SDK's async tools use anyio, which before 4.17 leaves its thread behind too.
+    if backend_of_anyio := getattr(sys.modules.get("anyio.to_thread"), "get_async_backend", None):
+        _wrap(backend_of_anyio("asyncio"), "run_sync_in_worker_thread", _run_in_anyio_thread)
 
 
 def after(jobs: list[Future[Any]], then: Callable[[], object]) -> None:
@@ -49,6 +53,14 @@ def after(jobs: list[Future[Any]], then: Callable[[], object]) -> None:
         then()
     else:
         unfinished.add_done_callback(lambda _: after(jobs, then))
+
+
+def _wrap(owner: Any, name: str, wrapper: Callable[..., object]) -> None:
+    original = getattr(owner, name)
+    if getattr(original, "func", None) is not wrapper:
+        # As a class's attribute, it must not be bound.
+        wrapped = functools.partial(wrapper, owner, original)
+        setattr(owner, name, staticmethod(wrapped) if isinstance(owner, type) else wrapped)
 
 
 def _run_in_executor(
@@ -70,15 +82,36 @@ def _run_in_executor(
 def _submit_to_default(run_in_executor: RunInExecutor, function: Callable[[], object]) -> Future[Any]:
     """A loop keeps its default executor, and that one's futures, to itself."""
     job: Future[Any] = Future()
-
-    def work() -> None:
-        if not job.set_running_or_notify_cancel():
-            return
-        try:
-            job.set_result(function())
-        except BaseException as error:
-            job.set_exception(error)
-
     # An executor that shuts down may drop the work.
-    run_in_executor(None, work).add_done_callback(lambda _: job.cancel())
+    run_in_executor(None, _perform, job, function).add_done_callback(lambda _: job.cancel())
     return job
+
+
+async def _run_in_anyio_thread(
+    _: object, original: Callable[..., Awaitable[object]], func: Callable[..., object], args: Any, **options: object
+) -> object:
+    offloaded = _FOLLOWER.get()
+    if offloaded is None:
+        return await original(func, args, **options)
+    job: Future[Any] = Future()
+    waiter = asyncio.get_running_loop().create_future()
+    offloaded.add(job, waiter)
+
+    def work() -> object:
+        _perform(job, lambda: func(*args))
+        return None if job.cancelled() else job.result()
+
+    try:
+        return await original(work, (), **options)
+    finally:
+        waiter.cancel()
+        job.cancel()
+
+
+def _perform(job: Future[Any], function: Callable[[], object]) -> None:
+    if not job.set_running_or_notify_cancel():
+        return
+    try:
+        job.set_result(function())
+    except BaseException as error:
+        job.set_exception(error)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
@@ -194,6 +195,9 @@ def carry(error: BaseException, partial: object) -> None:
     """Has an exception carry the work that it cut short."""
     if isinstance(partial, RunResult | LoopState):
         vars(error).update(messages=partial.messages, toolbatch_partial=partial)
+        # On Python 3.10, `asyncio.run` cancels its tasks while Ctrl-C is on its way out, and drops what they raise.
+        if isinstance(error, asyncio.CancelledError) and isinstance(error.__context__, KeyboardInterrupt):
+            carry(error.__context__, partial)
 
 
 def partial_result(error: BaseException) -> RunResult | LoopState | None:
