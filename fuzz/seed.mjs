@@ -48,6 +48,11 @@ const histories = [
   ...requests.flatMap((request, index) => [JSON.stringify(request), forms[index % forms.length](request)]),
 ];
 
+// Each case of these tests starts with its command.
+const commands = [...read("crates/shell/tests/effects.rs").matchAll(/^\s*\(?"((?:[^"\\\n]|\\.)+)"/gm)].map(([, command]) =>
+  command.replace(/\\(.)/g, (_, letter) => ({ n: "\n", t: "\t" })[letter] ?? letter),
+);
+
 const corpora = {
   history: histories,
   command: histories,
@@ -58,6 +63,7 @@ const corpora = {
     ...rules().flatMap(({ apiErrors }) => apiErrors),
   ],
   share_link: [link, inflateRawSync(Buffer.from(link.slice(3), "base64url"))],
+  shell: commands,
   paused: [read("tests/fixtures/paused-v1.json")],
 };
 for (const [target, inputs] of Object.entries(corpora)) {

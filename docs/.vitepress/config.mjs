@@ -35,6 +35,7 @@ export default {
         items: [
           page("Batch API", "batch-api"),
           page("History API", "history-api"),
+          page("Dialects", "dialects"),
           page("Rules", "rules"),
           page("Embedding", "embedding"),
           page("Command", "command"),

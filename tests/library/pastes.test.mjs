@@ -42,6 +42,8 @@ const pastes = {
   "a logfmt line": [`level=debug body=${JSON.stringify(json)} took=3ms`, "paste", "converted"],
   "a fragment of a request": [`"messages": ${JSON.stringify(messages)},`, "paste"],
   "a quotation": [eachLine(pretty, () => "> "), "paste", "converted"],
+  "numbered lines": [eachLine(pretty, (index) => `${index + 1} | `.padStart(6)), "paste", "converted"],
+  "a Python record with sets": [`{'seen': {1, 2}, 'tags': {'a'}, 'request': ${python}}`, "python", "converted"],
   "a container's log": [
     eachLine(`request ${pretty}`, (index) => `web-1  | 10:00:${10 + index} `),
     "paste",
@@ -137,6 +139,31 @@ test("a paste that is cut off anywhere says so, and never passes", () => {
   assert.throws(() => check(json.slice(json.indexOf("ünï") + 12)), /start of the history is missing/);
 });
 
+test("a message that broke off among others on their own lines is never left out", () => {
+  const withRoleLast = messages.map(({ role, content }) => JSON.stringify({ content, role }));
+  const printed = ["HumanMessage(content='Hi')", "AIMessage(content='Hello')", "ToolMessage(content='4', tool_call_id='a')"];
+  for (const lines of [withRoleLast, printed, ["{'content': 'Hi', 'role': 'user'}", "{'content': 'Yes', 'role': 'assistant'}"]]) {
+    for (const [index, line] of lines.entries()) {
+      for (let length = line.search(/content/) + 9; length < line.length; length += 3) {
+        const paste = eachLine(lines.with(index, line.slice(0, length).toWellFormed()).join("\n"), () => "INFO ");
+        assert.throws(() => repair(paste), { code: "syntax" }, paste);
+      }
+    }
+  }
+  assert.equal(check(`400 {"type":"error","error":{"mes\n${withRoleLast.join("\n")}`).stats.calls, 2);
+});
+
+test("what a graph's step wrote is not a second history beside its state", () => {
+  const reply = "AIMessage(content='', tool_calls=[{'id': 'a', 'name': 't', 'args': {}}])";
+  const answer = "ToolMessage(content='4', tool_call_id='a')";
+  for (const written of [reply, answer]) {
+    const { ok, format: kind } = check(
+      `StateSnapshot(values={'messages': [HumanMessage(content='Hi'), ${reply}, ${answer}]}, metadata={'writes': {'step': {'messages': [${written}]}}})`,
+    );
+    assert.deepEqual([ok, kind], [true, "python"]);
+  }
+});
+
 test("what a printer left out is named, with how to print it whole", () => {
   const long = Array.from({ length: 101 }, () => messages[0]);
   const cutShort = [
@@ -164,6 +191,7 @@ test("a history's own text is never taken for an API error", () => {
     quoting.slice(0, -30),
     quoting.replace('"assistant"', "assistant"),
     `- role: user\n  content: ${error}`,
+    "assistant: [ToolUseBlock(id='a', input={}, name='t', type='tool_use', toolset_name=None)]",
   ])
     assert.equal(explain(paste), undefined, paste);
   assert.match(explain(`${error}\n${pretty.slice(0, 200)}`).unreadable, /cut off/);

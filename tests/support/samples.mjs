@@ -17,7 +17,7 @@ export const pointedAt = (api) => ({
 });
 
 export const samplesOf = (page) =>
-  [...readFileSync(page, "utf8").matchAll(/^```js\r?\n([^]*?)^```/gm)].map(([, code]) => code);
+  [...readFileSync(page, "utf8").matchAll(/^```js(?: \[.*\])?\r?\n([^]*?)^```/gm)].map(([, code]) => code);
 
 /** A comment after `console.log` is what that line prints. */
 export async function assertSampleRuns(context, code, cwd) {

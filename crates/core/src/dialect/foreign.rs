@@ -10,6 +10,7 @@ use crate::{
 type Owner = (&'static str, &'static [Dialect]);
 
 const AI_SDK_4: Owner = ("version 4 of the AI SDK", &[]);
+const UNKNOWN: Owner = ("an unknown framework", &[]);
 const RESPONSES: Owner = ("OpenAI's Responses API", &[]);
 
 /// The first value that `dialect` cannot read, with the refusal, which lacks its position.
@@ -18,7 +19,14 @@ pub(crate) fn find<'a>(document: &'a Document<'a>, dialect: Dialect) -> Option<(
     let messages = message_list(document);
     // Most histories of an API have only the commonest types, and need no closer look.
     let is_api = matches!(dialect, Dialect::Anthropic | Dialect::Openai);
-    let rare_keys = [Key::Parts, Key::SdkCallId, Key::SdkToolCalls, Key::ToolInvocations, Key::Data];
+    let rare_keys = [
+        Key::Parts,
+        Key::SdkCallId,
+        Key::SdkToolCalls,
+        Key::ToolInvocations,
+        Key::Data,
+        Key::AdditionalKwargs,
+    ];
     if is_api
         && !rare_keys.into_iter().any(|key| document.keys.has(key))
         && !messages.nodes().iter().any(|node| node.key == Key::Type && !node.word.is_of_api())
@@ -61,12 +69,24 @@ fn owner_of_message(message: Json) -> Option<Owner> {
     if calls.or(id).is_some() {
         return Some(("a framework with `toolCalls` or `toolCallId` on its messages", &[]));
     }
+    if message.get(Key::Content).is_some_and(|content| content.get(Key::Parts).is_some())
+        && role.is_some()
+        && message.text(Key::Role) != "tool"
+    {
+        return Some(("Mastra or a like framework", &[]));
+    }
     if let Some(parts) = parts {
         let is_typed =
             parts.items().all(|part| part.get(Key::Type).is_some()) && message.text(Key::Role) != "model";
         return Some(if is_typed { ("the AI SDK's UI messages", &[AiSdkUi]) } else { ("Gemini", &[]) });
     }
     if role.is_some() {
+        let extras = message.get(Key::AdditionalKwargs);
+        if extras.is_some_and(|extras| extras.list(Key::ToolCalls).next().is_some())
+            && message.get(Key::ToolCalls).is_none()
+        {
+            return Some(("LlamaIndex or a like framework", &[Langchain]));
+        }
         return message
             .get(Key::ToolCalls)
             .map(|_| ("OpenAI Chat Completions", &[Anthropic, Openai, Langchain][..]));
@@ -78,9 +98,18 @@ fn owner_of_message(message: Json) -> Option<Owner> {
     (kind.ends_with("_call") || kind.ends_with("_call_output") || kind == "reasoning").then_some(RESPONSES)
 }
 
+/// The API's own types are in snake case.
+fn is_tool_in_camel_case(name: &str) -> bool {
+    let has_capital = name.bytes().any(|letter| letter.is_ascii_uppercase());
+    has_capital && ["tool", "Tool", "Function"].iter().any(|word| name.contains(word))
+}
+
 fn owner_of_block(block: Json, dialect: Dialect) -> Option<Owner> {
     use Dialect::*;
     let Some(tag) = block.get(Key::Type) else {
+        if block.entries().any(|(name, _)| name == "toolRequest" || name == "toolResponse") {
+            return Some(("Genkit", &[]));
+        }
         let is_converse = block.get(Key::ToolUse).or(block.get(Key::ToolResult)).is_some();
         return is_converse.then_some(("Bedrock Converse", &[Converse, Anthropic]));
     };
@@ -107,7 +136,8 @@ fn owner_of_block(block: Json, dialect: Dialect) -> Option<Owner> {
         name if name.contains("tool_call") || name == "function_call" => {
             ("LangChain or a like framework", &[Langchain])
         }
-        "tool" | "toolUse" | "toolResult" | "functionCall" | "function" => ("an unknown framework", &[]),
+        "tool" | "tool_request" | "tool_response" => UNKNOWN,
+        name if name.starts_with("function") || is_tool_in_camel_case(name) => UNKNOWN,
         _ => return None,
     })
 }

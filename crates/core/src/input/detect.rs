@@ -79,6 +79,13 @@ pub(super) fn is_replies(value: Json) -> bool {
     value.is(Shape::Array) && value.items().all(is_reply)
 }
 
+/// Whether a value is what one step of a graph adds to its `messages`: only replies, or only results.
+pub(super) fn is_step_output(value: Json) -> bool {
+    let Some(list) = value.get(Key::Messages) else { return false };
+    let is_result = |message: Json| message.text(Key::Type) == "tool";
+    value.get(Key::Model).is_none() && (is_replies(list) || list.items().all(is_result))
+}
+
 /// Where a text has a key that only a history has, however it is quoted or escaped.
 pub(super) fn find_mention(text: &str) -> Option<usize> {
     const SPEAKERS: &[&str] =
@@ -118,13 +125,23 @@ fn describe(value: Json) -> String {
     }
 }
 
+/// The other API whose request or list this is, where no item of it has a role.
+fn foreign_api(value: Json) -> Option<&'static str> {
+    let is_call = |item: Json| item.text(Key::Type).starts_with("function_call");
+    let is_request = value.get(Key::Input).is_some() && value.get(Key::Model).is_some();
+    if is_request || is_call(value) || value.items().any(is_call) {
+        return Some("OpenAI's Responses API");
+    }
+    value.entries().any(|(name, list)| name == "contents" && !list.is_empty()).then_some("Gemini")
+}
+
 /// Why these values, in which no history was found, are not its messages either.
 pub(super) fn require_message_lines(lines: &[Json]) -> Result<(), Refusal> {
     let Some(&line) = lines.iter().find(|&&line| !has_speaker(line)) else { return Ok(()) };
     let (mut kind, mut at) = (ErrorCode::NoMessages, line);
-    let message = if line.get(Key::Input).is_some() && line.get(Key::Model).is_some() {
+    let message = if let Some(api) = foreign_api(line) {
         kind = ErrorCode::UnsupportedFormat;
-        "Found a request in OpenAI's Responses format, which toolbatch does not read".into()
+        format!("Found the format of {api}, which toolbatch does not read")
     } else if lines.len() > 1 {
         format!("Expected one message with a `role` on each line but found {}", describe(line))
     } else if let Some(first) = line.items().next() {

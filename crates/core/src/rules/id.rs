@@ -69,6 +69,7 @@ pub enum RuleId {
     ToolList,
     ToolSchema,
     SchemaKeyword,
+    PropertyName,
     ToolName,
     ToolsetDefinition,
     UndefinedTool,
@@ -108,6 +109,7 @@ pub enum RuleId {
     DamagedBody,
     TooLong,
     ServerContent,
+    FileContent,
     NotHistory,
 }
 

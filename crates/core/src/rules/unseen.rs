@@ -48,6 +48,19 @@ pub(crate) const RULES: &[&Rule] = &[
         ..Rule::DEFAULT
     },
     &Rule {
+        name: RuleId::FileContent,
+        cause: "An image or a PDF in the history is damaged, or past the API's limits of size or number. Often it is a \
+            screenshot that a tool returned, and it fails every later request too.",
+        help: "Make the file at the error's path smaller, or put text in its place.",
+        api_errors: &[
+            "Could not process image",
+            "image exceeds",
+            "image dimensions exceed",
+            "PDF specified was not valid",
+        ],
+        ..Rule::DEFAULT
+    },
+    &Rule {
         name: RuleId::NotHistory,
         cause: "This error is not about the history, and no repair of the messages will help.",
         help: "Change the request as the error says.",

@@ -96,7 +96,10 @@ impl<'t> Cursor<'t> {
             let shared = &first_line[..alike(first_line, line)];
             shared[..shared.iter().rposition(u8::is_ascii_whitespace).unwrap_or(0)].trim_ascii_end()
         });
-        if alike(margin, line) == margin.len() { margin.len() } else { 0 }
+        // A line's number grows into the spaces before it.
+        let padding = margin.len() - margin.trim_ascii_start().len();
+        let grown = line.iter().take(padding).take_while(|byte| matches!(byte, b' ' | b'0'..=b'9')).count();
+        if grown + alike(&margin[grown..], &line[grown..]) == margin.len() { margin.len() } else { 0 }
     }
 }
 

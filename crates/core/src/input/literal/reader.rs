@@ -96,6 +96,7 @@ impl Reader<'_, '_> {
         let mut is_given = true;
         match first {
             _ if self.ellipsis() => self.write_omitted(),
+            Some(b'{') if self.is_at_set() => self.list("}")?,
             Some(b'{') => self.object(None)?,
             Some(b'[') if is_remark(self.cursor.rest()) => self.remark()?,
             Some(b'[') => self.list("]")?,
@@ -138,6 +139,21 @@ impl Reader<'_, '_> {
         }
         self.write_end("]");
         Ok(())
+    }
+
+    /// Whether braces hold a Python set, whose first item no colon follows.
+    fn is_at_set(&self) -> bool {
+        let mut inside = self.cursor;
+        inside.at += 1;
+        match inside.peek() {
+            Some(b'0'..=b'9') => _ = inside.word(),
+            Some(b'\'') => match body_at(inside.text, inside.at, false) {
+                Ok((_, end)) => inside.at = end,
+                Err(_) => return false,
+            },
+            _ => return false,
+        }
+        matches!(inside.peek(), Some(b',' | b'}'))
     }
 
     fn separator(&mut self, close: &'static str) -> Result<(), SyntaxError> {

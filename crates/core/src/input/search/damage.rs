@@ -35,7 +35,18 @@ pub(super) fn starts_record(text: &str, line: usize) -> bool {
     !text.as_bytes().get(line).is_some_and(|first| b" \t\r\n\"']})\xC2\xE2".contains(first))
 }
 
-pub(super) fn ruby() -> Error {
+/// Names a way of printing a history that has no values to read.
+pub(super) fn foreign_print(text: &str) -> Option<Error> {
+    if text.contains("#<") && text.contains("@role=") {
+        return Some(ruby());
+    }
+    let message = "Found the output of LangChain's `pretty_print`, which leaves out the ids of results; \
+        use `print(messages)` instead";
+    let has_heading = text.contains(" Message ====") || text.contains(" Message \u{1b}[0m====");
+    has_heading.then(|| Error::new(ErrorCode::UnsupportedFormat, message))
+}
+
+fn ruby() -> Error {
     let message =
         "Found Ruby objects, which toolbatch does not read; print the request with `JSON.generate` instead";
     Error::new(ErrorCode::UnsupportedFormat, message)
@@ -48,7 +59,9 @@ pub(in crate::input) fn syntax_error(text: &str, (at, fault): SyntaxError) -> Er
     let found = code(&line.take(24).collect::<String>());
     let (kind, message) = match fault {
         Fault::Expected(_)
-            if ["=>", "#<", "nil", ":role", ":user"].iter().any(|sign| rest.starts_with(sign)) =>
+            if ["=>", "#<", "nil", ":role", ":user", ":assistant", ":system"]
+                .iter()
+                .any(|sign| rest.starts_with(sign)) =>
         {
             return ruby();
         }

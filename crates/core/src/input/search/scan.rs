@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{
-    damage::{extent, ruby, starts_record, syntax_error},
+    damage::{extent, foreign_print, starts_record, syntax_error},
     found::Found,
     layer::Layer,
     long_list::long_list,
@@ -11,7 +11,9 @@ use super::{
 };
 use crate::{
     input::{
-        detect::{find_mention, is_history, is_message, is_replies, is_row, mentions_history},
+        detect::{
+            find_mention, is_history, is_message, is_replies, is_row, is_step_output, mentions_history,
+        },
         literal::{OMITTED, Translation, is_remark, message_type},
     },
     json::{Detail, Document, Fault, Key, Shape, SyntaxError, Text},
@@ -27,10 +29,12 @@ pub(in crate::input) fn search<'s>(text: &Text<'s>) -> Vec<Found<'s>> {
     let input = Layer::of_input(text);
     let mut search = Search::new(text, true);
     search.text(&input);
-    let Search { mut found, loose, doubtful, first_fault, .. } = search;
+    let Search { mut found, loose, doubtful, first_broken, first_fault, .. } = search;
     let readable = found.iter().filter(|found| found.content.is_ok()).count();
-    if loose.has_rows || found.is_empty() && (doubtful.is_empty() || !loose.has_messages) {
-        found = loose.finish(&input).into_iter().collect();
+    if loose.has_rows || found.is_empty() {
+        // Messages that stand on their own are no history without the one that broke off.
+        let broken = first_broken.filter(|_| loose.has_messages && !loose.has_rows);
+        found = broken.or_else(|| loose.finish(&input)).into_iter().collect();
     } else if readable != 1 || found.len() > 1 {
         found = with_doubtful(found, doubtful);
     }
@@ -41,8 +45,7 @@ pub(in crate::input) fn search<'s>(text: &Text<'s>) -> Vec<Found<'s>> {
         return found;
     }
     let fault = first_fault.unwrap_or((text.len() - text.trim_start().len(), Fault::Expected("a history")));
-    let is_ruby = text.contains("#<") && text.contains("@role=");
-    let error = if is_ruby { ruby() } else { syntax_error(text, fault) };
+    let error = foreign_print(text).unwrap_or_else(|| syntax_error(text, fault));
     // Whatever follows the first sign of a history is no error's text.
     let start = find_mention(text).map_or(text.len(), |mention| line_start(text, 0, mention));
     vec![Found { range: start..text.len(), content: Err((fault.0, error)) }]
@@ -79,10 +82,13 @@ fn with_doubtful<'s>(found: Vec<Found<'s>>, doubtful: Vec<Found<'s>>) -> Vec<Fou
     all
 }
 
+#[derive(Default)]
 struct Search<'s> {
     found: Vec<Found<'s>>,
     /// Lines of JSON that break off before they show whether they hold a history.
     doubtful: Vec<Found<'s>>,
+    /// The first value that cannot be read and may have been a message.
+    first_broken: Option<Found<'s>>,
     loose: Loose<'s>,
     first_fault: Option<SyntaxError>,
     /// No more text follows.
@@ -93,8 +99,7 @@ struct Search<'s> {
 
 impl<'s> Search<'s> {
     fn new(text: &str, is_whole: bool) -> Self {
-        let (found, doubtful, loose) = Default::default();
-        Self { found, doubtful, loose, first_fault: None, is_whole, spare: text.len().saturating_mul(4) }
+        Self { is_whole, spare: text.len().saturating_mul(4), ..Self::default() }
     }
 
     fn may_reread(&mut self, bytes: usize) -> bool {
@@ -145,13 +150,8 @@ impl<'s> Search<'s> {
                 // A missing comma between strings is no Python.
                 Err(_) if text[strict.0..].starts_with('"') => strict,
                 // The reading that got furthest is the one the author meant.
-                Err(literal) => {
-                    if literal.0 > strict.0 {
-                        literal
-                    } else {
-                        strict
-                    }
-                }
+                Err(literal) if literal.0 > strict.0 => literal,
+                Err(_) => strict,
             },
         };
         if before.ends_with('\'') && start == bracket && self.may_reread(fault.0 - start) {
@@ -234,6 +234,8 @@ impl<'s> Search<'s> {
                 self.string(layer, span.start + 1..span.end - 1);
             } else if is_message(value) {
                 id = value.end();
+            } else if self.found.len() > count && is_step_output(value) {
+                id = value.end();
             } else if is_history(value) && !is_replies(value) {
                 let history = Document::parse_at(&layer.text, span.start, Detail::Known);
                 self.found.extend(history.ok().map(|history| layer.found(history, span)));
@@ -300,20 +302,32 @@ impl<'s> Search<'s> {
         // A row that was written after a crash follows the torn one on its line.
         end = text[start + 1..end].find("{\"parentUuid\"").map_or(end, |row| start + 1 + row);
 
-        let found = Found {
+        let found = || Found {
             range: layer.range(start..end),
             content: Err((layer.offset(fault.0), syntax_error(text, fault))),
         };
         if is_limit || mentions_history(&text[start..end]) {
-            self.found.push(found);
+            self.found.push(found());
         } else if layer.depth == 0 {
             self.first_fault.get_or_insert(fault);
             if text[start..].starts_with("{\"") && line_start(text, start.saturating_sub(1), start) == start {
-                self.doubtful.push(found);
+                self.doubtful.push(found());
+            }
+            if self.first_broken.is_none() && may_be_message(&text[start..end]) {
+                self.first_broken = Some(found());
             }
         }
         Some(end)
     }
+}
+
+/// Whether a value that cannot be read starts as a message does, and is not an error's body.
+fn may_be_message(value: &str) -> bool {
+    let opening = &value[..value.floor_char_boundary(20)];
+    let class = opening.split(['(', ' ']).next().unwrap_or_default();
+    let first_key = opening.strip_prefix('{').unwrap_or_default().trim_start();
+    let is_object = first_key.starts_with(['"', '\'']) || first_key.starts_with("content:");
+    message_type(class).is_some() || is_object && !opening.contains("error")
 }
 
 /// The start of the line that `at` is on, or `from` if that is later.

@@ -3,11 +3,16 @@
 use crate::{Rule, RuleId, dialect::ALL_RULES};
 
 /// Parts of errors that are about something other than the history, with what to do.
-const OTHER_ERRORS: [(&str, &str); 7] = [
+const OTHER_ERRORS: [(&str, &str); 9] = [
     (
         "overloaded_error|529…Overloaded|type\":\"api_error|Internal server error|timeout_error|ServiceUnavailable",
         "The API is busy or has failed. Send the same request again after a pause.",
     ),
+    (
+        "APIConnectionError|Connection error.|Request timed out",
+        "Check the network and the address, and send the request again.",
+    ),
+    ("blocked by content filtering", "The API withheld its reply. Ask in other words."),
     (
         "rate_limit_error|exceed…rate limit|ThrottlingException",
         "Wait for as long as the `retry-after` header says, and send fewer or smaller requests.",
@@ -28,7 +33,7 @@ const OTHER_ERRORS: [(&str, &str); 7] = [
     ),
     (
         "max_tokens:|`max_tokens` must|budget_tokens:|temperature:|`temperature` and|`temperature` may|`temperature` is|top_p:|top_k:|\
-        stop_sequences:|metadata.user_id|anthropic-beta|anthropic-version",
+        stop_sequences:|thinking.type:|output_config.|metadata.user_id|anthropic-beta|anthropic-version",
         "Correct the parameter or header that the error names.",
     ),
 ];
@@ -37,8 +42,11 @@ const OTHER_ERRORS: [(&str, &str); 7] = [
 pub(super) fn squeeze(text: &str) -> String {
     let mut squeezed = String::with_capacity(text.len());
     let mut characters = text.chars().peekable();
+    let mut word_start = 0;
     while let Some(character) = characters.next() {
         match character {
+            // The name of a field in a printed object is no wording.
+            '=' => squeezed.truncate(word_start),
             '\\' if characters.next_if_eq(&'u').is_some() => _ = characters.nth(3),
             '\\' => _ = characters.next_if(|letter| matches!(letter, 'n' | 'r' | 't')),
             '\u{1b}' => _ = characters.find(char::is_ascii_alphabetic),
@@ -48,6 +56,9 @@ pub(super) fn squeeze(text: &str) -> String {
             '}' => squeezed.push('.'),
             '\u{2026}' => squeezed.push_str("..."),
             _ => {}
+        }
+        if !character.is_ascii_alphanumeric() && character != '_' {
+            word_start = squeezed.len();
         }
     }
     squeezed

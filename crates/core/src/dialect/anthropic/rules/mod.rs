@@ -68,6 +68,7 @@ pub(super) const RULES: &[&Rule] = &[
     &tools::tool_list::RULE,
     &tools::tool_schema::RULE,
     &tools::schema_keyword::RULE,
+    &tools::property_name::RULE,
     &tools::tool_name::RULE,
     &toolset::toolset_definition::RULE,
     &tools::undefined_tool::RULE,

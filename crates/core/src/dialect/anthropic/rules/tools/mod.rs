@@ -2,6 +2,7 @@
 
 pub(crate) mod forced_choice;
 pub(crate) mod parallel_flag;
+pub(crate) mod property_name;
 pub(crate) mod schema_keyword;
 pub(crate) mod strict_tool;
 pub(crate) mod tool_choice;
