@@ -1,6 +1,6 @@
 //! The edits that fixes make, in terms of blocks and turns.
 
-use std::{borrow::Cow, collections::BTreeMap, mem::take};
+use std::{borrow::Cow, mem::take};
 
 use rustc_hash::FxHashMap;
 
@@ -9,7 +9,10 @@ use super::{
     conventions::{Results, Writer},
     view::History,
 };
-use crate::json::{Carried, Document, Edits, Json, Key, New, NodeId, Shape, Slot, flag};
+use crate::{
+    json::{Carried, Document, Edits, Json, Key, New, NodeId, Shape, Slot, flag},
+    order::sorted_by_place,
+};
 
 const EMPTIED_TURN: &str = "[This message was empty, or its content was moved.]";
 
@@ -31,7 +34,7 @@ pub(crate) struct Rewrite<'a> {
 struct Committed {
     edits: Edits,
     /// For each touched message, the last fix that touched it.
-    touched: BTreeMap<usize, usize>,
+    touched: FxHashMap<usize, usize>,
     answers: FxHashMap<usize, New>,
     /// For each fix, the JSON of what it takes out.
     losses: Vec<Vec<String>>,
@@ -248,9 +251,9 @@ impl<'a> Rewrite<'a> {
         let mut emptied = Vec::new();
         let mut touched = take(&mut self.touched);
         touched.extend(self.committed.touched.keys());
-        touched.sort_unstable();
+        let mut touched = sorted_by_place(&touched, |&index| index as u32);
         touched.dedup();
-        for index in touched {
+        for &index in touched {
             let message = &history.messages[index];
             let blocks = history.blocks_of(message);
             if blocks.iter().any(|block| block.is_outside_content) {

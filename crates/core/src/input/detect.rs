@@ -132,7 +132,10 @@ fn foreign_api(value: Json) -> Option<&'static str> {
     if is_request || is_call(value) || value.items().any(is_call) {
         return Some("OpenAI's Responses API");
     }
-    value.entries().any(|(name, list)| name == "contents" && !list.is_empty()).then_some("Gemini")
+    value
+        .entries()
+        .any(|(name, list)| name == "contents" && list.json().contains("parts"))
+        .then_some("Gemini")
 }
 
 /// Why these values, in which no history was found, are not its messages either.
