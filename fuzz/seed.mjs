@@ -49,8 +49,8 @@ const histories = [
 ];
 
 // Each case of these tests starts with its command.
-const commands = [...read("crates/shell/tests/effects.rs").matchAll(/^\s*\(?"((?:[^"\\\n]|\\.)+)"/gm)].map(([, command]) =>
-  command.replace(/\\(.)/g, (_, letter) => ({ n: "\n", t: "\t" })[letter] ?? letter),
+const commands = [...read("crates/shell/tests/effects.rs").matchAll(/^\s*\(?"((?:[^"\\\n]|\\.)+)"/gm)].map(
+  ([, command]) => command.replace(/\\(.)/g, (_, letter) => ({ n: "\n", t: "\t" })[letter] ?? letter),
 );
 
 const corpora = {

@@ -167,8 +167,16 @@ test("what cannot be read is refused with its cause, and the next call works", (
     [[{ type: "function_call_output", call_id: "a", output: "4" }], "unsupported_format", /Responses/],
     [[{ role: "model", content: [{ toolRequest: { name: "t" } }] }], "unsupported_format", /Genkit/],
     [[{ role: "user", content: { format: 2, parts: [] } }], "unsupported_format", /Mastra/],
-    [[{ role: "assistant", content: "Hi", additional_kwargs: { tool_calls: [{ id: "a" }] } }], "unsupported_format", /LlamaIndex/],
-    ...["toolRequest", "ToolUse", "tool_request", "function_result"].map((type) => [[assistant({ type })], "unsupported_format", /unknown framework/]),
+    [
+      [{ role: "assistant", content: "Hi", additional_kwargs: { tool_calls: [{ id: "a" }] } }],
+      "unsupported_format",
+      /LlamaIndex/,
+    ],
+    ...["toolRequest", "ToolUse", "tool_request", "function_result"].map((type) => [
+      [assistant({ type })],
+      "unsupported_format",
+      /unknown framework/,
+    ]),
     ['[{role: :assistant, content: "Hi"}]', "unsupported_format", /Ruby/],
     ["======== Human Message ========\n\nHi", "unsupported_format", /pretty_print/],
     [[assistant({ type: "tool-call", toolCallId: "a", args: {} })], "unsupported_format", /version 4 of the AI SDK/],

@@ -141,8 +141,16 @@ test("a paste that is cut off anywhere says so, and never passes", () => {
 
 test("a message that broke off among others on their own lines is never left out", () => {
   const withRoleLast = messages.map(({ role, content }) => JSON.stringify({ content, role }));
-  const printed = ["HumanMessage(content='Hi')", "AIMessage(content='Hello')", "ToolMessage(content='4', tool_call_id='a')"];
-  for (const lines of [withRoleLast, printed, ["{'content': 'Hi', 'role': 'user'}", "{'content': 'Yes', 'role': 'assistant'}"]]) {
+  const printed = [
+    "HumanMessage(content='Hi')",
+    "AIMessage(content='Hello')",
+    "ToolMessage(content='4', tool_call_id='a')",
+  ];
+  for (const lines of [
+    withRoleLast,
+    printed,
+    ["{'content': 'Hi', 'role': 'user'}", "{'content': 'Yes', 'role': 'assistant'}"],
+  ]) {
     for (const [index, line] of lines.entries()) {
       for (let length = line.search(/content/) + 9; length < line.length; length += 3) {
         const paste = eachLine(lines.with(index, line.slice(0, length).toWellFormed()).join("\n"), () => "INFO ");
