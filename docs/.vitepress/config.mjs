@@ -36,6 +36,7 @@ export default {
           page("Batch API", "batch-api"),
           page("History API", "history-api"),
           page("Python", "python"),
+          page("Dialects", "dialects"),
           page("Rules", "rules"),
           page("Embedding", "embedding"),
           page("Command", "command"),
