@@ -63,9 +63,14 @@ class Toolbox(Runner):
         while json := engine.poll(batch):
             action = loads(json)
             if action["type"] == "describe":
-                *_, description = self._catalogue.describe(action)
-                engine.described(batch, action["place"], description)
+                described = self._catalogue.describe(action)
+                described.stop_waiting()
+                engine.described(batch, action["place"], described.json(described.needs_approval is not False))
         return [PlannedCall.read(call) for call in loads(engine.conclude(batch, 0, None)).get("plan", [])]
 
     def __repr__(self) -> str:
         return f"<Toolbox of {', '.join(str(entry.spec['name']) for entry in self._catalogue.entries)}>"
+
+
+def catalogue_of(toolbox: Toolbox) -> Catalogue:
+    return toolbox._catalogue
