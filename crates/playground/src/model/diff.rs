@@ -23,7 +23,7 @@ pub struct Line<'t> {
 }
 
 impl<'t> Line<'t> {
-    fn new(sign: char, text: &'t str, other: Option<&&str>) -> Self {
+    fn new(sign: char, text: &'t str, other: Option<&&'t str>) -> Self {
         let [text, other] =
             [text, other.copied().unwrap_or_default()].map(|line| line.trim_end_matches(['\r', '\n']));
         let differs_at = text.floor_char_boundary(shared_length(text, other));

@@ -94,3 +94,20 @@ fn only_a_link_from_replay_holds_its_declarations_and_none_holds_a_credential() 
     assert_eq!(Work::from_link(&work.clone().into_shown().to_link().unwrap()), Ok(work.clone()));
     assert!(!Redactor::default().redact(work).to_text().contains("Zq7"));
 }
+
+#[test]
+fn stored_settings_open_as_they_were_written() {
+    let stored = r#"{"turn":4,"isBatched":true,"strategy":"parallel","streaming":false,"eager":true,"declared":[{"name":"find","touchesNothing":true}]}"#;
+    let session =
+        Work::from_text(&format!("v1\n{{\"view\":\"replay\",\"replay\":{stored}}}")).unwrap().session;
+    let declared = vec![Tool { name: "find".into(), touches_nothing: true, ..Tool::default() }];
+    let settings = ReplaySettings {
+        turn: Some(4),
+        is_batched: true,
+        strategy: Strategy::Parallel,
+        streaming: false,
+        eager: true,
+        declared,
+    };
+    assert_eq!((session.view, session.replay), (View::Replay, settings));
+}
