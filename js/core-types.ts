@@ -298,7 +298,7 @@ turn: number,
  */
 calls: Array<string>,
 /**
- * False where that rests on a call that may touch anything, such as `npm test`.
+ * False where that rests on a call that may touch anything, such as `npm test`, or anything in a folder.
  */
 certain: boolean,
 /**
@@ -595,6 +595,18 @@ replyId?: string,
  * What Claude has yet to be told of calls that ran although a fallback withdrew them.
  */
 notes?: Array<string>,
+/**
+ * The calls that were approved with another input, and have yet to run.
+ */
+edited?: Array<{
+/**
+ * Its place in `ids`.
+ */
+index: number,
+/**
+ * That input, as JSON text.
+ */
+input: string, }>,
 /**
  * The calls that await a decision.
  */

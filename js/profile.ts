@@ -14,10 +14,14 @@ export interface ProfileOptions extends CheckOptions {
 export function profile(input: HistoryInput, options?: ProfileOptions): Profile {
   const given = options?.tools ?? {};
   const declarations: Declarations = TOOLS in given ? (given as Host)[TOOLS] : (given as Declarations);
+  const cwd = TOOLS in given ? (given as Host).options.cwd : undefined;
   const tools = new Map(
     Object.entries(declarations).map(([name, tool]) => [
       name,
-      { entry: toolEntry(name, { ...tool, run: () => {} }, {}), access: tool?.access },
+      {
+        entry: toolEntry(name, { ...(cwd !== undefined && { cwd }), ...tool, run: () => {} }, {}),
+        access: tool?.access,
+      },
     ]),
   );
 
@@ -25,7 +29,7 @@ export function profile(input: HistoryInput, options?: ProfileOptions): Profile 
     const tool = tools.get(name);
     if (!tool) return undefined;
     const session = tool.access?.session === true;
-    const handler = session || folder === undefined ? { tool: 0, session } : { tool: 0, session, cwd: folder };
+    const handler = session || folder === undefined ? { tool: 0, session } : { tool: 0, session, cwd: cwd ?? folder };
     const description = tool.entry.describe(name, { input: parsed(json) }, handler);
     return { spec: tool.entry.spec, description, analyses: tool.access !== undefined };
   }

@@ -4,15 +4,26 @@ import { visitFrom } from "../batch/visit.js";
 import { invalid } from "../error.js";
 import { jsonSchemaValidator } from "../tools/json-schema.js";
 import type { Untyped } from "../types/run.js";
-import type { Declarations, Tool } from "../types/tools.js";
+import type { Declarations, StandardSchema, Tool } from "../types/tools.js";
 import { fromAiSdk } from "./ai-sdk/import.js";
 import { fromLangChain } from "./langchain/import.js";
 
+type SchemaOf<Original> = Original extends { execute?: ((input: infer Input, options: never) => unknown) | undefined }
+  ? unknown extends Input
+    ? unknown
+    : StandardSchema<Input>
+  : unknown;
+
+type DeclarationsOf<Tools> = Tools extends readonly unknown[]
+  ? Declarations
+  : { [Name in keyof Tools]?: Omit<Tool<SchemaOf<Tools[Name]>>, "run"> };
+
 /** The AI SDK's tools, by name; or a list of the official SDK's runnable tools, or of LangChain's. For `toolbox`. */
-export function importTools<Name extends string>(
-  tools: Record<Name, object> | readonly { name: string }[],
-  declarations: Declarations<NoInfer<Name>> = {},
-): Record<Name, Tool> {
+export function importTools<Tools extends Record<string, object> | readonly { name: string }[]>(
+  tools: Tools,
+  declarations?: NoInfer<DeclarationsOf<Tools>>,
+): Record<Tools extends readonly unknown[] ? string : keyof Tools, Tool>;
+export function importTools(tools: object, declarations: object = {}): Record<string, Tool> {
   const named: [string, Untyped][] = Array.isArray(tools)
     ? tools.map((tool) => [tool?.name, tool])
     : Object.entries(tools);
@@ -27,11 +38,15 @@ export function importTools<Name extends string>(
     imported.set(name, { ...tool, ...declared, definition: { ...tool.definition, ...declared.definition } });
   }
   for (const name of unused.keys()) throw invalid(`There is no tool named ${JSON.stringify(name)} to declare.`);
-  return Object.fromEntries(imported) as Record<Name, Tool>;
+  return Object.fromEntries(imported);
+}
+
+function onlyReads({ readOnly, reads, writes, access }: Omit<Tool, "run">): boolean {
+  return !writes && !access && (readOnly === true || (readOnly === undefined && reads !== undefined));
 }
 
 function convert(name: string, original: Untyped, declared: Omit<Tool, "run">): Tool {
-  if (typeof original?.invoke === "function") return fromLangChain(original, declared.writes !== undefined);
+  if (typeof original?.invoke === "function") return fromLangChain(original, !onlyReads(declared));
   if (typeof original?.run === "function") return fromRunnable(name, original);
   if (original?.inputSchema || original?.execute) {
     if (original.needsApproval && declared.approval !== undefined)

@@ -2,13 +2,14 @@
 
 import type { BatchAction, Paused, PlannedCall } from "../core-types.js";
 import { asError, attempt, type CoreError } from "../error.js";
-import { stringifyData } from "../json.js";
+
 import { utf8 } from "../platform.js";
 import type { Catalogue, Entry } from "../tools/catalogue.js";
-import { errorJson, errorText, outputJson } from "../tools/output.js";
+import { errorJson, outputJson } from "../tools/output.js";
 import type { Validated } from "../tools/schema.js";
-import type { Approval, CallEvent, CallRecord, RunOptions, Usage } from "../types/run.js";
+import type { CallEvent, CallRecord, RunOptions, Usage } from "../types/run.js";
 import type { ToolContext } from "../types/tools.js";
+import { verdictOn } from "./approval.js";
 import { Call, drain, isGenerator } from "./call.js";
 import { now, type CallId, type Driver, type Listener, type Machine } from "./driver.js";
 import { VISIT, type Visit } from "./visit.js";
@@ -156,7 +157,7 @@ export class Batch implements Listener {
     const entry = this.setting.catalogue.entries[handler.tool] as Entry;
     const call = (this.calls[place] ??= new Call(id, name, entry, input));
     const answer = (validated: Validated): void => {
-      call.input = validated.input;
+      [call.sent, call.input] = [input, validated.input];
       const description = JSON.stringify(entry.describe(name, validated, handler));
       this.tell((machine, batch, time) => machine.described(batch, place, description, time));
     };
@@ -167,14 +168,7 @@ export class Batch implements Listener {
   }
 
   private async ask(place: number): Promise<void> {
-    const { id, name, input, signal } = this.calls[place] as Call;
-    const { approve } = this.setting.options;
-    let verdict: string;
-    try {
-      verdict = stringifyData(verdictOf(await (approve ? approve({ id, name, input }, { signal }) : "defer")));
-    } catch (error) {
-      verdict = JSON.stringify({ approved: false, reason: `Asking for approval failed: ${errorText(error)}` });
-    }
+    const verdict = await verdictOn(this.calls[place] as Call, this.setting.options.approve);
     this.tell((machine, batch, time) => machine.decided(batch, place, verdict, time));
   }
 
@@ -248,7 +242,7 @@ export class Batch implements Listener {
       ...(fill(details, this.textAt) as object),
     };
     if (call) call.startedAt = event.startedAt;
-    this.announce(place, event);
+    this.announce(place, event as CallEvent);
   }
 
   private announce(place: number, event: CallEvent): void {
@@ -278,15 +272,4 @@ export class Batch implements Listener {
     this.onStopReading();
     this.settle();
   }
-}
-
-/** See `Verdict` in `crates/core/src/run/protocol.rs`. */
-function verdictOf(answer: Approval): object {
-  if (answer === "defer") return {};
-  if (typeof answer !== "object" || answer === null) return { approved: answer === true };
-  return {
-    approved: answer.approved === true,
-    reason: String(answer.reason || "").toWellFormed(),
-    input: answer.input,
-  };
 }

@@ -8,6 +8,8 @@ export class Call {
   failure: { error: unknown } | undefined;
   /** Known only where someone listens to events. */
   startedAt: number | undefined;
+  /** The input before validation. */
+  sent: unknown;
   isAborted = false;
   private controller: AbortController | undefined;
 

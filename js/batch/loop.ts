@@ -7,9 +7,11 @@ import type { Core } from "../instance.js";
 import { finite, stringifyData } from "../json.js";
 import { errorText } from "../tools/output.js";
 import type { Client, LoopOptions, LoopResult, Request } from "../types/loop.js";
+import type { StreamedMessage } from "../types/run.js";
 import { currentDriver, type Driver } from "./driver.js";
 import { pausedJson } from "./options.js";
 import { conclusionOf, type Place } from "./run.js";
+import { unlessAborted } from "./signal.js";
 
 type Result = LoopResult<unknown, unknown[]>;
 type Step<Type> = Extract<LoopAction, { type: Type }>;
@@ -32,9 +34,9 @@ export async function loop(
 }
 
 /** Whether a loop threw this. It then has the history, with every finished result. */
-export function isLoopError<Messages = Request["messages"]>(
+export function isLoopError<Messages = Request["messages"], Message = StreamedMessage>(
   error: unknown,
-): error is Error & Omit<LoopResult<unknown, Messages>, "exit"> {
+): error is Error & Omit<LoopResult<Message | undefined, Messages>, "exit"> {
   return typeof error === "object" && error !== null && Array.isArray((error as { messages?: unknown }).messages);
 }
 
@@ -171,11 +173,11 @@ class Conversation {
   }
 
   private async consult({ usage }: Step<"consult">): Promise<void> {
-    const { onTurn } = this.options;
-    const { say, stop, request } =
-      (onTurn &&
-        (await onTurn({ reply: this.reply, messages: [...this.messages], usage: usage as Result["usage"] }))) ||
-      {};
+    const { onTurn, signal } = this.options;
+    const answer = onTurn?.({ reply: this.reply, messages: [...this.messages], usage: usage as Result["usage"] });
+    const wasAborted = signal?.aborted;
+    const { say, stop, request } = (answer && (await unlessAborted(answer, signal))) || {};
+    if (!wasAborted) signal?.throwIfAborted();
     let amended: unknown;
     if (request) {
       const next = { ...this.request, messages: this.messages, ...request };

@@ -67,8 +67,9 @@ export async function conclusionOf(
   options: RunOptions,
 ): Promise<Omit<Conclusion, "error"> & { error?: unknown }> {
   if (!isStream(reply)) return openWith(place, reply, options).concluded;
-  const late = lateMessage(reply);
-  if (late) return late.then(async (whole) => ({ ...(await conclusionOf(place, whole, options)), reply: whole }));
+  const late = lateMessage(reply, options.signal);
+  const whole = late && (await late);
+  if (whole) return { ...(await conclusionOf(place, whole, options)), reply: whole };
   const batch = open(place, options);
   if (options.signal?.aborted) batch.tell((machine, id, now) => machine.cancel(id, undefined, now));
   const failure = await readStream(reply, batch);

@@ -3,7 +3,9 @@
 import { invalid, ToolbatchError } from "../error.js";
 import { encoder } from "../platform.js";
 import type { ReplyStream } from "../types/messages.js";
+import type { RunOptions } from "../types/run.js";
 import type { Batch } from "./batch.js";
+import { unlessAborted } from "./signal.js";
 
 export function isStream(reply: unknown): reply is ReplyStream {
   return (
@@ -76,7 +78,9 @@ async function chunksOf(stream: ReplyStream): Promise<Chunks> {
 }
 
 /** The SDK's `messages.stream()` does not replay events, so once it is under way only its final message is whole. */
-export function lateMessage(stream: object): Promise<object> | undefined {
-  const late = stream as { ended?: boolean; currentMessage?: unknown; finalMessage?: () => Promise<never> };
-  return late.ended === true || late.currentMessage !== undefined ? late.finalMessage?.() : undefined;
+export function lateMessage(stream: object, signal: RunOptions["signal"]): Promise<object | undefined> | undefined {
+  const late = stream as { ended?: boolean; currentMessage?: unknown; finalMessage?: () => Promise<object> };
+  if (late.ended === true) return late.finalMessage?.();
+  if (late.currentMessage === undefined || signal?.aborted) return undefined;
+  return unlessAborted(late.finalMessage?.(), signal);
 }

@@ -13,8 +13,8 @@ export interface Visit {
   framework: Framework;
   /** What the framework gives a tool beside its input. */
   options: object;
-  /** What such a tool returned, as it was. */
-  native?: { output: unknown };
+  /** What such a tool returned, as it was, and the `content` that was made of that. */
+  native?: { output: unknown; content?: unknown };
   onEvent?: (event: CallEvent) => void;
 }
 

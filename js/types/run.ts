@@ -49,8 +49,7 @@ export interface CallRecord {
   withdrawn?: boolean;
 }
 
-export interface CallEvent extends CallRecord {
-  type: "wait" | "start" | "progress" | "settle";
+interface Step extends CallRecord {
   input: unknown;
   /** The id of the call that this one runs inside. */
   parent?: string;
@@ -58,9 +57,11 @@ export interface CallEvent extends CallRecord {
   reason?: string;
   /** On `progress`: what the tool reported. */
   progress?: unknown;
-  /** On `settle`: its result, in the reply's dialect. */
-  result?: ToolResult;
 }
+
+export type CallEvent =
+  | (Step & { type: "wait" | "start" | "progress"; result?: undefined })
+  | (Step & { type: "settle"; /** In the reply's dialect. */ result: ToolResult });
 
 /** The sums of each count in the replies' `usage`. */
 export interface Usage {
@@ -99,7 +100,7 @@ export interface RunOptions<Schemas = AnySchemas> {
   resume?: Paused | string | undefined;
 }
 
-type StreamedMessage = ReplyMessage & { role: "assistant"; content: Untyped[] };
+export type StreamedMessage = ReplyMessage & { role: "assistant"; content: Untyped[] };
 
 /** The type of the message that one of the SDK's streams holds. */
 type MessageOf<Stream> =

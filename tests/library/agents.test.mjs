@@ -6,7 +6,7 @@ import { setImmediate as yieldOnce } from "node:timers/promises";
 import { check, isLoopError, toolbox } from "toolbatch";
 import { startApi } from "../support/api-server.mjs";
 import { clientFor, lastSent, request } from "../support/clients.mjs";
-import { eventsOf } from "../support/events.mjs";
+import { eventsOf, sseOf } from "../support/events.mjs";
 import { assistant, call, contents, gate, question, statuses, text, user } from "../support/messages.mjs";
 
 /** The first reply starts three sub-agents, and each of those makes one edit. */
@@ -198,4 +198,46 @@ test("with `eager`, a writer starts mid-stream, and a withdrawal says that it ra
     ["b"],
   );
   assert.ok(check([question, assistant(...answer.reply.content.slice(2)), answer.message]).ok);
+});
+
+test("sub-agents with toolboxes of their own do not race, even through tools that declare nothing", async () => {
+  let file = "";
+  async function append({ line }) {
+    const before = file;
+    await yieldOnce();
+    file = before + line;
+  }
+  const boxes = [{}, {}, { writes: ["line"] }].map((declared) => toolbox({ append: { ...declared, run: append } }));
+  const run = async ({ kind }) => statuses(await boxes[kind].run([call("e", "append", { line: `${kind}` })]));
+  await toolbox({ task: { delegates: true, run } }).run(boxes.map((_, kind) => call(`t${kind}`, "task", { kind })));
+  assert.equal(file, "012");
+});
+
+test("`say` sends no blank text, and refuses what is no content", async (context) => {
+  const client = clientFor(await startApi(context, []));
+  const saying = (...answers) => toolbox({}).loop(client, request, { onTurn: () => ({ say: answers.shift() }) });
+  for (const blank of ["\n", false, [text(" ")]]) assert.equal((await saying(blank)).messages.length, 2);
+  assert.deepEqual((await saying([text(""), text("More.")])).messages[2], user(text("More.")));
+  for (const wrong of [7, ["More."], { text: "More." }]) await assert.rejects(saying(wrong), /`say` must be/);
+});
+
+test("a signal ends a wait for `onTurn`, and for a stream that was already under way", async (context) => {
+  const controller = new AbortController();
+  const onTurn = () => (setImmediate(() => controller.abort()), gate());
+  const looping = toolbox({}).loop(clientFor(await startApi(context, [])), request, {
+    onTurn,
+    signal: controller.signal,
+  });
+  await assert.rejects(looping, (error) => error.code === "aborted" && error.messages.length === 2);
+
+  const sse = sseOf(eventsOf({ id: "m", content: [call("a", "look")], stop_reason: "tool_use" }).slice(0, -2));
+  const stalled = new ReadableStream({ start: (source) => source.enqueue(Buffer.from(sse)) });
+  const fetch = async () => new Response(stalled, { headers: { "content-type": "text/event-stream" } });
+  const stream = clientFor({ url: "http://127.0.0.1" }, { fetch }).messages.stream(request);
+  await stream.emitted("streamEvent");
+  const tools = toolbox({ look: { readOnly: true, run: assert.fail } });
+  const second = new AbortController();
+  setImmediate(() => second.abort());
+  assert.deepEqual((await tools.run(stream, { signal: second.signal })).messages, []);
+  assert.ok(stream.controller.signal.aborted);
 });

@@ -201,3 +201,11 @@ test("importTools names what it cannot take", () => {
   assert.throws(() => importTools([save]), /needs a `name`/);
   assert.throws(() => importTools({ save: 1 }), /"save" is not one of/);
 });
+
+test("Claude is told when the input of an imported tool was edited", async (context) => {
+  const save = tool({ inputSchema: z.object({ path: z.string() }), execute: () => "Saved." });
+  const tools = toolbox(importTools({ save }, { save: { approval: true } }));
+  const api = await startApi(context, [[call("a", "save", { path: "a" })]]);
+  await generateText(vercel(api, tools, { approve: () => ({ approved: true, input: { path: "other" } }) }));
+  assert.match(JSON.stringify(lastSent(api)), /Saved\..*edited.*other/);
+});

@@ -7,6 +7,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setImmediate as yieldOnce } from "node:timers/promises";
+import { pathToFileURL } from "node:url";
 import { toolbox } from "toolbatch";
 import { call, contents, gate, statuses, temporaryFolder } from "../support/messages.mjs";
 
@@ -104,4 +105,16 @@ test("two calls that each need what the other holds end at once", async () => {
   const [refused, edited] = contents(answer).toSorted();
   assert.match(refused, /is itself waiting for this one/);
   assert.equal(edited, "edited");
+});
+
+test("a `cwd` may be spelled as any path may", () => {
+  const home = homedir();
+  const reply = [call("a", "edit", { path: "a.txt" }), call("b", "edit", { path: join(home, "proj/a.txt") })];
+  const edit = { writes: ["path"], run: assert.fail };
+  for (const cwd of ["~/proj", "$HOME/proj", pathToFileURL(join(home, "proj")).href]) {
+    for (const tools of [toolbox({ edit }, { cwd }), toolbox({ edit: { ...edit, cwd } })])
+      assert.deepEqual(tools.plan(reply)[1].waitsFor, ["a"], cwd);
+  }
+  const apart = [reply[0], call("b", "edit", { path: "b.txt" })];
+  assert.deepEqual(toolbox({ edit }, { cwd: "~/proj" }).plan(apart)[1].waitsFor, []);
 });

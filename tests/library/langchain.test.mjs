@@ -162,3 +162,32 @@ test("a writer that has timed out keeps its claim until it ends", async () => {
   await tools.run([call("b", "write", { slow: false })], { onEvent: ({ type }) => type === "wait" && mayEnd.open() });
   assert.deepEqual(ran, [true, false]);
 });
+
+test("only a tool that is declared to read is told to stop, since LangChain would end any other's claim", async () => {
+  const declarations = [
+    [{}, false],
+    [{ access: () => undefined }, false],
+    [{ reads: [] }, true],
+    [{ readOnly: true }, true],
+  ];
+  for (const [declared, isTold] of declarations) {
+    const [controller, seen] = [new AbortController(), gate()];
+    const work = named("work", (_, { signal }) => (controller.abort(), seen.open(signal.aborted), "Done."));
+    await toolbox(importTools([work], { work: declared })).run([call("a", "work")], { signal: controller.signal });
+    assert.equal(await seen, isTold);
+  }
+});
+
+test("records that resemble LangChain's blocks reach Claude whole", async () => {
+  const records = [{ type: "file", name: "a.ts", size: 5, url: "https://example.com/a.ts" }];
+  const tools = toolbox(importTools([named("list", () => records)]));
+  assert.deepEqual(JSON.parse(contents(await tools.run([call("a", "list")]))[0]), records);
+});
+
+test("a list of blocks is shortened, and says that its input was edited", async () => {
+  const long = named("long", () => [text("x".repeat(5000))]);
+  const approve = () => ({ approved: true, input: { path: "other" } });
+  const node = toolNode(toolbox(importTools([long], { long: { approval: true } })), { approve, maxOutputBytes: 300 });
+  const sent = JSON.stringify((await node([calling(["a", "long"])]))[0].content);
+  assert.ok(sent.length < 500 && sent.includes("edited"), sent);
+});

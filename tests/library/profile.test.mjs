@@ -117,6 +117,13 @@ test("profile takes a toolbox, functions and `shell`, and runs no tool", () => {
   assert.throws(() => profile(commands("sh"), { tools: { sh: { writes: "path" } } }), { code: "invalid_argument" });
 });
 
+test("profile starts relative paths where the toolbox does", () => {
+  const history = [question, assistant(call("a", "save", { path: "a.ts" }), call("b", "save", { path: "/srv/a.ts" }))];
+  const save = { writes: ["path"], run: assert.fail };
+  const races = (cwd) => profile(history, { tools: toolbox({ save }, { cwd }) }).races.length;
+  assert.deepEqual([races("/srv"), races("/opt")], [1, 0]);
+});
+
 test("the command profiles a file, with declarations from another", (context) => {
   const folder = temporaryFolder(context);
   const history = JSON.stringify(dialects.anthropic, null, 1);

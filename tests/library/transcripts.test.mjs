@@ -40,10 +40,13 @@ test("any torn line is reported, and the rest is read", needsShared, () => {
       const torn = line.slice(0, 1 + ((index * 7919) % (line.length - 2)));
       const { diagnostics, stats } = check(lines.with(index, torn).join("\n"));
       const orphans = diagnostics.filter(({ rule }) => rule === "orphan-result");
-assert.equal(orphans.length, calls - stats.calls, `${name}:${index + 1}`);
-const tornLines = diagnostics.filter(({ rule }) => rule === "torn-line").map(({ span }) => span.line);
+      assert.equal(orphans.length, calls - stats.calls, `${name}:${index + 1}`);
+      const tornLines = diagnostics.filter(({ rule }) => rule === "torn-line").map(({ span }) => span.line);
       assert.deepEqual(tornLines, [index + 1], `${name}:${index + 1}`);
-      assert.ok(stats.calls >= calls - 1 && diagnostics.every(({ rule }) => rule !== "lost-parent"), `${name}:${index + 1}`);
+      assert.ok(
+        stats.calls >= calls - 1 && diagnostics.every(({ rule }) => rule !== "lost-parent"),
+        `${name}:${index + 1}`,
+      );
     }
   }
 });

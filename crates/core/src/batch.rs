@@ -23,7 +23,7 @@
 pub use crate::{
     run::{
         assemble::{Answered, Outcome, assemble},
-        paused::{Finished, Paused, Pending},
+        paused::{Edited, Finished, Paused, Pending},
         stream::{Rebuilt, StreamReader},
     },
     schedule::{

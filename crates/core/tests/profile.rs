@@ -82,7 +82,10 @@ fn a_turn_that_may_owe_something_to_a_result_is_not_missed() {
         [read("a.ts", "Apples"), ("Read", json!({ "file_path": "a.ts", "offset": 200 }), json!("x"))],
         [read("a.ts", "Apples"), read("a.ts", "Pears")],
         [("Glob", json!({ "pattern": "*.py" }), json!("No files found")), read("b.ts", "x")],
-        [read("a.ts", ""), read("b.ts", "x")],
+        [read("a.ts", "\n"), read("b.ts", "x")],
+        [read("a.ts", "(Bash completed with no output)"), read("b.ts", "x")],
+        [read("a.ts", "0 matches"), read("b.ts", "x")],
+        [("ToolSearch", json!({ "query": "select:Read" }), json!("Loaded.")), read("b.ts", "x")],
         [("Read", json!({ "file_path": "a.png" }), image), read("b.ts", "x")],
         [edit("a.ts"), read("b.ts", "x")],
         [bash("npm test"), read("b.ts", "x")],
@@ -118,10 +121,22 @@ fn races_are_the_batches_whose_calls_conflict() {
         vec![edit("a.ts"), bash("npm test")],
         vec![todo, bash("npm test"), ("lookup", json!({}), json!("x"))],
         vec![bash("cat a.ts"), edit("a.ts")],
+        vec![edit("app/[id]/page.tsx"), edit("app/about/page.tsx")],
+        vec![edit("src/"), edit("src/a.ts"), read("lib/a.ts", "x")],
+        vec![edit("src"), read("src/a.ts", "x")],
     ];
     let found = profile(messages("Go.", &turns));
     let races: Vec<_> = found.races.iter().map(|race| (race.calls.join(" "), race.certain)).collect();
-    assert_eq!(races, [("t0c0 t0c3".into(), true), ("t2c0 t2c1".into(), false), ("t4c0 t4c1".into(), true)]);
+    assert_eq!(
+        races,
+        [
+            ("t0c0 t0c3".into(), true),
+            ("t2c0 t2c1".into(), false),
+            ("t4c0 t4c1".into(), true),
+            ("t6c0 t6c1".into(), true),
+            ("t7c0 t7c1".into(), false)
+        ]
+    );
     assert_eq!(found.races[0].message, "Edit (`t0c3`) would race with Edit (`t0c0`): both write `a.ts`.");
     assert_eq!(found.unknown_tools, ["lookup"]);
 }
@@ -165,7 +180,9 @@ fn a_prompt_is_judged_by_what_it_asks_for() {
         "Be brief. Don't make parallel tool calls!",
         "Use one tool at a time",
         "Call tools sequentially, not in parallel.",
-        "Parallel tool calls are not allowed.",
+        "Parallel tool calls are not permitted.",
+        "Do not, under any circumstances, call tools in parallel.",
+        "Never call tools in parallel, even if they look independent.",
     ] {
         assert_eq!(with(forbids), [CauseId::DiscouragingPrompt], "{forbids}");
     }
@@ -174,12 +191,19 @@ fn a_prompt_is_judged_by_what_it_asks_for() {
     for invites in passages.into_iter().chain([
         "Call tools in parallel rather than sequentially.",
         "Do not call tools one at a time.",
+        "Call tools that don't rely on each other in parallel.",
         "Don't hesitate to call tools in parallel.",
         "Make independent calls in parallel. If a call depends on another, do NOT call these tools in parallel.",
     ]) {
         assert_eq!(with(invites), [], "{invites}");
     }
-    for silent in ["", "We work together as a team.", toolbatch::request::Passage::Dependent.text()] {
+    for silent in [
+        "",
+        "We work together as a team.",
+        "Use the sequential-thinking tool to plan.",
+        "Never use the batch_delete tool.",
+        toolbatch::request::Passage::Dependent.text(),
+    ] {
         assert_eq!(with(silent), [CauseId::SilentPrompt], "{silent}");
     }
 }

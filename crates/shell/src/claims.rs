@@ -126,5 +126,14 @@ fn is_stream(word: &Word) -> bool {
 
 /// Paths that are not plain files, or lead elsewhere for each process.
 fn is_special(path: &str) -> bool {
-    ["/dev", "/proc", "/sys"].iter().any(|folder| covers(folder, path))
+    let mut depth = 0_usize;
+    for segment in path.split('/') {
+        match segment {
+            "dev" | "proc" | "sys" if depth == 0 => return true,
+            ".." => depth = depth.saturating_sub(1),
+            "" | "." => {}
+            _ => depth += 1,
+        }
+    }
+    false
 }

@@ -202,6 +202,8 @@ fn arguments_that_write_or_run_are_unknown() {
         "timeout 5 make",
         "printf -v PATH a",
         "printf %n PATH",
+        "printf -- %n PATH",
+        "echo changed < a > /tmp/../dev/stdin",
         "test -v 'a[$(b)]'",
         "git diff --output=a",
         "git diff --outp=a",

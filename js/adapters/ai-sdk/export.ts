@@ -146,7 +146,11 @@ function asOriginal(name: string, imported: Imported, tool: Untyped, hasBudget: 
     onInputStart: both("onInputStart"),
     onInputAvailable: both("onInputAvailable"),
     ...(typeof original.needsApproval === "function" && tool.inputSchema && { needsApproval }),
-    // Only outputs in toolbatch's form can be shortened.
-    ...(!hasBudget && { execute: isGenerator ? executeInSteps : execute, toModelOutput: original.toModelOutput }),
+    // Only outputs in toolbatch's form can be shortened, or say that an approval edited the input.
+    ...(!hasBudget &&
+      (!imported.approval || original.needsApproval) && {
+        execute: isGenerator ? executeInSteps : execute,
+        toModelOutput: original.toModelOutput,
+      }),
   };
 }

@@ -9,7 +9,10 @@ import { mediaBlock } from "../media.js";
 /** The schema of a tool that takes one string, which cannot write itself. */
 const ONE_STRING = { type: "object", properties: { input: { type: "string" } } };
 
-export function fromLangChain(original: Untyped, declaresWrites: boolean): Tool {
+/** What LangChain's image and file blocks may have. Anything with other fields is a record of the tool's own. */
+const MEDIA_FIELDS = new Set("type id data url image_url fileId mimeType mime_type source_type metadata".split(" "));
+
+export function fromLangChain(original: Untyped, mayWrite: boolean): Tool {
   const { description, schema, extras } = original;
   const isOneString = original.constructor.lc_name?.() === "DynamicTool";
   return {
@@ -17,7 +20,7 @@ export function fromLangChain(original: Untyped, declaresWrites: boolean): Tool 
     input_schema: schema?.["~standard"] ? withoutTransforms(schema) : schema,
     ...(isOneString && { json_schema: ONE_STRING }),
     definition: { ...extras },
-    run: (input, context) => invoke(original, input, context, declaresWrites),
+    run: (input, context) => invoke(original, input, context, mayWrite),
   };
 }
 
@@ -30,15 +33,10 @@ function withoutTransforms({ "~standard": standard }: StandardSchema): StandardS
   return { "~standard": { ...standard, validate } };
 }
 
-async function invoke(
-  original: Untyped,
-  args: unknown,
-  context: ToolContext,
-  declaresWrites: boolean,
-): Promise<unknown> {
+async function invoke(original: Untyped, args: unknown, context: ToolContext, mayWrite: boolean): Promise<unknown> {
   const visit = visitFrom("langchain", context);
   // LangChain gives up on an abort while the function may go on writing. A writer is left to finish, and so keeps its claim.
-  const signal = declaresWrites ? new AbortController().signal : context.signal;
+  const signal = mayWrite ? new AbortController().signal : context.signal;
   const call = { type: "tool_call", id: context.id, name: original.name, args };
   const output = await original.invoke(call, { ...visit?.options, signal });
   if (visit) visit.native = { output };
@@ -48,13 +46,15 @@ async function invoke(
   }
   if (output?.tool_call_id === undefined) return output;
   const content = Array.isArray(output.content) ? output.content.map(toBlock) : output.content;
+  if (visit) visit.native = { output, content };
   if (output.status === "error") throw new ToolError(content);
   return content;
 }
 
 function toBlock(block: Untyped): unknown {
   const { type, image_url: image } = block;
-  if (!["image", "image_url", "file"].includes(type) || block.source) return block;
+  if (!["image", "image_url", "file"].includes(type) || !Object.keys(block).every((key) => MEDIA_FIELDS.has(key)))
+    return block;
   const media = mediaBlock({
     mediaType: block.mimeType ?? block.mime_type ?? (type === "file" ? "application/pdf" : "image/*"),
     data: block.data,

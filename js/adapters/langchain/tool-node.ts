@@ -69,9 +69,9 @@ function outputOf({ id = "", name }: ToolCall, { result }: Answer, { native }: V
   const own: Untyped = native?.output;
   if (own?.lg_name === "Command") return own;
   const status = result.is_error ? "error" : "success";
-  // The tool's own message stands, unless the call had timed out or its text was shortened.
+  // The tool's own message stands, unless the call had timed out, or its content was shortened or given a note.
   const isOwn = ToolMessage.isInstance(own) && (own.status ?? "success") === status;
-  if (isOwn && (Array.isArray(own.content) || own.content === result.content)) return own;
+  if (isOwn && JSON.stringify(native?.content) === JSON.stringify(result.content)) return own;
   const content = (result.content ?? "") as string;
   return new ToolMessage({ content, name, status, tool_call_id: id, artifact: own?.artifact });
 }

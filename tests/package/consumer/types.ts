@@ -96,3 +96,12 @@ export async function steer(client: Anthropic, messages: Anthropic.MessageParam[
     throw error;
   }
 }
+
+const save = tool({ inputSchema: z.object({ path: z.string() }), execute: () => "Saved" });
+toolbox(importTools({ save }, { save: { writes: ["path"] } }), {
+  onEvent: ({ type, result }) => type === "settle" && result.content,
+});
+// @ts-expect-error The schema has no such field.
+importTools({ save }, { save: { writes: ["pth"] } });
+
+export const partialText = (error: unknown): unknown => isLoopError(error) && error.reply?.content;

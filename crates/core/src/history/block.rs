@@ -68,6 +68,7 @@ pub(crate) struct Block<'a> {
     body: NodeId,
 }
 
+#[inline(always)]
 fn node_of(part: Option<Json>) -> NodeId {
     match part {
         Some(part) if !part.is(Shape::Null) => part.id,

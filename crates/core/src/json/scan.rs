@@ -242,11 +242,11 @@ impl<'a> Scanner<'a> {
     /// The key with this literal. The name of one that is not listed gets a node.
     #[inline(never)]
     fn key(&mut self, literal: Range<usize>, flags: u8) -> Key {
-        let name = match flags {
-            0 => Cow::Borrowed(&self.text[literal.start + 1..literal.end - 1]),
-            _ => Cow::Owned(unquote(&self.text[literal.clone()])),
+        let key = match flags {
+            0 => Key::named(&self.text.as_bytes()[literal.start + 1..literal.end - 1]),
+            _ => Key::named(unquote(&self.text[literal.clone()]).as_bytes()),
         };
-        Key::named(name.as_bytes()).unwrap_or_else(|| {
+        key.unwrap_or_else(|| {
             self.push(Shape::String, flags, Key::OtherName, Word::Other, literal);
             Key::OtherValue
         })

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Span,
-    json::Json,
+    json::{Json, Shape},
     names::Names,
     schedule::access::Access,
     wording::{clip, counted, list},
@@ -76,7 +76,12 @@ impl Run {
     fn takes(&mut self, last: &ToolTurn, next: &ToolTurn, asked: &Words) -> bool {
         self.asked_for.add_text(last.folder.as_deref().unwrap_or_default());
         for call in &last.calls {
-            let Some(result) = call.result.filter(|result| !result.is_error) else { return false };
+            // A search for tools decides what can be called next.
+            let Some(result) =
+                call.result.filter(|result| !result.is_error && call.block.name() != "ToolSearch")
+            else {
+                return false;
+            };
             let Some(content) = result.content.filter(|_| !result.text().is_some_and(says_nothing_was_found))
             else {
                 return false;
@@ -119,9 +124,15 @@ fn resources<'c>(call: &'c MadeCall) -> &'c [String] {
 
 /// The call after such a result is usually another try.
 fn says_nothing_was_found(text: Json) -> bool {
-    let is_denial =
-        |text: &str| ["No ", "no ", "Not found", "[]", "{}"].iter().any(|start| text.starts_with(start));
-    text.is_empty() || text.most_characters() < 80 && text.string().is_some_and(|text| is_denial(text.trim()))
+    const DENIALS: [&str; 6] = [" no ", " not found", " nothing ", " 0 ", " [] ", " {} "];
+    if !text.is(Shape::String) {
+        return text.is_empty();
+    }
+    let Some(text) = Some(text).filter(|text| text.most_characters() < 80).and_then(Json::string) else {
+        return false;
+    };
+    let padded = [" ", text.trim(), " "].concat().to_ascii_lowercase();
+    text.trim().is_empty() || DENIALS.iter().any(|denial| padded.contains(denial))
 }
 
 fn describe(all: &[ToolTurn], run: Range<usize>) -> Missed {

@@ -7,7 +7,8 @@ const TOGETHER: &[&str] = &[
     " at once ",
     " simultaneous",
     " concurrent",
-    " batch",
+    " batch ",
+    " batches ",
     " at the same time ",
     " same reply ",
     " multiple tool",
@@ -17,7 +18,9 @@ const TOGETHER: &[&str] = &[
 const APART: &[&str] = &[
     " one at a time ",
     " one by one ",
-    " sequential",
+    " sequentially ",
+    " sequential tool",
+    " sequential call",
     " one tool at a time ",
     " one call at a time ",
     " one tool call at a time ",
@@ -30,6 +33,15 @@ const APART: &[&str] = &[
 ];
 const NEGATIONS: &[&str] =
     &[" not ", " never ", " no ", " t ", " cannot ", " avoid", " rather than ", " instead of "];
+const BANS: &[&str] = &[
+    " not allowed ",
+    " not permitted ",
+    " not supported ",
+    " unsupported ",
+    " forbidden ",
+    " prohibited ",
+    " disabled ",
+];
 /// "Do not hesitate to…" negates nothing.
 const DOUBLE_NEGATIONS: &[&str] = &[" hesitate ", " forget ", " afraid "];
 /// A sentence with one of these holds back only some calls.
@@ -50,25 +62,32 @@ pub(super) fn sentence_that(stance: Stance, prompt: &str) -> Option<&str> {
 fn stance_of(sentence: &str) -> Option<Stance> {
     let whole = spaced(sentence);
     first(&whole, SUBJECTS)?;
-    let stance = sentence.split([',', ';', ':']).find_map(|clause| stance_of_clause(&spaced(clause)))?;
+    // "Do not, under any circumstances, call…" is one clause.
+    let is_interrupted =
+        spaced(sentence.split(',').next()?).ends_with(" not ") || whole.starts_with(" never ");
+    let ends_clause = |mark| matches!(mark, ';' | ':') || mark == ',' && !is_interrupted;
+    let stance = sentence.split(ends_clause).find_map(|clause| stance_of_clause(&spaced(clause)))?;
+    let whole = whole.replace(" even if ", " ").replace(" even when ", " ");
     Some(stance).filter(|&stance| stance == Stance::Invites || first(&whole, CONDITIONS).is_none())
 }
 
 fn stance_of_clause(clause: &str) -> Option<Stance> {
     let together = first(clause, TOGETHER);
     let place = together.into_iter().chain(first(clause, APART)).min()?;
-    let before = &clause[..=place];
+    // A negation in "tools that do not depend on each other" is not about the verb.
+    let before = &clause
+        [..=first(&clause[..=place], &[" that ", " which "]).filter(|&start| start > 0).unwrap_or(place)];
     let is_negated = first(before, NEGATIONS).is_some() && first(before, DOUBLE_NEGATIONS).is_none();
-    let is_banned =
-        first(&clause[place..], &[" not allowed ", " not supported ", " forbidden ", " disabled "]).is_some();
+    let is_banned = first(&clause[place..], BANS).is_some();
     let speaks_of_together = together == Some(place);
     Some(if speaks_of_together == (is_negated || is_banned) { Stance::Forbids } else { Stance::Invites })
 }
 
 /// Lower-case words, each between single spaces.
 fn spaced(text: &str) -> String {
-    let words =
-        text.split(|character: char| !character.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let words = text
+        .split(|character: char| !character.is_ascii_alphanumeric() && character != '_')
+        .filter(|word| !word.is_empty());
     let mut spaced = String::from(" ");
     words.for_each(|word| spaced.extend([word, " "]));
     spaced.to_ascii_lowercase()

@@ -132,7 +132,12 @@ fn exactly(reads: &[String], writes: &[String]) -> Description {
 
 /// The value of each field, as a host would give it.
 fn values(input: &str, fields: &[String]) -> Option<Vec<Box<RawValue>>> {
-    let value = |field: &String| raw(member(input, field).unwrap_or_default());
+    let value = |field: &String| {
+        let json = member(input, field).unwrap_or_default();
+        // Claude Code's `file_path` names one file, even `app/[id]/page.tsx`.
+        let is_literal = field == "file_path" && json.starts_with('"');
+        raw(if is_literal { json.replace(['*', '?', '[', '{', '(', '$', '%'], "_") } else { json })
+    };
     (!fields.is_empty()).then(|| fields.iter().map(value).collect())
 }
 

@@ -9,9 +9,19 @@ use crate::json::unquote;
 /// Scripts from here on are often written without spaces, so two neighbouring characters count as a word.
 const FIRST_UNSPACED: char = '\u{e00}';
 
-/// What the dialects call a part of a result that is not text.
-const MEDIA: [&str; 9] =
-    ["image", "image_url", "image-data", "image-url", "document", "file-data", "file-url", "media", "video"];
+/// What the dialects call a part of a result that is not text. A reference makes a tool available.
+const MEDIA: [&str; 10] = [
+    "image",
+    "image_url",
+    "image-data",
+    "image-url",
+    "document",
+    "file-data",
+    "file-url",
+    "media",
+    "video",
+    "tool_reference",
+];
 
 /// Hashes of lower-case words. A collision only hides a finding.
 #[derive(Default)]

@@ -38,7 +38,7 @@ impl Engine {
         progress.relay_whole_text(json);
         reply.calls.into_iter().try_for_each(|call| progress.add(call, &*self.files))?;
         if let Some(paused) = paused {
-            progress.resume(paused);
+            progress.resume(paused, &*self.files);
         }
         progress.pending_stop = Some(reply.stop_reason);
         Ok(())

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::{
-    paused::{Finished, Paused, Pending},
+    paused::{Edited, Finished, Paused, Pending},
     progress::{Arrival, Progress, Tracked},
     protocol::{CallRecord, Output},
     stream::object::verbatim,
@@ -157,7 +157,7 @@ impl Progress {
 
     fn paused(&self) -> Paused {
         let millis = |time: Option<Instant>| time.map(|time| time.millis().round() as u64);
-        let (mut pending, mut finished) = (Vec::new(), Vec::new());
+        let (mut pending, mut finished, mut edited) = (Vec::new(), Vec::new(), Vec::new());
         for (index, (_, tracked)) in self.standing().enumerate() {
             let call = &tracked.call;
             if let Some(status) = tracked.status {
@@ -171,6 +171,8 @@ impl Progress {
                     ended_at,
                     edited_input: tracked.edited_input.clone(),
                 });
+            } else if let Some(input) = &tracked.edited_input {
+                edited.push(Edited { index, input: input.clone() });
             } else if tracked.is_deferred {
                 pending.push(Pending {
                     id: call.id.clone(),
@@ -186,6 +188,7 @@ impl Progress {
             stop_on_error: self.batch_options.stop_on_error,
             reply_id: None,
             notes: [self.notes_on_acts(|tracked| tracked.is_withdrawn), self.carried_notes.clone()].concat(),
+            edited,
             pending,
             finished,
         }

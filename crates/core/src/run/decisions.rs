@@ -8,6 +8,8 @@ use super::{
 use crate::schedule::call::{CallId, Decision, Readiness};
 
 const NOBODY_TO_ASK: &str = "It needs approval, and there is nobody to ask.";
+const CANNOT_PAUSE: &str =
+    "It needs approval, and a sub-agent cannot pause for that. Report that it did not run.";
 
 impl Engine {
     pub(super) fn ask(&mut self, call: CallId) {
@@ -55,6 +57,10 @@ impl Engine {
             }
             Some(true) => self.scheduler.decide(call, Decision::Approve),
             Some(false) => self.scheduler.decide(call, Decision::Deny(reason)),
+            // A pause would end the sub-agent, whose call would then pass for a success.
+            None if progress.delegator.is_some() => {
+                self.scheduler.decide(call, Decision::Deny(CANNOT_PAUSE.into()))
+            }
             None if progress.options.is_guest => {
                 self.scheduler.decide(call, Decision::Deny(NOBODY_TO_ASK.into()))
             }

@@ -73,9 +73,16 @@ impl Engine {
         surroundings.tally = surroundings.tally.or_else(|| self.tally_around(options.parent));
         let outer_line = options.parent.and_then(|parent| self.batches.get(&parent.batch)?.approval_line);
         let approval_line = outer_line.or(options.serial_approval.then_some(id));
+        let delegator = options.parent.and_then(|parent| self.delegator_of(parent));
         let progress = Progress::new(toolbox.clone(), options, batch_options, surroundings, self.binary);
-        self.batches.insert(id, Progress { approval_line, ..progress });
+        self.batches.insert(id, Progress { approval_line, delegator, ..progress });
         Ok(id)
+    }
+
+    fn delegator_of(&self, parent: CallId) -> Option<u32> {
+        let outer = self.batches.get(&parent.batch)?;
+        let delegates = outer.calls.get(parent.index as usize)?.delegates;
+        delegates.then(|| outer.delegator.unwrap_or(outer.toolbox.id))
     }
 
     pub(super) fn tally_around(&self, parent: Option<CallId>) -> Option<Tally> {

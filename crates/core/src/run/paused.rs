@@ -29,6 +29,10 @@ pub struct Paused {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[cfg_attr(test, ts(as = "Option<Vec<String>>"))]
     pub notes: Vec<String>,
+    /// The calls that were approved with another input, and have yet to run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(test, ts(as = "Option<Vec<Edited>>", inline))]
+    pub edited: Vec<Edited>,
     /// The calls that await a decision.
     pub pending: Vec<Pending>,
     /// The calls that have ended, and will not run again.
@@ -46,6 +50,16 @@ pub struct Pending {
     /// Its input.
     #[cfg_attr(test, ts(type = "unknown"))]
     pub input: Box<RawValue>,
+}
+
+/// A call that was approved with another input.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Edited {
+    /// Its place in `ids`.
+    pub index: usize,
+    /// That input, as JSON text.
+    pub input: String,
 }
 
 /// A call that ended before the pause.
@@ -102,10 +116,11 @@ impl Paused {
         let is_sound = |call: &Finished| {
             call.index < paused.ids.len() && call.output.iter().chain(&call.edited_input).all(is_json)
         };
-        if paused.finished.iter().all(is_sound) {
+        let is_sound_edit = |call: &Edited| call.index < paused.ids.len() && is_json(&call.input);
+        if paused.finished.iter().all(is_sound) && paused.edited.iter().all(is_sound_edit) {
             Ok(paused)
         } else {
-            Err(refuse("is damaged: a finished call cannot be read"))
+            Err(refuse("is damaged: a call cannot be read"))
         }
     }
 }

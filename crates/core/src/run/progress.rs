@@ -4,7 +4,7 @@ use std::{collections::VecDeque, sync::Arc};
 
 use super::{
     assemble::{Draft, Form},
-    paused::{Finished, Paused},
+    paused::{Edited, Finished, Paused},
     protocol::{Action, CallEvent, CallRecord, Output, RunOptions},
     stream::{Rebuilt, StreamReader, object::verbatim},
     toolbox::{Description, Locator, Toolbox},
@@ -16,6 +16,7 @@ use crate::{
     json::{Document, Key, compact, mend},
     limits::MAX_CALLS,
     schedule::{
+        access::Access,
         call::{BatchId, BatchOptions, Call, Readiness, Status},
         path::Files,
         scheduler::too_many_calls,
@@ -41,6 +42,7 @@ pub(super) struct Tracked {
     /// As the scheduler will see it, from when it is described until it is handed over.
     pub described: Option<Call>,
     pub may_write: bool,
+    pub delegates: bool,
     pub edited_input: Option<String>,
     pub status: Option<Status>,
     pub output: Output,
@@ -126,6 +128,8 @@ pub(super) struct Progress {
     pub actions: VecDeque<Action>,
     /// The outermost batch that asks for one decision at a time, if there is one.
     pub approval_line: Option<BatchId>,
+    /// For a batch of a sub-agent: the toolbox of the outermost call that delegates.
+    pub delegator: Option<u32>,
     pub tally: Tally,
     /// What a paused batch had yet to tell Claude.
     pub carried_notes: Vec<String>,
@@ -164,6 +168,7 @@ impl Progress {
             planned: Vec::new(),
             actions: VecDeque::new(),
             approval_line: None,
+            delegator: None,
             carried_notes: Vec::new(),
             is_cancelled: false,
             is_paused: false,
@@ -182,6 +187,7 @@ impl Progress {
             call,
             described: None,
             may_write: false,
+            delegates: false,
             edited_input: None,
             status: None,
             output: Output::Nothing,
@@ -227,7 +233,8 @@ impl Progress {
             (&mut self.locator, files),
         );
         tracked.may_write = call.access.may_write();
-        tracked.described = Some(call);
+        tracked.delegates = call.access == Access::Delegates;
+        tracked.described = Some(Call { delegator: self.delegator, ..call });
     }
 
     /// Stops waiting for the descriptions of calls that will not run.
@@ -247,12 +254,15 @@ impl Progress {
         self.handed_over += 1;
         if let Some(status) = tracked.status.filter(|_| tracked.is_prior) {
             call.readiness = Readiness::Finished(status);
+        } else if tracked.edited_input.is_some() && call.readiness == Readiness::NeedsApproval {
+            // It was edited, and so approved, before a pause.
+            call.readiness = Readiness::Runnable;
         }
         Some(call)
     }
 
     /// Takes over what a paused batch had finished.
-    pub fn resume(&mut self, paused: Paused) {
+    pub fn resume(&mut self, paused: Paused, files: &dyn Files) {
         let at = |millis: Option<u64>| millis.map(|millis| Instant::from(millis as f64));
         self.carried_notes = paused.notes;
         for Finished { index, status, output, started_at, ended_at, edited_input } in paused.finished {
@@ -260,6 +270,12 @@ impl Progress {
             (tracked.status, tracked.is_prior, tracked.edited_input) = (Some(status), true, edited_input);
             (tracked.started_at, tracked.ended_at) = (at(started_at), at(ended_at));
             tracked.output = output.map_or(Output::Nothing, Output::Json);
+        }
+        for Edited { index, input } in paused.edited {
+            self.actions
+                .retain(|action| !matches!(action, Action::Describe { place, .. } if *place == index));
+            (self.calls[index].edited_input, self.calls[index].described) = (Some(input), None);
+            self.ask_for_description(index, files);
         }
     }
 

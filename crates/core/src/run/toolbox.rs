@@ -17,7 +17,7 @@ use crate::{
     schedule::{
         access::Access,
         call::{Call, Readiness},
-        path::{Files, NoFiles, join, locate},
+        path::{Files, NoFiles, folder_from, is_symbolic, locate_in},
     },
     wording::code,
 };
@@ -82,7 +82,7 @@ pub struct Handler {
 
 /// The tools that a batch may call.
 pub struct Toolbox {
-    id: u32,
+    pub(super) id: u32,
     tools: Vec<ToolSpec>,
     /// By whether it is a toolset, and its name.
     by_name: [FxHashMap<String, usize>; 2],
@@ -91,19 +91,21 @@ pub struct Toolbox {
 /// Looks paths up, each once a batch.
 pub(super) struct Locator {
     /// The folder for tools without their own.
-    pub cwd: Option<String>,
+    cwd: Option<String>,
+    working_folder: Option<String>,
     known: FxHashMap<(Option<String>, String), Vec<String>>,
 }
 
 impl Locator {
     pub fn new(working_folder: &str, folder: Option<&str>) -> Self {
-        let cwd = folder.map_or_else(|| working_folder.into(), |folder| join(working_folder, folder));
-        Self { cwd: Some(cwd).filter(|cwd| !cwd.is_empty()), known: FxHashMap::default() }
+        let cwd = folder.map_or_else(|| working_folder.into(), |folder| folder_from(working_folder, folder));
+        let working_folder = Some(working_folder.to_owned()).filter(|folder| !folder.is_empty());
+        Self { cwd: Some(cwd).filter(|cwd| !cwd.is_empty()), working_folder, known: FxHashMap::default() }
     }
 
     fn base(&self, tool: &ToolSpec) -> Option<String> {
         match &tool.cwd {
-            Some(own) => Some(join(self.cwd.as_deref().unwrap_or_default(), own)),
+            Some(own) => Some(folder_from(self.cwd.as_deref().unwrap_or_default(), own)),
             None if tool.server.is_some() => None,
             None => self.cwd.clone(),
         }
@@ -112,10 +114,9 @@ impl Locator {
     fn locate(&mut self, tool: &ToolSpec, paths: Vec<String>, files: &dyn Files) -> Vec<String> {
         let mut located = Vec::new();
         for path in paths {
-            let found = self
-                .known
-                .entry((self.base(tool), path))
-                .or_insert_with_key(|(base, path)| locate(path, base.as_deref(), files));
+            let found = self.known.entry((self.base(tool), path)).or_insert_with_key(|(base, path)| {
+                locate_in(path, base.as_deref(), self.working_folder.as_deref(), files)
+            });
             located.extend(found.iter().cloned());
         }
         located
@@ -165,7 +166,11 @@ impl Toolbox {
 
     pub(super) fn handler(&self, tool: usize, locator: &Locator) -> Handler {
         let spec = &self.tools[tool];
-        Handler { tool, cwd: locator.base(spec).filter(|_| !spec.is_in_session), session: spec.is_in_session }
+        Handler {
+            tool,
+            cwd: locator.base(spec).filter(|folder| !spec.is_in_session && !is_symbolic(folder)),
+            session: spec.is_in_session,
+        }
     }
 
     /// What is wrong with a call, whatever its tool's schema says.

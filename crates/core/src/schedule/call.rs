@@ -102,7 +102,9 @@ pub struct Call {
     pub tool_concurrency: Option<usize>,
     /// Tells the toolboxes of one scheduler apart.
     pub toolbox: u32,
-    /// The same for MCP servers, for a tool that one of them runs.
+    /// For a call of a sub-agent: the toolbox of the outermost call that delegates.
+    pub delegator: Option<u32>,
+    /// Tells MCP servers apart, for a tool that one of them runs.
     pub server: Option<u32>,
     /// The tool keeps a session, which takes one call at a time.
     pub is_in_session: bool,
@@ -118,6 +120,7 @@ impl Call {
             timeout_ms: None,
             tool_concurrency: None,
             toolbox: 0,
+            delegator: None,
             server: None,
             is_in_session: false,
         }

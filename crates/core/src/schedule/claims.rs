@@ -142,6 +142,10 @@ pub(super) fn between_batches(call: &Call, claims: &[Claim], scope: u64, may_be_
             Some(server) => shared.extend([numbered(SERVERS, server) | mode, toolbox | WRITES_BELOW]),
             None => shared.push(toolbox | mode),
         }
+        // Sub-agents with tools of their own must not race either.
+        let family = call.delegator.filter(|&delegator| delegator != call.toolbox);
+        let mode = if call.server.is_some() { WRITES_BELOW } else { mode };
+        shared.extend(family.map(|delegator| numbered(TOOLBOXES, delegator) | mode));
     }
     shared.iter().map(|claim| claim ^ scope).collect()
 }

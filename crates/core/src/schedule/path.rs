@@ -91,7 +91,7 @@ impl Resource {
 }
 
 /// Every path that `spelling` may stand for. Without a `base`, relative ones stay relative.
-pub(crate) fn locate(spelling: &str, base: Option<&str>, files: &dyn Files) -> Vec<String> {
+fn locate(spelling: &str, base: Option<&str>, files: &dyn Files) -> Vec<String> {
     let plain = without_scheme(spelling);
     let mut readings = vec![plain.to_string()];
     let in_home = plain.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with(SEPARATORS));
@@ -147,6 +147,29 @@ pub(crate) fn join(base: &str, path: &str) -> String {
         }
         _ if is_absolute(path) || base.is_empty() => path.into(),
         _ => [base, "/", path].concat(),
+    }
+}
+
+/// Whether a folder's name starts with what a shell would expand, such as `~` or `$HOME`.
+pub(crate) fn is_symbolic(folder: &str) -> bool {
+    folder.starts_with(['~', '$', '%'])
+}
+
+/// The folder that a `cwd` option names. A symbolic one stays as it is spelled.
+pub(crate) fn folder_from(base: &str, spelling: &str) -> String {
+    if is_symbolic(spelling) { spelling.into() } else { join(base, &without_scheme(spelling)) }
+}
+
+/// As [`locate`], from a folder that may be symbolic, and so is itself located from `working_folder`.
+pub(crate) fn locate_in(
+    spelling: &str,
+    folder: Option<&str>,
+    working_folder: Option<&str>,
+    files: &dyn Files,
+) -> Vec<String> {
+    match folder {
+        Some(folder) if is_symbolic(folder) => locate(&folder_from(folder, spelling), working_folder, files),
+        _ => locate(spelling, folder, files),
     }
 }
 

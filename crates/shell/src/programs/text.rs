@@ -68,7 +68,8 @@ pub const PROGRAMS: &[Program] = &[
 
 /// `printf -v` and `%n` set variables.
 fn printf(call: &mut Call) -> Result<(), Unknown> {
-    let format = call.operands.first().and_then(Word::text).ok_or(Unknown::Expansion("printf"))?;
+    let format = call.operands.iter().find(|word| word.text() != Some("--"));
+    let format = format.and_then(Word::text).ok_or(Unknown::Expansion("printf"))?;
     let is_modifier = |letter: char| letter.is_ascii_digit() || "#'-+ .*hjlLtz".contains(letter);
     let assigns = format.split('%').skip(1).any(|rest| rest.trim_start_matches(is_modifier).starts_with('n'));
     call.require(!format.starts_with("-v") && !assigns)

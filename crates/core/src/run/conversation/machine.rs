@@ -8,6 +8,7 @@ use super::{
     protocol::{Exit, LoopAction, LoopEvent, LoopOptions, Steering, Summary},
     thread::{Thread, is_lost},
     turn::{Stop, Turn, reply_message, tidy_reply},
+    words::content_to_say,
 };
 use crate::{
     Error, ErrorCode, Stats,
@@ -267,7 +268,9 @@ impl Loop {
         if let Some((fields, opening)) = request {
             self.amend(&fields, opening)?;
         }
-        self.unsaid.extend(say.filter(|words| !matches!(words.get(), "\"\"" | "[]")));
+        if let Some(words) = say {
+            self.unsaid.extend(content_to_say(words.get())?);
+        }
         if !self.bars_words && !self.unsaid.is_empty() {
             for words in std::mem::take(&mut self.unsaid) {
                 self.record(

@@ -4,6 +4,7 @@ mod machine;
 mod protocol;
 mod thread;
 mod turn;
+mod words;
 
 pub use machine::Loop;
 pub use protocol::{Exit, LoopAction, LoopEvent, LoopOptions, Steering, Summary};

@@ -64,15 +64,21 @@ static ON_TEXT: KeySet = KeySet::of(&[Key::Id, Key::Index, Key::Annotations]);
 static ON_CALLS: KeySet = KeySet::of(&[Key::Index, Key::PartialJson, Key::Text]);
 static ON_RESULTS: KeySet = KeySet::of(&[Key::Id, Key::Name]);
 
-#[inline]
+#[inline(always)]
 fn report<'a>(object: Json<'a>, offenders: &'static KeySet, findings: &mut Findings<'a>) {
-    let extras = object.children().filter(move |member| offenders.has(member.key()));
-    if extras.clone().next().is_some() {
-        let names: Vec<_> = extras.clone().map(|member| code(member.key().name())).collect();
-        findings
-            .add(object, format!("The API does not accept {} here.", list(&names)))
-            .fix("Removed fields that the API does not accept.", move |rewrite| {
-                extras.clone().for_each(|member| rewrite.edits.remove(member))
-            });
+    for member in object.children() {
+        if offenders.has(member.key()) {
+            return add_finding(object, offenders, findings);
+        }
     }
+}
+
+fn add_finding<'a>(object: Json<'a>, offenders: &KeySet, findings: &mut Findings<'a>) {
+    let extras: Vec<_> = object.children().filter(|member| offenders.has(member.key())).collect();
+    let names: Vec<_> = extras.iter().map(|member| code(member.key().name())).collect();
+    findings
+        .add(object, format!("The API does not accept {} here.", list(&names)))
+        .fix("Removed fields that the API does not accept.", move |rewrite| {
+            extras.iter().for_each(|&member| rewrite.edits.remove(member))
+        });
 }

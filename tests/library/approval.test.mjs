@@ -1,0 +1,64 @@
+// Approvals that edit the input, and those inside sub-agents.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { setImmediate as yieldOnce } from "node:timers/promises";
+import { toolbox } from "toolbatch";
+import { z } from "zod";
+import { call, contents } from "../support/messages.mjs";
+
+test("what an edit leaves alone is transformed once", async () => {
+  const cents = z.number().transform((dollars) => dollars * 100);
+  const input_schema = z.object({ items: z.array(z.object({ price: cents, note: z.string().default("none") })) });
+  const ran = [];
+  const tools = toolbox({ pay: { input_schema, approval: true, run: ({ items }) => void ran.push(items) } });
+  const reply = [call("a", "pay", { items: [{ price: 5 }, { price: 7 }] })];
+  const approve = ({ input: { items } }) => ({
+    approved: true,
+    input: { items: [items[0], { ...items[1], note: "b" }] },
+  });
+  await tools.run(reply, { approve });
+  const { message } = await tools.run(reply, { approve: ({ input }) => ({ approved: true, input }) });
+  assert.deepEqual(
+    ran.map((items) => items.map(({ price, note }) => price + note).join()),
+    ["500none,700b", "500none,700none"],
+  );
+  assert.doesNotMatch(JSON.stringify(message), /edited/);
+});
+
+test("an input that is changed in place is scheduled anew, and Claude is told", async () => {
+  const files = { a: "", b: "" };
+  async function append({ path, line }) {
+    const before = files[path];
+    await yieldOnce();
+    files[path] = before + line;
+  }
+  const tools = toolbox({ append: { writes: ["path"], approval: ({ path }) => path === "a", run: append } });
+  const reply = [call("1", "append", { path: "b", line: "x" }), call("2", "append", { path: "a", line: "y" })];
+  const result = await tools.run(reply, { approve: ({ input }) => Boolean((input.path = "b")) });
+  assert.deepEqual(files, { a: "", b: "xy" });
+  assert.match(JSON.stringify(contents(result)[1]), /edited/);
+});
+
+test("an edit that has yet to run outlasts a pause", async () => {
+  const [ran, asked] = [[], []];
+  const tools = toolbox({ write: { writes: ["path"], approval: true, run: ({ path }) => void ran.push(path) } });
+  const reply = [call("1", "write", { path: "notes" }), call("2", "write", { path: "prod.env" })];
+  const edit = ({ id }) => (id === "1" ? "defer" : { approved: true, input: { path: "notes" } });
+  const first = await tools.run(reply, { approve: edit });
+  const second = await tools.run(reply, { resume: JSON.stringify(first.paused) });
+  const result = await tools.run(reply, {
+    resume: JSON.stringify(second.paused),
+    approve: ({ id }) => asked.push(id) > 0,
+  });
+  assert.deepEqual([ran, asked], [["notes", "notes"], ["1"]]);
+  assert.match(JSON.stringify(contents(result)[1]), /edited/);
+});
+
+test("a sub-agent that cannot get a decision is told so, instead of ending as if it were done", async () => {
+  const tools = toolbox({
+    deploy: { approval: true, run: assert.fail },
+    task: { delegates: true, run: async (_, { run }) => contents(await run([call("d", "deploy")]))[0] },
+  });
+  assert.match(contents(await tools.run([call("a", "task")]))[0], /sub-agent cannot pause/);
+});
