@@ -172,7 +172,11 @@ test("only a tool that is declared to read is told to stop, since LangChain woul
   ];
   for (const [declared, isTold] of declarations) {
     const [controller, seen] = [new AbortController(), gate()];
-    const work = named("work", (_, { signal }) => (controller.abort(), seen.open(signal.aborted), "Done."));
+    const work = named("work", async (_, { signal }) => {
+      controller.abort();
+      await yieldOnce();
+      seen.open(signal.aborted);
+    });
     await toolbox(importTools([work], { work: declared })).run([call("a", "work")], { signal: controller.signal });
     assert.equal(await seen, isTold);
   }
