@@ -179,6 +179,7 @@ fn a_prompt_is_judged_by_what_it_asks_for() {
         "Never call tools in parallel.",
         "Be brief. Don't make parallel tool calls!",
         "Use one tool at a time",
+        "Make sure that you never call tools in parallel.",
         "Call tools sequentially, not in parallel.",
         "Parallel tool calls are not permitted.",
         "Do not, under any circumstances, call tools in parallel.",

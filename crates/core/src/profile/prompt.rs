@@ -42,6 +42,16 @@ const BANS: &[&str] = &[
     " prohibited ",
     " disabled ",
 ];
+/// "Tools that do not depend on each other" negates no verb.
+const RELATIVE_CLAUSES: &[&str] = &[
+    " that do not ",
+    " that don t ",
+    " that have no ",
+    " that are not ",
+    " which do not ",
+    " which don t ",
+    " with no ",
+];
 /// "Do not hesitate to…" negates nothing.
 const DOUBLE_NEGATIONS: &[&str] = &[" hesitate ", " forget ", " afraid "];
 /// A sentence with one of these holds back only some calls.
@@ -74,10 +84,10 @@ fn stance_of(sentence: &str) -> Option<Stance> {
 fn stance_of_clause(clause: &str) -> Option<Stance> {
     let together = first(clause, TOGETHER);
     let place = together.into_iter().chain(first(clause, APART)).min()?;
-    // A negation in "tools that do not depend on each other" is not about the verb.
-    let before = &clause
-        [..=first(&clause[..=place], &[" that ", " which "]).filter(|&start| start > 0).unwrap_or(place)];
-    let is_negated = first(before, NEGATIONS).is_some() && first(before, DOUBLE_NEGATIONS).is_none();
+
+    let before =
+        RELATIVE_CLAUSES.iter().fold(clause[..=place].to_owned(), |text, start| text.replace(start, " "));
+    let is_negated = first(&before, NEGATIONS).is_some() && first(&before, DOUBLE_NEGATIONS).is_none();
     let is_banned = first(&clause[place..], BANS).is_some();
     let speaks_of_together = together == Some(place);
     Some(if speaks_of_together == (is_negated || is_banned) { Stance::Forbids } else { Stance::Invites })
