@@ -38,6 +38,7 @@ async function visit(context, url) {
   await page.goto(url);
   const find = (selector, words) => page.waitForFunction(findInPage, { polling: 50 }, selector, words);
   return Object.assign(page, {
+    find,
     shows: (words) => find("p, span", words),
     press: async (words) => (await find("button, label, summary", words)).click(),
   });
@@ -113,5 +114,5 @@ test("Firefox: an embed works on another origin, editor included", needsFirefox,
   await page.press("Drop a result");
   await page.press("Inspect");
   await page.press("line ");
-  await page.waitForSelector("toolbatch-playground >>> .cm-lintRange-error");
+  await page.find(".cm-lintRange-error", "read_file");
 });
