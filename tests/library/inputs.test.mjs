@@ -165,7 +165,7 @@ test("what cannot be read is refused with its cause, and the next call works", (
     [[{ role: "model", parts: [] }], "unsupported_format", /Gemini/],
     [{ contents: [{ parts: [{ text: "Hi" }] }] }, "unsupported_format", /Gemini/],
     [[{ type: "function_call_output", call_id: "a", output: "4" }], "unsupported_format", /Responses/],
-    [[{ role: "model", content: [{ toolRequest: { name: "t" } }] }], "unsupported_format", /Genkit/],
+    [[{ role: "model", content: [{ text: "Hi" }, { toolRequest: { name: "t" } }] }], "unsupported_format", /Genkit/],
     [[{ role: "user", content: { format: 2, parts: [] } }], "unsupported_format", /Mastra/],
     [
       [{ role: "assistant", content: "Hi", additional_kwargs: { tool_calls: [{ id: "a" }] } }],

@@ -219,4 +219,5 @@ test("the search stays linear on text that only looks like values", () => {
     "[[[[x",
   ])
     assert.throws(() => check(unit.repeat(300_000)), { name: "ToolbatchError" }, unit);
+  assert.throws(() => check(" ".repeat(1_000_000) + "{".repeat(300_000)), { name: "ToolbatchError" });
 });

@@ -40,10 +40,13 @@ test("any torn line is reported, and the rest is read", needsShared, () => {
       const torn = line.slice(0, 1 + ((index * 7919) % (line.length - 2)));
       const { diagnostics, stats } = check(lines.with(index, torn).join("\n"));
       const orphans = diagnostics.filter(({ rule }) => rule === "orphan-result");
-assert.equal(orphans.length, calls - stats.calls, `${name}:${index + 1}`);
-const tornLines = diagnostics.filter(({ rule }) => rule === "torn-line").map(({ span }) => span.line);
+      assert.equal(orphans.length, calls - stats.calls, `${name}:${index + 1}`);
+      const tornLines = diagnostics.filter(({ rule }) => rule === "torn-line").map(({ span }) => span.line);
       assert.deepEqual(tornLines, [index + 1], `${name}:${index + 1}`);
-      assert.ok(stats.calls >= calls - 1 && diagnostics.every(({ rule }) => rule !== "lost-parent"), `${name}:${index + 1}`);
+      assert.ok(
+        stats.calls >= calls - 1 && diagnostics.every(({ rule }) => rule !== "lost-parent"),
+        `${name}:${index + 1}`,
+      );
     }
   }
 });
@@ -65,6 +68,17 @@ test("a line torn inside a character, or run into the next row, spoils nothing e
     );
     assert.match(repair(file).changes.at(-1).removed[0], /«/);
   }
+});
+
+test("a torn call is no lost parent of its result, though other results stand between", () => {
+  const rows = [
+    row(1, question),
+    row(2, assistant(call("a", "t"))),
+    row(3, { ...assistant(call("b", "t")), id: "msg_2" }),
+    row(4, user(result("a")), { parentUuid: "2" }),
+    row(5, user(result("b")), { parentUuid: "3" }),
+  ].map((line) => JSON.stringify(line));
+  assert.deepEqual(rulesOf(rows.with(2, rows[2].slice(0, 40)).join("\n")), ["torn-line", "orphan-result"]);
 });
 
 test("related places point at their own lines", () => {

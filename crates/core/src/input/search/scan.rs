@@ -266,7 +266,7 @@ impl<'s> Search<'s> {
         if !is_waiting && !is_limit && !text[start..fault.0].contains(['"', '\'', ':', '=']) {
             // Text in brackets, such as a log level.
             if layer.depth == 0
-                && (text[..start].trim().is_empty() || text[fault.0..].starts_with(['“', '‘']))
+                && (text[..start].trim_end().is_empty() || text[fault.0..].starts_with(['“', '‘']))
             {
                 self.first_fault.get_or_insert(fault);
             }

@@ -23,6 +23,7 @@ pub(super) struct Tree<'r, 'a> {
 #[derive(Clone, Copy, Default)]
 struct Recent {
     spoken: Option<usize>,
+    reply: Option<usize>,
     /// A row with a call whose result is nowhere. That result was probably the lost row.
     unanswered: Option<usize>,
 }
@@ -62,12 +63,13 @@ impl<'r, 'a> Tree<'r, 'a> {
                     let unanswered = recent.unanswered.take();
                     // The rows of sub-agents that work at once are interleaved.
                     let parent = unanswered.filter(|_| is_side).or(recent.spoken);
-                    if let Some(parent) = parent.map(|parent| self.rows[parent])
+                    // Other results may stand between a torn call and its own.
+                    if let Some(parent) = parent
                         && is_new
                         && unanswered.is_none()
-                        && !is_torn_between(torn, parent, soon_after)
+                        && !is_torn_between(torn, self.rows[recent.reply.unwrap_or(parent)], soon_after)
                     {
-                        notes.push(Note::Row(row.id, Flaw::LostParent(parent.id)));
+                        notes.push(Note::Row(row.id, Flaw::LostParent(self.rows[parent].id)));
                     }
                     parent
                 }
@@ -83,6 +85,9 @@ impl<'r, 'a> Tree<'r, 'a> {
                 && recent.unanswered.is_some_and(|old| reply(self.rows[old]) != reply(row))
             {
                 recent.unanswered = None;
+            }
+            if reply(row).is_some() {
+                recent.reply = Some(index);
             }
             if blocks(row).filter_map(call_id).any(|id| !answered.has(&id)) {
                 recent.unanswered = Some(index);
