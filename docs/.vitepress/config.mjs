@@ -35,7 +35,11 @@ export default {
         items: [
           page("Batch API", "batch-api"),
           page("History API", "history-api"),
+<<<<<<< HEAD
           page("Dialects", "dialects"),
+=======
+          page("Python", "python"),
+>>>>>>> main
           page("Rules", "rules"),
           page("Embedding", "embedding"),
           page("Command", "command"),

@@ -22,8 +22,22 @@ from ._batch.runner import Context
 from ._batch.signal import Signal
 from ._errors import ToolbatchError, ToolError
 from ._history.guard import guard
-from ._history.operations import CheckOptions, check, explain, repair, rules, stats, trim
-from ._reports import Change, Diagnostic, Explanation, Place, Repaired, Report, Rule, Span, Stats, Trimmed
+from ._history.operations import CheckOptions, check, check_log, explain, repair, rules, stats, trim
+from ._profile import Cause, Missed, Profile, Race, profile
+from ._reports import (
+    Change,
+    Diagnostic,
+    Explanation,
+    LogEntry,
+    LogReport,
+    Place,
+    Repaired,
+    Report,
+    Rule,
+    Span,
+    Stats,
+    Trimmed,
+)
 from ._toolbox import Toolbox
 from ._tools.declarations import Declarations, Effects, Where
 from ._tools.mcp import mcp_tools
@@ -37,6 +51,7 @@ __all__ = [
     "BatchOptions",
     "CallEvent",
     "CallRecord",
+    "Cause",
     "Change",
     "CheckOptions",
     "Context",
@@ -44,14 +59,19 @@ __all__ = [
     "Diagnostic",
     "Effects",
     "Explanation",
+    "LogEntry",
+    "LogReport",
     "LoopOptions",
     "LoopResult",
     "LoopState",
+    "Missed",
     "Outcome",
     "Paused",
     "PendingCall",
     "Place",
     "PlannedCall",
+    "Profile",
+    "Race",
     "Repaired",
     "Report",
     "Rule",
@@ -72,10 +92,12 @@ __all__ = [
     "Where",
     "assemble",
     "check",
+    "check_log",
     "explain",
     "guard",
     "mcp_tools",
     "partial_result",
+    "profile",
     "repair",
     "rules",
     "shell",

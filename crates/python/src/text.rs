@@ -7,7 +7,7 @@ use pyo3::{
     pybacked::PyBackedBytes,
     types::{PyBytes, PyString},
 };
-use toolbatch::Diagnostic;
+use toolbatch::{Diagnostic, Span};
 
 /// A string in the form that is cheapest to get. Python makes UTF-16 many times faster than UTF-8, and would keep
 /// the UTF-8 for as long as the string lives.
@@ -96,13 +96,18 @@ pub struct Indexes {
 
 impl Indexes {
     pub fn of(string: &Bound<PyString>) -> PyResult<Self> {
-        Ok(match Spelling::of(string)? {
-            Spelling::Wide(units) if units.all().len() > string.code_point_len()? => {
-                Self::scan(units.all().iter().map(|&unit| u16::from_ne_bytes(unit)))
-            }
-            Spelling::Broken => Self::scan(mended(string)?.0.encode_utf16()),
-            _ => Self::default(),
-        })
+        match Spelling::of(string)? {
+            Spelling::Ascii => Ok(Self::default()),
+            Spelling::Wide(units) => Self::of_wide(string, &units),
+            Spelling::Broken => Ok(Self::scan(mended(string)?.0.encode_utf16())),
+        }
+    }
+
+    pub fn of_wide(string: &Bound<PyString>, units: &Units) -> PyResult<Self> {
+        if units.all().len() == string.code_point_len()? {
+            return Ok(Self::default());
+        }
+        Ok(Self::scan(units.all().iter().map(|&unit| u16::from_ne_bytes(unit))))
     }
 
     fn scan(units: impl Iterator<Item = u16>) -> Self {
@@ -113,16 +118,17 @@ impl Indexes {
     pub fn at(&self, offset: usize) -> usize {
         offset - self.pairs.partition_point(|&pair| pair < offset)
     }
-}
 
-/// Makes the spans of a string's diagnostics fit for slicing it. Those of bytes are already.
-pub fn index_spans(history: &Bound<PyAny>, diagnostics: &mut [Diagnostic]) -> PyResult<()> {
-    let (Ok(string), false) = (history.cast(), diagnostics.is_empty()) else { return Ok(()) };
-    let indexes = Indexes::of(string)?;
-    for Diagnostic { span, related, .. } in diagnostics {
-        for span in related.iter_mut().map(|place| &mut place.span).chain([span]).flatten() {
-            (span.start, span.end) = (indexes.at(span.start), indexes.at(span.end));
+    /// Makes spans fit for slicing the string.
+    pub fn apply<'s>(&self, spans: impl Iterator<Item = &'s mut Span>) {
+        for span in spans {
+            (span.start, span.end) = (self.at(span.start), self.at(span.end));
         }
     }
-    Ok(())
+}
+
+pub fn spans_of(diagnostics: &mut [Diagnostic]) -> impl Iterator<Item = &mut Span> {
+    diagnostics.iter_mut().flat_map(|Diagnostic { span, related, .. }| {
+        related.iter_mut().map(|place| &mut place.span).chain([span]).flatten()
+    })
 }
