@@ -35,11 +35,8 @@ export default {
         items: [
           page("Batch API", "batch-api"),
           page("History API", "history-api"),
-<<<<<<< HEAD
-          page("Dialects", "dialects"),
-=======
           page("Python", "python"),
->>>>>>> main
+          page("Dialects", "dialects"),
           page("Rules", "rules"),
           page("Embedding", "embedding"),
           page("Command", "command"),
