@@ -148,7 +148,7 @@ impl<'a> Rewrite<'a> {
     pub fn fail(&mut self, call: &Block, text: &str) {
         let writer = self.writer();
         match self.history.conventions.results {
-            Results::InCall => writer.answer_in_place(&mut self.edits, call, text),
+            Results::WithCall => writer.answer_in_place(&mut self.edits, call, text),
             _ => self.answer(call, writer.failure(call, text)),
         }
     }

@@ -44,7 +44,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
                 .related
                 .extend(history.turns.get(index + 1).map(|next| history.messages[next.messages.start].json));
             let description = match history.conventions.results {
-                Results::InCall => "Gave the call a final state that says what is known of it.",
+                Results::WithCall => "Gave the call a final state that says what is known of it.",
                 _ => "Added an error result that says the outcome is unknown.",
             };
             finding.fix(description, move |rewrite| rewrite.answer_as_unknown(call));

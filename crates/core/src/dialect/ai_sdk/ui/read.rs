@@ -13,7 +13,7 @@ use crate::{
 
 static CONVENTIONS: Conventions = Conventions {
     merges_turns: false,
-    results: Results::InCall,
+    results: Results::WithCall,
     errors_are_text: false,
     tidies: Support::Yes,
     is_legal_id: |call| call.has_plain_id(),
