@@ -7,7 +7,7 @@ import { check, checkLog, explain, guard, profile, repair, toolbox, trim } from 
 import { shell } from "toolbatch/shell";
 import { dialects } from "./dialects.mjs";
 import { figure, race, row } from "./measure.mjs";
-import { callsOf, history, idOf } from "./workloads.mjs";
+import { callsOf, history } from "./workloads.mjs";
 
 const command = fileURLToPath(new URL("node_modules/toolbatch/dist/cli.js", import.meta.url));
 const text = (size, drops) => Buffer.from(JSON.stringify(history(size, "ASCII", drops))).toString();
@@ -49,10 +49,11 @@ const subjects = {
   "`trim` to half the bytes, objects": on(history, (input, size) =>
     assert.ok(trim(input, { maxBytes: size * 1000 }).dropped),
   ),
-  "`explain` with the history": on(
-    (size) => text(size, (turn) => turn === 9),
-    (input) => assert.ok(explain(`ids were found without tool_result blocks: ${idOf(27)}`, input).diagnostics[0]),
-  ),
+  "`explain` with the history": (size) => {
+    const input = text(size, (turn) => turn === 9);
+    const error = `ids were found without tool_result blocks: ${check(input).diagnostics[0].ids[0]}`;
+    return () => assert.ok(explain(error, input).diagnostics[0]);
+  },
   "`guard`, a sound request": on(text, (body) =>
     guard({ fetch: async (_, init) => assert.equal(init.body, body) })("http://localhost/v1/messages", {
       method: "POST",

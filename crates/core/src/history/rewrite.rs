@@ -81,6 +81,14 @@ impl<'a> Rewrite<'a> {
         true
     }
 
+    /// Ends the only fix, for a caller that drops content on purpose. Listing it would mean reading all of it.
+    pub fn commit_without_losses(&mut self) {
+        let committed = &mut self.committed;
+        committed.losses.push(Vec::new());
+        committed.touched.extend(take(&mut self.touched).into_iter().map(|message| (message, 0)));
+        committed.edits.absorb(take(&mut self.edits), self.history.document);
+    }
+
     /// The edits of the current fix, if they are all there is to it and change only what is inside messages.
     pub fn into_edits_of_blocks(self) -> Option<Edits> {
         let has_list = |&index: &usize| {

@@ -76,9 +76,20 @@ impl Words {
     }
 
     pub fn add_text(&mut self, text: &str) {
+        // Decoding characters is slow, so only the words that need it are decoded.
+        for word in text.as_bytes().split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric()) {
+            if word.is_ascii() {
+                self.add_letters(word.iter().map(|byte| char::from(byte.to_ascii_lowercase())));
+            } else {
+                self.add_beyond_ascii(&String::from_utf8_lossy(word));
+            }
+        }
+    }
+
+    fn add_beyond_ascii(&mut self, text: &str) {
         for word in text.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty())
         {
-            if word.is_ascii() || word.chars().all(|character| character < FIRST_UNSPACED) {
+            if word.chars().all(|character| character < FIRST_UNSPACED) {
                 self.add_word(word);
                 continue;
             }
@@ -91,11 +102,20 @@ impl Words {
     }
 
     fn add_word(&mut self, word: &str) {
+        self.add_letters(word.chars().flat_map(char::to_lowercase));
+    }
+
+    #[inline(always)]
+    fn add_letters(&mut self, mut letters: impl Iterator<Item = char>) {
+        let Some(first) = letters.next() else { return };
         let mut hasher = FxHasher::default();
-        word.chars().flat_map(char::to_lowercase).for_each(|character| hasher.write_u32(character.into()));
-        let is_new = !word.is_empty() && self.hashes.insert(hasher.finish());
-        if is_new && word.starts_with(|first: char| first.is_ascii_digit()) {
-            self.numbers.push(hasher.finish());
+        hasher.write_u32(first.into());
+        for letter in letters {
+            hasher.write_u32(letter.into());
+        }
+        let hash = hasher.finish();
+        if self.hashes.insert(hash) && first.is_ascii_digit() {
+            self.numbers.push(hash);
         }
     }
 }

@@ -131,7 +131,7 @@ impl Cut {
             }
         }
         dropped.iter().for_each(|&index| rewrite.edits.remove(history.messages[index].json));
-        rewrite.commit();
+        rewrite.commit_without_losses();
         let stale_from = if history.binds_thinking { rewrite.first_change() } else { NodeId::MAX };
         (rewrite.finish(document, stale_from).0, dropped.len())
     }
