@@ -139,7 +139,7 @@ def _describe(entries: Mapping[object, Entry], cwd: str | None, name: str, json:
     entry = entries.get(name)
     if entry is None:
         return None
-    start = os.path.join(folder or "", cwd or "", str(entry.spec["cwd"] or ""))
+    start = os.path.join(*(os.path.expanduser(str(part or "")) for part in (folder, cwd, entry.spec["cwd"])))
     session = entry.spec["isInSession"] is True
     input, _ = entry.validated(_parsed(json))
     description = entry.describe(input, Where(None if session else start, session))

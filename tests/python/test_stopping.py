@@ -221,3 +221,15 @@ def test_the_process_waits_for_an_overdue_writer_and_not_for_a_reader():
     """
     ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=PATIENCE)
     assert (ended.returncode, ended.stdout, ended.stderr) == (0, "written\n", "")
+
+
+def test_a_signal_ends_the_wait_for_an_async_on_turn(serve, way):
+    stop = Signal()
+
+    async def on_turn(turn):
+        stop.abort()
+        await asyncio.sleep(PATIENCE)
+
+    with pytest.raises(ToolbatchError) as raised:
+        way.loop(Toolbox([]), serve().client(way.is_async), **REQUEST, signal=stop, on_turn=on_turn)
+    assert (raised.value.code, len(raised.value.messages)) == ("aborted", 2)

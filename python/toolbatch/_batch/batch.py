@@ -14,11 +14,11 @@ from .. import _core
 from .._errors import from_core
 from .._objects import loads, with_bytes
 from .._tools.catalogue import Catalogue
-from .._tools.output import error_text
+from .approval import DEFERRED, verdict_on
 from .call import Call, Execution
 from .callers import ENCLOSING, Caller, Enclosing
 from .options import Settings
-from .results import Approval, CallEvent, CallRecord, PendingCall, RunResult, Usage, carry
+from .results import CallEvent, CallRecord, PendingCall, RunResult, Usage, carry
 from .signal import Signal, watching
 from .stream import Reader, is_stream
 from .tasks import soon, start_task
@@ -157,7 +157,7 @@ class Batch:
     def _describe(self, action: dict[str, Any]) -> None:
         place, described = action["place"], self._site.catalogue.describe(action)
         call = self._calls.setdefault(place, Call(action["id"], action["name"], described.entry, described.input))
-        call.input, answer = described.input, described.needs_approval
+        call.sent, call.input, answer = action["input"], described.input, described.needs_approval
         if isinstance(answer, bool):
             self._engine.described(self._id, place, described.json(answer))
             return
@@ -179,7 +179,7 @@ class Batch:
     def _ask(self, place: int) -> None:
         call, approve = self._calls[place], self._settings.hooks.get("approve")
         if approve is None:
-            self._engine.decided(self._id, place, _verdict("defer"))
+            self._engine.decided(self._id, place, DEFERRED)
             return
         pending = PendingCall(call.id, call.name, call.input, approve.parent, call.signal)
 
@@ -188,10 +188,7 @@ class Batch:
             return not self._settings.is_aborted and approve.function(pending)
 
         async def decide() -> None:
-            try:
-                verdict = _verdict(await approve.caller.call(ask))
-            except (Exception, asyncio.CancelledError) as error:
-                verdict = _verdict(Approval(False, reason=f"Asking for approval failed: {error_text(error)}"))
+            verdict = await verdict_on(call, lambda: approve.caller.call(ask))
             self._post(self._engine.decided, place, verdict)
 
         start_task(self._loop, decide, call.signal)
@@ -258,11 +255,3 @@ class Batch:
             error=error,
             usage=Usage.read(conclusion["usage"]) if "usage" in conclusion else None,
         )
-
-
-def _verdict(answer: object) -> str:
-    """See `Verdict` in `crates/core/src/run/protocol.rs`."""
-    if not isinstance(answer, Approval):
-        return _core.dumps({"approved": None if answer == "defer" else answer is True})
-    verdict = {"approved": answer.approved is True, "reason": str(answer.reason or ""), "input": answer.input}
-    return _core.dumps(verdict, mend=True)

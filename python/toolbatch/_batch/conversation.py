@@ -10,6 +10,7 @@ from .. import _core
 from .._errors import ToolbatchError, invalid, limit
 from .._objects import loads
 from .._reports import Stats
+from .._tools.source import is_async
 from .batch import Batch, Site
 from .options import Settings
 from .request import Request
@@ -114,7 +115,12 @@ class Conversation:
 
     async def _consult(self, usage: Usage) -> None:
         on_turn = self._settings.hooks.get("on_turn")
-        answered = on_turn and await on_turn.call(Turn(self._reply, list(self._messages), usage))
+        answered = None
+        if on_turn:
+            answer_of_hook = on_turn.call(Turn(self._reply, list(self._messages), usage))
+            # A loop that has been cancelled still lets the hook save its last turn.
+            can_be_stopped = is_async(on_turn.function) and not self._settings.is_aborted
+            answered = await (self._until_aborted(answer_of_hook) if can_be_stopped else answer_of_hook)
         if isinstance(answered, dict):
             raise invalid("To steer the loop, `on_turn` must return a `Steering`, and not a dict.")
         # A hook that only saves may well return what its last call did.
