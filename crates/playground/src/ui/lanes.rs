@@ -66,6 +66,9 @@ fn call_lane(bar: &Bar, call: &Call, timeline: &Timeline) -> AnyView {
 
     let end = timing.ended_at.unwrap_or(total);
     let (class, words) = match timing.status {
+        _ if call.record.as_ref().is_some_and(|record| !record.is_answered) => {
+            ("status skipped", "– no result".into())
+        }
         Some(Status::Ok) => ("status good", format!("✓ {}", seconds(end - timing.started_at.unwrap_or(end)))),
         Some(Status::Skipped) => ("status skipped", "– skipped".into()),
         Some(other) => ("status bad", format!("✕ {}", <&str>::from(other))),
@@ -75,7 +78,7 @@ fn call_lane(bar: &Bar, call: &Call, timeline: &Timeline) -> AnyView {
     let separator = if bar.place.inner.is_some() { "" } else { "." };
     let name =
         format!("{}{separator} {}{}", bar.place, call.name, if timing.is_critical { " ◆" } else { "" });
-    let input = gist(&call.input);
+    let input = gist(call);
     let input = view! { <span class="muted" title=input.clone()>{input.clone()}</span> }.into_any();
     group(
         if bar.place.inner.is_some() { "lane inner" } else { "lane" },
@@ -83,29 +86,35 @@ fn call_lane(bar: &Bar, call: &Call, timeline: &Timeline) -> AnyView {
             group("who", vec![span("name", name), input]),
             group("track", pieces),
             status,
-            notes(bar, timeline),
+            notes(bar, call, timeline),
         ],
     )
 }
 
 /// An input in few words. A lone text needs no field name.
-fn gist(input: &str) -> String {
-    let fields = fields_of(input);
+fn gist(call: &Call) -> String {
+    let fields = fields_of(&call.input);
     let lone = fields.values().next().filter(|_| fields.len() == 1);
-    let text = lone.and_then(|value| serde_json::from_str::<String>(value.get()).ok());
-    let words =
-        text.unwrap_or_else(|| input.trim().trim_start_matches('{').trim_end_matches('}').replace('"', ""));
+    let subject = call.record.as_ref().and_then(|record| record.subject.clone());
+    let words = subject.or_else(|| serde_json::from_str(lone?.get()).ok()).unwrap_or_else(|| {
+        let members = call.input.trim().trim_start_matches('{').trim_end_matches('}');
+        members.replace("\":", ": ").replace(",\"", ", ").replace('"', "")
+    });
     words.chars().take(LONGEST_INPUT).collect()
 }
 
-fn notes(bar: &Bar, timeline: &Timeline) -> AnyView {
+fn notes(bar: &Bar, call: &Call, timeline: &Timeline) -> AnyView {
     let mut notes = Vec::new();
+    if call.has_assumed_time() {
+        notes.push(span("tag plain", "assumed time"));
+    }
     if let Some(other) = bar.timing.races_with {
         notes.push(span("tag bad", format!("⚠ races with call {}", timeline.bars[other].place)));
     }
     match &bar.remark {
         Some(Remark::Touches(words)) => notes.push(sentence("touches", words)),
         Some(Remark::Problem(words)) => notes.push(sentence("problem", words)),
+        Some(Remark::Unknown) => notes.push(span("tag warning", "unknown tool")),
         None => {}
     }
     if !bar.reason.is_empty() {

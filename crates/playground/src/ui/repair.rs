@@ -14,16 +14,25 @@ const FIRST_CHANGES: usize = 8;
 const FIRST_LINES: usize = 400;
 
 pub fn view(proposal: Arc<Proposal>) -> AnyView {
-    let conversion = proposal.conversion().map_or_else(nothing, |note| sentence("effect warning", &note));
-    let left = if proposal.leaves_errors {
-        sentence("problem", "Some errors are left, because only you can decide how to fix them.")
-    } else {
-        nothing()
+    let conversion = match proposal.conversion() {
+        Some(note) => sentence("effect warning", &note),
+        None if proposal.keeps_transcript() => sentence(
+            "effect",
+            "No line is added or removed, so Claude Code can resume from the download. Close the session, and keep a copy of its file, before you replace that.",
+        ),
+        None => nothing(),
+    };
+    let left = match proposal.leaves_errors {
+        false => nothing(),
+        true if proposal.keeps_transcript() => {
+            sentence("problem", "Some errors are left, because they cannot be fixed inside their lines.")
+        }
+        true => sentence("problem", "Some errors are left, because only you can decide how to fix them."),
     };
     let (before, after) = (proposal.before.clone(), proposal.after.clone());
     let changes = paged("List more changes", FIRST_CHANGES, move |most| {
         let listed = proposal.changes.iter().take(most);
-        let sentences = listed.map(|(path, message)| sentence("", &format!("`{path}` {message}")));
+        let sentences = listed.map(|change| sentence("", change));
         (group("changes", sentences.collect()), proposal.changes.len() > most)
     });
     let lines = paged("Show later changes", FIRST_LINES, move |most| {
@@ -39,10 +48,17 @@ fn line(line: Line) -> AnyView {
         '-' => "removed",
         _ => "same",
     };
-    let (sign, whole) = (line.sign, format!("{} {}", line.sign, line.text));
-    let Some(part) = line.shortened() else { return span(class, whole) };
+    let draw = move |[before, change, after]: [String; 3], sign| {
+        let change = span(if change.is_empty() { "" } else { "changed" }, change);
+        group(class, vec![span("", format!("{sign} {before}")), change, span("", after)])
+    };
+    let (sign, whole) = (line.sign, line.parts(true));
+    if !line.is_very_long() {
+        return draw(whole, sign);
+    }
+    let part = line.parts(false);
     paged("Show the whole line", 1, move |most| match most {
-        1 => (span(class, format!("{sign} {part}")), true),
-        _ => (span(class, &whole), false),
+        1 => (draw(part.clone(), sign), true),
+        _ => (draw(whole.clone(), sign), false),
     })
 }
