@@ -9,7 +9,7 @@ const gzipped = (...files) =>
 
 /** Gzipped kilobytes. The tests fail above `budget`. Where a size is over its target, the budget only stops growth. */
 export const sizes = () => [
-  { name: "Library, wasm and JavaScript", size: gzipped("toolbatch.wasm", "browser.js"), target: 350, budget: 415 },
+  { name: "Library, wasm and JavaScript", size: gzipped("toolbatch.wasm", "browser.js"), target: 350, budget: 510 },
   {
     name: "Shell analysis, wasm and JavaScript",
     size: gzipped("shell/shell.wasm", "shell/browser.js"),

@@ -24,6 +24,7 @@ pub(crate) fn find<'a>(document: &'a Document<'a>, dialect: Dialect) -> Option<(
         Key::SdkCallId,
         Key::SdkToolCalls,
         Key::ToolInvocations,
+        Key::FunctionCall,
         Key::Data,
         Key::AdditionalKwargs,
     ];
@@ -65,6 +66,9 @@ fn owner_of_message(message: Json) -> Option<Owner> {
         message.pick([Key::Role, Key::Parts, Key::ToolInvocations, Key::SdkToolCalls, Key::SdkCallId]);
     if invocations.is_some() {
         return Some(AI_SDK_4);
+    }
+    if message.get(Key::FunctionCall).is_some() && message.get(Key::ToolCalls).is_none() {
+        return Some(("OpenAI's older `function_call`", &[]));
     }
     if calls.or(id).is_some() {
         return Some(("a framework with `toolCalls` or `toolCallId` on its messages", &[]));

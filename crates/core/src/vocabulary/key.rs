@@ -175,6 +175,7 @@ pub(crate) enum Key {
     State,
     #[strum(serialize = "toolInvocations")]
     ToolInvocations,
+    FunctionCall,
     Value,
 
     // LangChain
