@@ -70,6 +70,17 @@ test("a line torn inside a character, or run into the next row, spoils nothing e
   }
 });
 
+test("a torn call is no lost parent of its result, though other results stand between", () => {
+  const rows = [
+    row(1, question),
+    row(2, assistant(call("a", "t"))),
+    row(3, { ...assistant(call("b", "t")), id: "msg_2" }),
+    row(4, user(result("a")), { parentUuid: "2" }),
+    row(5, user(result("b")), { parentUuid: "3" }),
+  ].map((line) => JSON.stringify(line));
+  assert.deepEqual(rulesOf(rows.with(2, rows[2].slice(0, 40)).join("\n")), ["torn-line", "orphan-result"]);
+});
+
 test("related places point at their own lines", () => {
   const file = transcriptOf([
     question,

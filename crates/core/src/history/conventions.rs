@@ -26,7 +26,7 @@ pub(crate) enum Results {
     /// In messages that hold nothing else.
     InOwnMessages,
     /// In the very blocks of their calls.
-    InCall,
+    WithCall,
 }
 
 /// Writes values in a dialect. The provided methods suit one whose blocks have a `type`.

@@ -30,7 +30,10 @@ pub(super) fn long_list(text: &Text, start: usize) -> Option<LongList> {
             return (is_record && !is_message(first) && !is_row(first))
                 .then_some(LongList { before, first_item: at });
         }
-        while open == b'{' {
+        if open != b'{' {
+            continue;
+        }
+        loop {
             let name_end = value_end(text, at)?;
             let key = Key::named(text.as_bytes().get(at + 1..name_end - 1)?);
             at = next(name_end);

@@ -232,9 +232,7 @@ impl<'s> Search<'s> {
             let span = value.span();
             if value.is(Shape::String) && value.key() != Key::OtherName {
                 self.string(layer, span.start + 1..span.end - 1);
-            } else if is_message(value) {
-                id = value.end();
-            } else if self.found.len() > count && is_step_output(value) {
+            } else if is_message(value) || self.found.len() > count && is_step_output(value) {
                 id = value.end();
             } else if is_history(value) && !is_replies(value) {
                 let history = Document::parse_at(&layer.text, span.start, Detail::Known);
@@ -266,7 +264,7 @@ impl<'s> Search<'s> {
         if !is_waiting && !is_limit && !text[start..fault.0].contains(['"', '\'', ':', '=']) {
             // Text in brackets, such as a log level.
             if layer.depth == 0
-                && (text[..start].trim().is_empty() || text[fault.0..].starts_with(['“', '‘']))
+                && (text[..start].trim_end().is_empty() || text[fault.0..].starts_with(['“', '‘']))
             {
                 self.first_fault.get_or_insert(fault);
             }

@@ -21,7 +21,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
     let renamer = Renamer::new(history);
     for (first, call) in history.repeated_ids() {
         // A message that holds its own results is often stored twice, as it goes from one state to the next.
-        let is_in_call = history.conventions.results == Results::InCall;
+        let is_in_call = history.conventions.results == Results::WithCall;
         if first.turn != call.turn && !is_in_call {
             continue;
         }
