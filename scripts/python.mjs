@@ -32,7 +32,7 @@ function installGroup(group) {
 }
 
 /** Builds the wheel and installs it beside the build, since clones share the venv. Gives the environment that uses it. */
-function installWheel() {
+export function installWheel() {
   installGroup("dev");
   say("building the Python wheel");
   for (const folder of [wheels, installed]) rmSync(folder, { recursive: true, force: true });
@@ -42,8 +42,7 @@ function installWheel() {
   return { ...process.env, PYTHONPATH: installed, TOOLBATCH_WHEEL: wheel, CARGO_TARGET_DIR: targetFolder };
 }
 
-export function testPython(args = []) {
-  const env = installWheel();
+export function testPython(args = [], env = installWheel()) {
   say("running the Python tests");
   run(python, ["-m", "pytest", "--quiet", ...args], { env, stdio: "inherit" });
 }

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { buildPackage, buildSite } from "./build.mjs";
-import { testPython } from "./python.mjs";
+import { installWheel, testPython } from "./python.mjs";
 import { at, run, say } from "./shell.mjs";
 import { installTestTools } from "./test-tools.mjs";
 
@@ -10,6 +10,9 @@ const stdio = "inherit";
 await buildPackage();
 buildSite();
 installTestTools();
+// The browser tests run the Python that the playground writes.
+const withWheel = installWheel();
+
 
 say("running the Rust tests");
 run("cargo", ["test", "--locked", "--workspace", "--quiet"], { stdio });
@@ -22,4 +25,4 @@ run(
   { stdio },
 );
 
-testPython();
+testPython([], withWheel);

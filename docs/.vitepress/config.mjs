@@ -28,6 +28,7 @@ export default {
           page("Other libraries", "adapters"),
           page("Getting parallel calls", "prompting"),
           page("Troubleshooting", "troubleshooting"),
+          page("The playground", "using-the-playground"),
         ],
       },
       {
