@@ -13,7 +13,6 @@ installTestTools();
 // The browser tests run the Python that the playground writes.
 const withWheel = installWheel();
 
-
 say("running the Rust tests");
 run("cargo", ["test", "--locked", "--workspace", "--quiet"], { stdio });
 

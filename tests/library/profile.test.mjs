@@ -132,7 +132,7 @@ test("the command profiles a file, with declarations from another", (context) =>
   const run = (...words) => toolbatch(["profile", ...words], history, folder);
 
   assert.deepEqual(JSON.parse(run("--tools", "tools.json", "--json").stdout), profile(history, { tools }));
-  assert.match(run("--tools=tools.json").stdout, /^<stdin>:\d+:\d+: missed: open and open could have been one batch/);
+  assert.match(run("--tools=tools.json").stdout, /^<stdin>:\d+:\d+: missed: 2 calls of open could have been one batch/);
   assert.match(run().stdout, /Left out, until --tools declares them: open, save\./);
   for (const [file, words] of [
     ["typo.json", /In `save`: unknown field `write`/],

@@ -45,7 +45,9 @@ async function judge(client, request) {
 async function main(names) {
   if (!process.env.ANTHROPIC_API_KEY)
     throw new Error("Set ANTHROPIC_API_KEY. This sends two small, billed requests for each rule.");
-  const testable = rules().filter(({ example }) => check(example).dialect === "anthropic");
+  const testable = rules().filter(
+    ({ dialects, example }) => dialects.includes("anthropic") && check(example).dialect === "anthropic",
+  );
   for (const name of names)
     if (!testable.some((rule) => rule.name === name))
       throw new Error(`The Messages API cannot judge a rule named ${name}.`);

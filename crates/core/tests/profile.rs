@@ -65,7 +65,7 @@ fn independent_reads_could_have_been_one_batch() {
     let found = profile(one_by_one(&steps));
     let [run] = &found.missed[..] else { panic!("{found:?}") };
     assert_eq!((&run.turns[..], run.round_trips, run.seconds), (&[0, 1, 2][..], 2, None));
-    assert_eq!(run.message, "Read, Bash and Read could have been one batch, saving 2 round trips.");
+    assert_eq!(run.message, "3 calls of Read and Bash could have been one batch, saving 2 round trips.");
     assert_eq!(run.path, "messages.1.content.0");
 }
 

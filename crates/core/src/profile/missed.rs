@@ -143,11 +143,14 @@ fn describe(all: &[ToolTurn], run: Range<usize>) -> Missed {
         Some((pair[1].calls[0].made_at? - answered).max(0))
     };
     let milliseconds: Option<i64> = turns.windows(2).map(wait).sum();
-    let names: Vec<_> = calls().map(|call| clip(&call.block.name())).collect();
+    let mut named = Names::default();
+    let names = calls().map(|call| call.block.name()).filter(|name| named.add(name.clone()));
+    let names: Vec<_> = names.map(|name| clip(&name)).collect();
     let time = milliseconds.map(|total| format!(" and about {} s", (total + 500) / 1000)).unwrap_or_default();
     Missed {
         message: format!(
-            "{} could have been one batch, saving {}{time}.",
+            "{} calls of {} could have been one batch, saving {}{time}.",
+            calls().count(),
             list(&names),
             counted(turns.len() - 1, "round trip")
         ),
