@@ -43,8 +43,10 @@ async function measure(batches) {
     };
     const read = { readOnly: true, reads: ({ path = "/" }) => [path], run: work };
     const tools = toolbox({ read, write: { writes: ["path"], run: work }, other: { run: work } });
+    // The batches are independent, and only run side by side to save time.
+    const scope = batches.indexOf(calls);
     let start = performance.now();
-    const result = await tools.run(calls);
+    const result = await tools.run(calls, { scope });
     totals.ours += performance.now() - start;
     totals.path += criticalPath(calls, (call) => took.get(call.id));
     assert.ok(result.calls.every(({ status }) => status === "ok"));

@@ -3,7 +3,11 @@
 #![no_main]
 
 use toolbatch::{
-    Budget, Endpoint, Format, Options, check, check_log, inspect::inspect, mend_transcript, repair, trim,
+    Budget, Endpoint, Format, Options, check, check_log,
+    inspect::inspect,
+    mend_transcript,
+    profile::{Tools, replay},
+    repair, trim,
 };
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
@@ -18,6 +22,10 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     }
     for span in report.diagnostics.iter().flat_map(|diagnostic| diagnostic.span) {
         assert!(span.start <= span.end && span.end <= input.len());
+    }
+    if let Ok(found) = replay(input, &options, &Tools::default()) {
+        let missed = found.profile.missed.iter().flat_map(|run| &run.turns);
+        assert!(missed.copied().all(|turn| turn < found.turns.len()));
     }
     if let Ok(mended) = mend_transcript(input, &options) {
         let output = mended.output.to_bytes(input);
