@@ -4,7 +4,7 @@ use std::{mem::take, ops::Range};
 
 use crate::{
     Dialect, Endpoint, Error, ErrorCode, Format, Input, Options, Span,
-    dialect::{SPECS, Spec, foreign, spec_of},
+    dialect::{SPECS, Spec, foreign, spec_of, update},
     history::{History, Setting},
     input::{Entry, Page, Source, entries},
     json::Document,
@@ -78,7 +78,11 @@ impl<'s> Subject<'s> {
             found.map_or(Dialect::Anthropic, |spec| spec.dialect)
         };
         let spec = spec_of(options.dialect.unwrap_or_else(detected));
-        if let Some((value, error)) = foreign::find(&source.document, spec.dialect) {
+        let document = &source.document;
+        let partial =
+            (spec.dialect == Dialect::Langchain).then(|| update::refusal(document, source.format)).flatten();
+        let refused = partial.map(|error| (document.root(), error));
+        if let Some((value, error)) = refused.or_else(|| foreign::find(document, spec.dialect)) {
             return Err((source.refuse(value, error), source.spans(&[value]).map(|spans| spans[0])));
         }
         let setting = Setting {

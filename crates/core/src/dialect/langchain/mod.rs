@@ -4,6 +4,7 @@ mod call_copies;
 mod form;
 mod read;
 mod shape;
+pub(crate) mod update;
 mod write;
 
 use super::spec::Spec;
