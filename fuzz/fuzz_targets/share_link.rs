@@ -12,6 +12,10 @@ mod model {
     pub mod json;
     pub mod live;
     pub mod redactor;
+    pub mod replay {
+        mod settings;
+        pub use settings::ReplaySettings;
+    }
     pub mod script;
     pub mod sequel;
     pub mod session;
