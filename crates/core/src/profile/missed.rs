@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{
     tools::member,
-    turns::{MadeCall, ToolTurn},
+    turns::{MadeCall, ToolTurn, tool_names},
     words::Words,
 };
 use crate::{
@@ -87,32 +87,34 @@ impl Run {
                 return false;
             };
             self.learnt.add_json(&content.json());
-            self.asked_for.add_json(&subject(call));
-            self.calls.add(signature(call).into());
+            let subject = subject(call);
+            self.asked_for.add_json(&subject);
+            self.calls.add(signature(call, &subject).into());
             resources(call).iter().for_each(|resource| _ = self.resources.add(resource.clone().into()));
         }
         !self.learnt.has_media && next.calls.iter().all(|call| self.owes_nothing(call, asked))
     }
 
     fn owes_nothing(&self, call: &MadeCall, asked: &Words) -> bool {
-        let (words, given) = (Words::of_json(&subject(call)), [asked, &self.asked_for]);
+        let subject = subject(call);
+        let (words, given) = (Words::of_json(&subject), [asked, &self.asked_for]);
         // An offset or a page is worked out from a result, without standing in it.
         let reads_again =
             resources(call).is_empty() || resources(call).iter().any(|path| self.resources.has(path));
         let may_read_on = reads_again && words.has_number_beyond(given);
-        let polls = self.calls.has(&signature(call));
+        let polls = self.calls.has(&signature(call, &subject));
         !polls && !may_read_on && !words.draws_on(&self.learnt, given)
     }
 }
 
 /// The part of an input that says what to read. A command's other fields are words for the user.
 fn subject(call: &MadeCall) -> String {
-    let field = call.knowledge.as_ref().and_then(|known| known.declaration.as_ref()?.shell.as_deref());
+    let field = call.declaration().and_then(|tool| tool.shell.as_deref());
     field.and_then(|field| member(&call.input, field)).unwrap_or_else(|| call.input.to_string())
 }
 
-fn signature(call: &MadeCall) -> String {
-    [&*call.block.name(), &subject(call)].concat()
+fn signature(call: &MadeCall, subject: &str) -> String {
+    [&*call.block.name(), subject].concat()
 }
 
 fn resources<'c>(call: &'c MadeCall) -> &'c [String] {
@@ -143,9 +145,7 @@ fn describe(all: &[ToolTurn], run: Range<usize>) -> Missed {
         Some((pair[1].calls[0].made_at? - answered).max(0))
     };
     let milliseconds: Option<i64> = turns.windows(2).map(wait).sum();
-    let mut named = Names::default();
-    let names = calls().map(|call| call.block.name()).filter(|name| named.add(name.clone()));
-    let names: Vec<_> = names.map(|name| clip(&name)).collect();
+    let names: Vec<_> = tool_names(calls()).iter().map(|name| clip(name)).collect();
     let time = milliseconds.map(|total| format!(" and about {} s", (total + 500) / 1000)).unwrap_or_default();
     Missed {
         message: format!(

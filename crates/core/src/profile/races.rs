@@ -69,8 +69,7 @@ fn writes_within(writer: &Access, other: &Access) -> bool {
 
 /// Whether a call that may touch any file can meet this one.
 fn touches_files(made: &MadeCall, call: &Call) -> bool {
-    let declaration = made.knowledge.as_ref().and_then(|known| known.declaration.as_ref());
-    !call.access.touches_nothing() && declaration.is_none_or(|tool| tool.state.is_none())
+    !call.access.touches_nothing() && made.declaration().is_none_or(|tool| tool.state.is_none())
 }
 
 fn among(turn: &ToolTurn, index: usize, are_bounded: bool) -> Option<Race> {

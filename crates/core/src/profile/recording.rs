@@ -79,7 +79,7 @@ fn record(turn: &ToolTurn) -> Turn {
         result: call.result.and_then(|result| result.text()).map(start_of).unwrap_or_default(),
         arrival_ms: call.made_at.zip(began).map(|(made, began)| (made - began).max(0) as f64),
         duration_ms: duration.map(|duration| duration as f64),
-        declaration: call.knowledge.as_ref().and_then(|known| known.declaration.clone()),
+        declaration: call.declaration().cloned(),
     };
     let calls = turn.calls.iter().zip(durations(&turn.calls)).map(record).collect();
     Turn { folder: turn.folder.as_deref().map(String::from), calls }

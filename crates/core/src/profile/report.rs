@@ -10,8 +10,8 @@ use super::{
     turns::{self, ToolTurn},
 };
 use crate::{
-    Error, Input, Options, Stats, history::History, input::Source, json::Paths, names::Names,
-    ops::subject::Subject, wording::counted,
+    Error, Input, Options, Stats, history::History, input::Source, json::Paths, ops::subject::Subject,
+    wording::counted,
 };
 
 /// How well a history uses parallel calls.
@@ -54,13 +54,12 @@ impl Profile {
             (*path, *span) = (paths.of(value.id), spans.next());
         }
 
-        let mut listed = Names::default();
         let unknown = turns.iter().flat_map(|turn| &turn.calls).filter(|call| call.knowledge.is_none());
-        let names = unknown.map(|call| call.block.name()).filter(|name| listed.add(name.clone()));
+
         Self {
             summary: summary(stats, &missed),
             causes: causes::find(history, turns, stats),
-            unknown_tools: names.map(String::from).collect(),
+            unknown_tools: turns::tool_names(unknown).into_iter().map(String::from).collect(),
             stats,
             missed,
             races,

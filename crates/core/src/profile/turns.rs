@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::{
+    known::Declaration,
     timestamp,
     tools::{Knowledge, Tools, Use},
 };
@@ -10,6 +11,7 @@ use crate::{
     history::{Block, History, Kind, Role},
     input::Source,
     json::{Json, Key},
+    names::Names,
     schedule::access::Access,
 };
 
@@ -66,9 +68,19 @@ impl MadeCall<'_> {
         self.knowledge.as_ref().map(|knowledge| &knowledge.call.access)
     }
 
+    pub fn declaration(&self) -> Option<&Declaration> {
+        self.knowledge.as_ref()?.declaration.as_ref()
+    }
+
     pub fn only_reads(&self) -> bool {
         self.access().is_some_and(|access| !access.may_write())
     }
+}
+
+/// Each tool once, in the order of its first call.
+pub(super) fn tool_names<'h>(calls: impl Iterator<Item = &'h MadeCall<'h>>) -> Vec<Cow<'h, str>> {
+    let mut listed = Names::default();
+    calls.map(|call| call.block.name()).filter(|name| listed.add(name.clone())).collect()
 }
 
 pub(super) fn read<'h>(history: &'h History<'h>, source: &'h Source, tools: &Tools) -> Vec<ToolTurn<'h>> {

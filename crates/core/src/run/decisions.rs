@@ -2,10 +2,11 @@
 
 use super::{
     engine::Engine,
+    progress::Tracked,
     protocol::{Action, Verdict},
     toolbox::Description,
 };
-use crate::schedule::call::{CallId, Decision, Readiness};
+use crate::schedule::call::{CallId, Decision};
 
 const NOBODY_TO_ASK: &str = "It needs approval, and there is nobody to ask.";
 const CANNOT_PAUSE: &str =
@@ -87,14 +88,11 @@ impl Engine {
         }
     }
 
-    /// Schedules an edited call anew, once it is described. Its editor has approved it.
+    /// Schedules an edited call anew, once it is described.
     fn revise(&mut self, call: CallId) {
         let tracked =
             self.batches.get_mut(&call.batch).map(|progress| &mut progress.calls[call.index as usize]);
-        let Some(mut revised) = tracked.and_then(|tracked| tracked.described.take()) else { return };
-        if revised.readiness == Readiness::NeedsApproval {
-            revised.readiness = Readiness::Runnable;
-        }
+        let Some(revised) = tracked.and_then(Tracked::take_described) else { return };
         self.scheduler.revise(call, revised);
     }
 }

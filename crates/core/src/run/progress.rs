@@ -75,6 +75,15 @@ impl Tracked {
         self.edited_input.as_deref().unwrap_or(&self.call.input)
     }
 
+    /// The call for the scheduler, if it is described. Whoever edited its input has approved it.
+    pub fn take_described(&mut self) -> Option<Call> {
+        let mut call = self.described.take()?;
+        if self.edited_input.is_some() && call.readiness == Readiness::NeedsApproval {
+            call.readiness = Readiness::Runnable;
+        }
+        Some(call)
+    }
+
     /// Whether its tool has started, and may have changed something.
     pub fn has_acted(&self) -> bool {
         self.may_write && self.started_at.is_some()
@@ -250,13 +259,10 @@ impl Progress {
     /// The next call for the scheduler, if it is described.
     pub fn next_described(&mut self) -> Option<Call> {
         let tracked = self.calls.get_mut(self.handed_over)?;
-        let mut call = tracked.described.take()?;
+        let mut call = tracked.take_described()?;
         self.handed_over += 1;
         if let Some(status) = tracked.status.filter(|_| tracked.is_prior) {
             call.readiness = Readiness::Finished(status);
-        } else if tracked.edited_input.is_some() && call.readiness == Readiness::NeedsApproval {
-            // It was edited, and so approved, before a pause.
-            call.readiness = Readiness::Runnable;
         }
         Some(call)
     }
