@@ -1,5 +1,7 @@
 //! As `wasm-bindgen INPUT --target web --out-dir FOLDER --out-name NAME`, with nothing left in for debugging.
 
+mod panics;
+
 use std::error::Error;
 
 use wasm_bindgen_cli_support::Bindgen;
@@ -12,5 +14,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut bindgen = Bindgen::new();
     bindgen.input_path(input).out_name(name).typescript(true).omit_default_module_path(true);
     bindgen.remove_name_section(true).remove_producers_section(true);
-    Ok(bindgen.web(true)?.generate(folder)?)
+    let mut output = bindgen.web(true)?.generate_output()?;
+    panics::shorten(output.wasm_mut());
+    Ok(output.emit(folder)?)
 }
