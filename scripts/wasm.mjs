@@ -49,7 +49,7 @@ export function writeInstantiator(stem) {
   const names = [];
   const glue = readFileSync(`${stem}.js`, "utf8")
     .replace(/^export \{.*\};?$/m, "")
-    .replace(/^export (class|function) (\w+)/gm, (_, kind, name) => (names.push(name), `${kind} ${name}`));
+    .replace(/^export (class|const|function) (\w+)/gm, (_, kind, name) => (names.push(name), `${kind} ${name}`));
   const exported = `{ ${names.join(", ")}, memory: initSync({ module }).memory }`;
   writeFileSync(`${stem}-instance.js`, `export function instantiate(module) {\n${glue}\nreturn ${exported};\n}\n`);
   const type = `typeof import("./${basename(stem)}.js") & { memory: WebAssembly.Memory }`;

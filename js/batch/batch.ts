@@ -11,10 +11,12 @@ import type { CallEvent, CallRecord, RunOptions, Usage } from "../types/run.js";
 import type { ToolContext } from "../types/tools.js";
 import { verdictOn } from "./approval.js";
 import { Call, drain, isGenerator } from "./call.js";
+import { contextOf } from "./context.js";
 import { now, type CallId, type Driver, type Listener, type Machine } from "./driver.js";
-import { VISIT, type Visit } from "./visit.js";
+
 import { fill } from "./held.js";
 import { notify } from "./listeners.js";
+import type { Visit } from "./visit.js";
 
 /** See `crates/core/src/run/conclusion.rs`. */
 export interface Conclusion {
@@ -81,8 +83,7 @@ export class Batch implements Listener {
       if (this.isPolling) return;
       this.isPolling = true;
       try {
-        for (let json = driver.use(this.poll); json !== undefined; json = driver.use(this.poll))
-          this.perform(JSON.parse(json) as BatchAction);
+        for (let action = driver.use(this.poll); action; action = driver.use(this.poll)) this.perform(action);
       } finally {
         this.isPolling = false;
       }
@@ -114,7 +115,7 @@ export class Batch implements Listener {
     return utf8(this.textAt(place) ?? "");
   }
 
-  private readonly poll = (machine: Machine): string | undefined => machine.poll(this.id, now());
+  private readonly poll = (machine: Machine): BatchAction | undefined => machine.poll(this.id, now()) as BatchAction | undefined;
 
   private readonly textAt = (place: number): string | undefined => this.calls[place]?.text;
 
@@ -157,7 +158,7 @@ export class Batch implements Listener {
     const entry = this.setting.catalogue.entries[handler.tool] as Entry;
     const call = (this.calls[place] ??= new Call(id, name, entry, input));
     const answer = (validated: Validated): void => {
-      [call.sent, call.input] = [input, validated.input];
+      call.input = validated.input;
       const description = JSON.stringify(entry.describe(name, validated, handler));
       this.tell((machine, batch, time) => machine.described(batch, place, description, time));
     };
@@ -168,8 +169,8 @@ export class Batch implements Listener {
   }
 
   private async ask(place: number): Promise<void> {
-    const verdict = await verdictOn(this.calls[place] as Call, this.setting.options.approve);
-    this.tell((machine, batch, time) => machine.decided(batch, place, verdict, time));
+    const { verdict, shown } = await verdictOn(this.calls[place] as Call, this.setting.options.approve);
+    this.tell((machine, batch, time) => machine.decided(batch, place, verdict, shown, time));
   }
 
   private start(place: number): void {
@@ -181,16 +182,7 @@ export class Batch implements Listener {
       const record = { id, name, status: "pending", startedAt: call.startedAt, endedAt: undefined } as const;
       if (!call.isAborted) this.announce(place, { type: "progress", ...record, input, progress: value });
     };
-    const context: ToolContext & { [VISIT]: Visit | undefined } = {
-      [VISIT]: visits?.[place],
-      id,
-      get signal() {
-        return call.signal;
-      },
-      progress,
-      run: (...args) => nest(own, call).run(...args),
-      loop: (...args) => nest(own, call).loop(...args),
-    };
+    const context = contextOf(call, visits?.[place], { progress, run: (...args) => nest(own, call).run(...args), loop: (...args) => nest(own, call).loop(...args) });
     const run = (): unknown => {
       const output = call.entry.run(name, input, context);
       return isGenerator(output) ? drain(output, call, progress) : output;

@@ -8,8 +8,7 @@ export class Call {
   failure: { error: unknown } | undefined;
   /** Known only where someone listens to events. */
   startedAt: number | undefined;
-  /** The input before validation. */
-  sent: unknown;
+  
   isAborted = false;
   private controller: AbortController | undefined;
 
@@ -45,10 +44,13 @@ export async function drain(
   const items: unknown[] = [];
   for (;;) {
     const { done, value } = await (call.isAborted ? generator.return(undefined) : generator.next());
-    if (done && (value !== undefined || items.length === 0)) return value;
-    if (done)
-      return items.every((item) => typeof item === "string") ? items.join("\n") : items.length === 1 ? items[0] : items;
+    if (done) return value === undefined ? outputOf(items) : value;
     items.push(value);
     progress(value);
   }
+}
+
+function outputOf(items: unknown[]): unknown {
+  if (items.length <= 1) return items[0];
+  return items.every((item) => typeof item === "string") ? items.join("\n") : items;
 }

@@ -4,6 +4,8 @@ import type { AsyncLocalStorage } from "node:async_hooks";
 import { isCrash, newCore, OUT_OF_MEMORY, type Core } from "../instance.js";
 import { LONGEST_TIMER, platform } from "../platform.js";
 
+import { actions } from "./actions.js";
+
 declare const VERSION: string;
 
 export type Machine = InstanceType<Core["Machine"]>;
@@ -31,7 +33,7 @@ export class Driver {
   /** The call that the running code is inside, where the runtime can tell. */
   readonly enclosing: AsyncLocalStorage<CallId> | undefined;
   hasCrashed = false;
-  private readonly machine: Machine = new this.core.Machine(platform.files);
+  private readonly machine: Machine = new this.core.Machine(platform.files, actions);
   private readonly toolboxes = new WeakMap<object, CoreToolbox>();
   private timer: ReturnType<typeof setTimeout> | undefined;
   private deadline = Infinity;

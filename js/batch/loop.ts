@@ -66,7 +66,7 @@ class Conversation {
         "name" in definition ? definition.name : definition.type,
       ),
     });
-    this.machine = attempt(() => this.driver.use((engine) => new this.driver.core.Loop(opening, settings, engine)));
+    this.machine = attempt(() => this.driver.use((engine) => new this.driver.core.Loop(opening, settings, Boolean(options.onTurn), engine)));
     this.place = {
       catalogue: place.catalogue,
       nest: place.nest,
@@ -79,8 +79,10 @@ class Conversation {
   }
 
   async run(): Promise<Result> {
-    for (;;) {
-      const action = JSON.parse(this.use(() => this.machine.poll()) as string) as LoopAction;
+    let actions: LoopAction[] = [];
+for (;;) {
+if (actions.length === 0) actions = JSON.parse(this.use(() => this.machine.poll())) as LoopAction[];
+const action = actions.shift() as LoopAction;
       switch (action.type) {
         case "define":
           this.define(action.places);
@@ -92,15 +94,10 @@ class Conversation {
           await this.answer(this.messages.at(-1), this.options);
           break;
         case "record":
-          this.messages.length = action.keep;
-          this.messages.push(...action.messages, ...(action.withResults ? this.results : []));
+          this.record(action);
           break;
         case "mend":
-          this.request = perform<{ output: Request }>(
-            { job: "mend" },
-            { ...this.request, messages: this.messages },
-          ).output;
-          this.messages = [...this.request.messages];
+          this.mend();
           break;
         case "consult":
           await this.consult(action);
@@ -146,7 +143,20 @@ class Conversation {
     this.request = Object.assign({}, this.request, { tools });
   }
 
-  private async send({ from, until, extra, set, omit }: Step<"send">): Promise<void> {
+  private record({ keep, messages, withResults }: Step<"record">): void {
+this.messages.length = keep;
+for (const message of messages)
+this.messages.push(message ?? { role: "assistant", content: [...(this.reply as StreamedMessage).content] });
+if (withResults) this.messages.push(...this.results);
+}
+
+private mend(): void {
+const request = { ...this.request, messages: this.messages };
+this.request = perform<{ output: Request }>({ job: "mend" }, request).output;
+this.messages = [...this.request.messages];
+}
+
+private async send({ from, until, extra, set, omit }: Step<"send">): Promise<void> {
     const options = this.options.resume ? { ...this.options, resume: undefined } : this.options;
     const { signal, requestOptions } = options;
     signal?.throwIfAborted();

@@ -31,8 +31,13 @@ export interface Outline {
   codes: Codes;
 }
 
+function shapeOf(scalar: unknown): number {
+if (typeof scalar === "boolean") return scalar ? TRUE : FALSE;
+return typeof scalar === "number" || typeof scalar === "bigint" ? NUMBER : NULL;
+}
+
 /** Its state is in a closure, because the engine then compiles the codes in as constants. */
-export function outliner(core: Core): (root: unknown) => Outline {
+export function outliner(core: Core, isWellFormed: (text: string) => boolean): (root: unknown) => Outline {
   const [, mostDepth = 0, mostValues = 0] = core.limits();
   const codes = readCodes(core);
   const { keys, words } = codes;
@@ -67,16 +72,14 @@ export function outliner(core: Core): (root: unknown) => Outline {
   }
 
   function wordCode(key: number, word: string): number {
-    if (key === role) return word === "user" ? user : word === "assistant" ? assistant : 0;
-    if (key !== type) return 0;
-    return word === "tool_use"
-      ? call
-      : word === "text"
-        ? said
-        : word === "tool_result"
-          ? result
-          : (words.get(word) ?? 0);
-  }
+    if (key !== type && key !== role) return 0;
+if (word === "tool_use") return call;
+if (word === "text") return said;
+if (word === "tool_result") return result;
+if (word === "user") return user;
+if (word === "assistant") return assistant;
+return words.get(word) ?? 0;
+}
 
   /** Writes a value's nodes at `at`, and gives where they end. */
   function add(value: unknown, key: number, at: number, depth: number): number {
@@ -88,9 +91,7 @@ export function outliner(core: Core): (root: unknown) => Outline {
     const outerFlag = flag;
     let end = at + 4;
     flag = 0;
-    // Converse keeps images as bytes.
-    if (ArrayBuffer.isView(plain)) flag = 0;
-    else if (key & PAYLOAD) inspect(plain, depth);
+    if (key & PAYLOAD || ArrayBuffer.isView(plain)) inspect(plain, depth);
     else if (Array.isArray(plain)) end = addItems(plain, end, depth + 1);
     else {
       for (const spelled in plain) {
@@ -118,8 +119,7 @@ export function outliner(core: Core): (root: unknown) => Outline {
 
   function addScalar(value: unknown, key: number, at: number): number {
     if (typeof value === "string") return addString(value, key, at);
-    const isNumber = typeof value === "number" || typeof value === "bigint";
-    nodes[at] = (key & SENT) | (value === true ? TRUE : value === false ? FALSE : isNumber ? NUMBER : NULL);
+    nodes[at] = (key & SENT) | shapeOf(value);
     nodes[at + 1] = 1;
     return at + 4;
   }
@@ -136,7 +136,10 @@ export function outliner(core: Core): (root: unknown) => Outline {
     } else {
       head |= HELD;
       if (end > 0) start = value.charCodeAt(0);
-      if (!value.isWellFormed()) head |= flag = LONE_SURROGATE;
+      if (!isWellFormed(value)) {
+flag = LONE_SURROGATE;
+head |= flag;
+}
     }
     const target = nodes;
     target[at] = head;
@@ -148,6 +151,8 @@ export function outliner(core: Core): (root: unknown) => Outline {
 
   /** Looks through a payload for lone surrogates. */
   function inspect(container: object, depth: number): void {
+// Converse keeps images as bytes.
+if (ArrayBuffer.isView(container)) return;
     if (depth >= mostDepth) throw tooDeep();
     if (--stepsLeft < 0) throw tooMany();
     if (Array.isArray(container)) {
@@ -165,7 +170,7 @@ export function outliner(core: Core): (root: unknown) => Outline {
     if (ArrayBuffer.isView(member)) return;
     const plain = typeof member === "object" ? plainValue(member) : member;
     if (typeof plain === "object" && plain !== null) inspect(plain, depth + 1);
-    else if (typeof plain === "string" && !plain.isWellFormed()) flag = LONE_SURROGATE;
+    else if (typeof plain === "string" && !isWellFormed(plain)) flag = LONE_SURROGATE;
   }
 
   function grow(): void {

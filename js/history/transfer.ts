@@ -19,12 +19,15 @@ export interface Order {
 const BEYOND_LATIN_1 = /[\u0100-\uffff]/;
 /** Units narrowed at a time: few enough to stay in the processor's cache. */
 const STRIDE = 1 << 15;
+const SHORT = 128;
 
 /** The buffers of one call. A callback that calls back into the library gets its own. */
 class Transfer {
   private readonly inbox: InstanceType<Core["Inbox"]>;
   private readonly mostBytes: number;
   private outlineOf: ((root: unknown) => Outline) | undefined;
+/** The inbox, for as long as an outline is being made. */
+private scratch: Buffer | undefined;
 
   constructor(readonly core: Core) {
     this.inbox = new core.Inbox();
@@ -33,23 +36,30 @@ class Transfer {
 
   /** Gives what finishes the answer. That may run the caller's code, whose errors are no crash of core. */
   run(order: Order, input: unknown, callbacks: Callbacks): () => unknown {
-    let [form, length, nodeBytes] = ["text", 0, 0];
+    const { Form } = this.core;
+let form = Form.Text;
+let length: number;
+let nodeBytes = 0;
     let values: Values | undefined;
     const bytes = asBytes(input);
     // A byte budget needs the real bytes.
     if (typeof input === "string" && globalThis.Buffer && order.job !== "trim" && BEYOND_LATIN_1.test(input)) {
-      [form, length] = ["narrowed", input.length];
+      form = Form.Narrowed;
+length = input.length;
       this.writeNarrowed(input);
     } else if (typeof input === "string") {
       length = this.writeText(input);
-      if (length === input.length) form = "ascii";
+      if (length === input.length) form = Form.Ascii;
     } else if (bytes) {
-      [form, length] = ["bytes", bytes.length];
+      form = Form.Bytes;
+length = bytes.length;
       this.room(length).set(bytes);
     } else {
-      const outline = (this.outlineOf ??= outliner(this.core))(input);
+      const outline = this.outline(input);
       nodeBytes = outline.nodes.byteLength;
-      [form, length, values] = ["outline", nodeBytes + outline.labels.length, new Values(input, outline)];
+      form = Form.Outline;
+length = nodeBytes + outline.labels.length;
+values = new Values(input, outline);
       const room = this.view(length);
       room.set(new Uint8Array(outline.nodes.buffer, 0, nodeBytes));
       room.set(outline.labels, nodeBytes);
@@ -57,7 +67,7 @@ class Transfer {
     const host = new Host(input, values, callbacks);
     let json = "null";
     try {
-      json = this.inbox.run(JSON.stringify({ ...order, form, length, nodeBytes }), host);
+      json = this.inbox.run(JSON.stringify(order), form, length, nodeBytes, host);
     } catch (thrown) {
       if (typeof thrown !== "string" || !host.hasFailed) throw thrown;
     }
@@ -69,18 +79,29 @@ class Transfer {
     };
   }
 
-  /** See `crates/core/src/input/narrow.rs`. */
+  private outline(input: unknown): Outline {
+this.scratch = undefined;
+this.outlineOf ??= outliner(this.core, (text) => this.isWellFormed(text));
+return this.outlineOf(input);
+}
+
+/** Beyond Latin-1 the engine reads a unit at a time, which takes several times as long as a copy to core. */
+private isWellFormed(text: string): boolean {
+const isWorthCopying = text.length > SHORT && text.length <= STRIDE && BEYOND_LATIN_1.test(text);
+if (!isWorthCopying || !globalThis.Buffer) return text.isWellFormed();
+if (!this.scratch?.length) this.scratch = this.buffer(0, 2 * STRIDE);
+this.scratch.write(text, "utf16le");
+return !this.inbox.may_have_surrogate(text.length) || text.isWellFormed();
+}
+
+/** See `crates/core/src/input/narrow.rs`. */
   private writeNarrowed(text: string): void {
-    const size = text.length + 2 * (STRIDE + 1);
+    
     let scratch: Buffer | undefined;
     for (let start = 0, end = 0; start < text.length; start = end) {
       end = Math.min(start + STRIDE, text.length);
       if ((text.codePointAt(end - 1) ?? 0) > 0xffff) end++;
-      // A view is emptied when wasm's memory grows.
-      if (!scratch?.length) {
-        const room = this.room(text.length, size);
-        scratch = Buffer.from(room.buffer, room.byteOffset + text.length, size - text.length);
-      }
+      if (!scratch?.length) scratch = this.buffer(text.length, 2 * (STRIDE + 1));
       scratch.write(text.slice(start, end), "utf16le");
       this.inbox.narrow(text.length, end - start, start);
     }
@@ -102,7 +123,13 @@ class Transfer {
     return written;
   }
 
-  private room(least: number, wanted: number = least): Uint8Array {
+  /** A part of the inbox. Like any view, it is emptied when wasm's memory grows. */
+private buffer(start: number, length: number): Buffer {
+const room = this.room(start, start + length);
+return Buffer.from(room.buffer, room.byteOffset + start, length);
+}
+
+private room(least: number, wanted: number = least): Uint8Array {
     if (least > this.mostBytes)
       throw new ToolbatchError("limit", `The input is larger than ${this.mostBytes >> 20} MiB.`);
     return this.view(Math.min(wanted, this.mostBytes + 4 * STRIDE));

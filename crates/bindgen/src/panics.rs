@@ -59,7 +59,9 @@ impl Visitor<'_> for Exits {
             Instr::Call(call) => _ = self.callees.insert(call.func),
             Instr::Br(branch) => self.may_return |= branch.block == self.body,
             Instr::BrIf(branch) => self.may_return |= branch.block == self.body,
-            Instr::BrTable(table) => self.may_return |= table.default == self.body || table.blocks.contains(&self.body),
+            Instr::BrTable(table) => {
+                self.may_return |= table.default == self.body || table.blocks.contains(&self.body)
+            }
             Instr::Return(_) | Instr::ReturnCall(_) | Instr::ReturnCallIndirect(_) => self.may_return = true,
             _ => {}
         }

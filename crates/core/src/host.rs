@@ -1,7 +1,8 @@
-//! What the bindings to other languages need, and nobody else: ways to read a history without copying it.
+//! What the bindings to other languages need, and nobody else: above all, ways to read a history without copying it.
 
 pub use crate::{
-    input::narrow,
+    input::{may_have_surrogate, narrow},
     json::{Outline, OutlineKeys},
     run::assemble::assemble_for_host,
+    wording::counted,
 };

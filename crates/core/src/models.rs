@@ -67,8 +67,10 @@ impl Model {
     /// Looks up an id in its plain, dated, Bedrock or Vertex spelling.
     pub fn find(id: &str) -> Option<Self> {
         let wanted = family_and_version(id)?;
-        let listed = MODELS.iter().find(|model| family_and_version(model.id) == Some(wanted));
-        listed.copied().or((wanted.1 <= [4, 5]).then_some(UP_TO_4_5))
+        let (family, version) = wanted;
+        let mut relatives = MODELS.iter().filter(|model| model.id["claude-".len()..].starts_with(family));
+        let listed = relatives.find(|model| family_and_version(model.id) == Some(wanted));
+        listed.copied().or((version <= [4, 5]).then_some(UP_TO_4_5))
     }
 }
 

@@ -9,6 +9,10 @@ use rustc_hash::FxHashMap;
 pub(crate) struct Names<'a>(FxHashMap<Cow<'a, str>, usize>);
 
 impl<'a> Names<'a> {
+    pub fn with_capacity(names: usize) -> Self {
+        Self(FxHashMap::with_capacity_and_hasher(names, Default::default()))
+    }
+
     /// Gives the number that the name had before.
     #[inline(never)]
     pub fn set(&mut self, name: Cow<'a, str>, number: usize) -> Option<usize> {

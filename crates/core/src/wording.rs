@@ -27,6 +27,6 @@ pub(crate) fn list(items: &[String]) -> String {
 }
 
 /// "1 call" or "2 calls".
-pub(crate) fn counted(count: usize, noun: &str) -> String {
+pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

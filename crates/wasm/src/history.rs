@@ -35,10 +35,10 @@ extern "C" {
     fn shell(this: &Host) -> Option<Analyser>;
 }
 
-#[derive(Clone, Copy, Default, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Form {
-    #[default]
+/// How an input lies in the inbox.
+#[wasm_bindgen]
+#[derive(Clone, Copy)]
+pub enum Form {
     Ascii,
     Text,
     Narrowed,
@@ -54,15 +54,12 @@ pub struct Inbox {
     lone_surrogates: Vec<u32>,
 }
 
-/// What to do with an input, and how it lies in the inbox.
+/// What to do with an input.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Order {
     job: Job,
-    form: Form,
-    length: usize,
-    /// An outline's labels follow this many bytes of nodes.
-    node_bytes: usize,
+
     options: Options,
     max_messages: Option<usize>,
     max_bytes: Option<usize>,
@@ -121,9 +118,22 @@ impl Inbox {
         );
     }
 
-    pub fn run(&self, order: &str, host: &Host) -> Thrown<String> {
+    /// Of the first `units` UTF-16 units of the buffer.
+    pub fn may_have_surrogate(&self, units: usize) -> bool {
+        toolbatch::host::may_have_surrogate(&self.buffer.as_chunks().0[..units])
+    }
+
+    /// An outline's labels follow `node_bytes` of nodes.
+    pub fn run(
+        &self,
+        order: &str,
+        form: Form,
+        length: usize,
+        node_bytes: usize,
+        host: &Host,
+    ) -> Thrown<String> {
         let order: Order = read(order, "options")?;
-        let (nodes, bytes) = self.buffer[..order.length].split_at(order.node_bytes);
+        let (nodes, bytes) = self.buffer[..length].split_at(node_bytes);
         let text = || {
             simdutf8::basic::from_utf8(bytes)
                 .map_err(|_| throw(Error::new(ErrorCode::Encoding, "The text is damaged.")))
@@ -131,7 +141,7 @@ impl Inbox {
         let payload = |node, length| String::from_utf8(host.payload(node, length)).unwrap_or_default();
         let original = |start, end| String::from_utf8(host.original(start, end)).unwrap_or_default();
         let surrogates;
-        let input = match order.form {
+        let input = match form {
             Form::Bytes => Input::Bytes(bytes),
             Form::Outline => Input::Outline(Outline { nodes, labels: text()?, host: &payload }),
             Form::Ascii => Input::HostText { text: text()?, lone_surrogates: &[], original: None },

@@ -2,7 +2,10 @@
 
 use std::{cell::OnceCell, sync::Arc};
 
-use toolbatch::machine::{self, Conclusion, Engine, Event, Files, Found, LoopEvent, Output, Surroundings};
+use toolbatch::machine::{
+    self, Action, Conclusion, Engine, Event, Files, Found, Handler, LoopAction, LoopEvent, Output, Steering,
+    Surroundings,
+};
 use wasm_bindgen::prelude::*;
 
 use crate::{Thrown, read, text_of, throw, write};
@@ -22,11 +25,29 @@ extern "C" {
     pub type Texts;
     #[wasm_bindgen(method, js_name = heldBytes)]
     fn held_bytes(this: &Texts, place: usize) -> Vec<u8>;
+
+    /// Makes the objects of a batch's actions. Those that every call has are cheaper to make than to parse.
+    /// See `js/batch/actions.ts`.
+    pub type Actions;
+    #[wasm_bindgen(method)]
+    fn describe(
+        this: &Actions,
+        place: usize,
+        id: &str,
+        name: &str,
+        input: &str,
+        tool: usize,
+        cwd: Option<&str>,
+        session: bool,
+    ) -> JsValue;
+    #[wasm_bindgen(method)]
+    fn start(this: &Actions, place: usize) -> JsValue;
+    #[wasm_bindgen(method)]
+    fn parse(this: &Actions, json: &str) -> JsValue;
 }
 
 thread_local! {
-
-static FILE_SYSTEM: OnceCell<FileSystem> = const { OnceCell::new() };
+    static FILE_SYSTEM: OnceCell<FileSystem> = const { OnceCell::new() };
 }
 
 struct HostFiles;
@@ -59,19 +80,31 @@ impl Toolbox {
 #[wasm_bindgen]
 pub struct Loop {
     machine: machine::Loop,
+    /// Whether there is an `onTurn` to consult.
+    is_steered: bool,
 }
 
 #[wasm_bindgen]
 impl Loop {
     #[wasm_bindgen(constructor)]
-    pub fn new(opening: &str, options: &str, machine: &Machine) -> Thrown<Self> {
-        Ok(Self {
-            machine: machine::Loop::new(read(opening, "request")?, read(options, "options")?, &machine.0),
-        })
+    pub fn new(opening: &str, options: &str, is_steered: bool, machine: &Machine) -> Thrown<Self> {
+        let machine =
+            machine::Loop::new(read(opening, "request")?, read(options, "options")?, &machine.engine);
+        Ok(Self { machine: machine.with_held_replies(), is_steered })
     }
 
-    pub fn poll(&mut self) -> Option<String> {
-        self.machine.poll().map(|action| write(&action))
+    /// All actions up to the next that needs an answer.
+    pub fn poll(&mut self) -> Thrown<String> {
+        let mut actions = Vec::new();
+        while let Some(action) = self.machine.poll() {
+            match action {
+                LoopAction::Consult { .. } if !self.is_steered => {
+                    self.machine.handle(LoopEvent::Steered(Steering::default())).map_err(throw)?
+                }
+                action => actions.push(action),
+            }
+        }
+        Ok(write(&actions))
     }
 
     pub fn failed(&mut self, error: &str) -> Thrown<()> {
@@ -101,14 +134,17 @@ impl Loop {
 }
 
 #[wasm_bindgen]
-pub struct Machine(Engine);
+pub struct Machine {
+    engine: Engine,
+    actions: Actions,
+}
 
 #[wasm_bindgen]
 impl Machine {
     #[wasm_bindgen(constructor)]
-    pub fn new(files: FileSystem) -> Self {
+    pub fn new(files: FileSystem, actions: Actions) -> Self {
         FILE_SYSTEM.with(|cell| _ = cell.set(files));
-        Self(Engine::for_host(HostFiles))
+        Self { engine: Engine::for_host(HostFiles), actions }
     }
 
     pub fn open(&mut self, toolbox: &Toolbox, options: &str) -> Thrown<u32> {
@@ -116,66 +152,73 @@ impl Machine {
     }
 
     pub fn reply(&mut self, batch: u32, json: &[u8], now: f64) {
-        self.0.handle(batch, Event::Reply(text_of(json)), now.into());
+        self.engine.handle(batch, Event::Reply(text_of(json)), now.into());
     }
 
     pub fn bytes(&mut self, batch: u32, bytes: &[u8], now: f64) {
-        self.0.handle(batch, Event::Bytes(bytes), now.into());
+        self.engine.handle(batch, Event::Bytes(bytes), now.into());
     }
 
     pub fn streamed(&mut self, batch: u32, json: &str, now: f64) {
-        self.0.handle(batch, Event::Streamed(json), now.into());
+        self.engine.handle(batch, Event::Streamed(json), now.into());
     }
 
     pub fn call(&mut self, batch: u32, json: &str, now: f64) {
-        self.0.handle(batch, Event::Call(json), now.into());
+        self.engine.handle(batch, Event::Call(json), now.into());
     }
 
     pub fn end(&mut self, batch: u32, now: f64) {
-        self.0.handle(batch, Event::End, now.into());
+        self.engine.handle(batch, Event::End, now.into());
     }
 
     pub fn described(&mut self, batch: u32, place: usize, description: &str, now: f64) -> Thrown<()> {
-        self.0.handle(batch, Event::Described(place, read(description, "declaration")?), now.into());
+        self.engine.handle(batch, Event::Described(place, read(description, "declaration")?), now.into());
         Ok(())
     }
 
-    pub fn decided(&mut self, batch: u32, place: usize, verdict: &str, now: f64) -> Thrown<()> {
-        self.0.handle(batch, Event::Decided(place, read(verdict, "decision")?), now.into());
+    pub fn decided(&mut self, batch: u32, place: usize, verdict: &str, shown: &str, now: f64) -> Thrown<()> {
+        self.engine.handle(batch, Event::Reviewed(place, read(verdict, "decision")?, shown), now.into());
         Ok(())
     }
 
     /// The tool has returned a text, which stays with the host.
     pub fn returned_text(&mut self, batch: u32, place: usize, now: f64) {
-        self.0.handle(batch, Event::Returned(place, Output::Held), now.into());
+        self.engine.handle(batch, Event::Returned(place, Output::Held), now.into());
     }
 
     pub fn settled(&mut self, batch: u32, place: usize, succeeded: bool, json: Option<Vec<u8>>, now: f64) {
         let output = json.map_or(Output::Nothing, |json| Output::Json(text_of(&json).into()));
         let event = if succeeded { Event::Returned(place, output) } else { Event::Threw(place, output) };
-        self.0.handle(batch, event, now.into());
+        self.engine.handle(batch, event, now.into());
     }
 
     /// Without a place, the whole batch.
     pub fn cancel(&mut self, batch: u32, place: Option<usize>, now: f64) {
-        self.0.handle(batch, place.map_or(Event::Cancel, Event::CancelCall), now.into());
+        self.engine.handle(batch, place.map_or(Event::Cancel, Event::CancelCall), now.into());
     }
 
     pub fn handle_timeout(&mut self, now: f64) {
-        self.0.handle_timeout(now.into());
+        self.engine.handle_timeout(now.into());
     }
 
-    pub fn poll(&mut self, batch: u32, now: f64) -> Option<String> {
-        self.0.poll(batch, now.into()).map(|action| write(&action))
+    pub fn poll(&mut self, batch: u32, now: f64) -> JsValue {
+        match self.engine.poll(batch, now.into()) {
+            None => JsValue::UNDEFINED,
+            Some(Action::Describe { place, id, name, input, handler: Handler { tool, cwd, session } }) => {
+                self.actions.describe(place, &id, &name, input.get(), tool, cwd.as_deref(), session)
+            }
+            Some(Action::Start { place }) => self.actions.start(place),
+            Some(action) => self.actions.parse(&write(&action)),
+        }
     }
 
     pub fn poll_woken(&mut self, now: f64) -> Option<u32> {
-        self.0.poll_woken(now.into())
+        self.engine.poll_woken(now.into())
     }
 
     /// Infinity when there is none.
     pub fn poll_timeout(&self) -> f64 {
-        self.0.poll_timeout().map_or(f64::INFINITY, |due| due.millis())
+        self.engine.poll_timeout().map_or(f64::INFINITY, |due| due.millis())
     }
 
     pub fn conclude(&mut self, batch: u32, texts: &Texts) -> Thrown<String> {
@@ -185,10 +228,10 @@ impl Machine {
 
 impl Machine {
     fn open_in(&mut self, toolbox: &Toolbox, options: &str, surroundings: Surroundings) -> Thrown<u32> {
-        self.0.open(&toolbox.0, read(options, "options")?, surroundings).map_err(throw)
+        self.engine.open(&toolbox.0, read(options, "options")?, surroundings).map_err(throw)
     }
 
     fn conclusion(&mut self, batch: u32, texts: &Texts) -> Thrown<Conclusion> {
-        self.0.conclude(batch, &|place| text_of(&texts.held_bytes(place)).into()).map_err(throw)
+        self.engine.conclude(batch, &|place| text_of(&texts.held_bytes(place)).into()).map_err(throw)
     }
 }

@@ -1,7 +1,7 @@
 //! What each subcommand supplies.
 
 use super::{console::Console, protocol::FileFacts};
-use crate::{Error, input::too_large, limits::MAX_BYTES, profile::Shell};
+use crate::{Error, ErrorCode, input::too_large, limits::MAX_BYTES, profile::Shell};
 
 /// An input that is being read.
 #[derive(Default)]
@@ -55,3 +55,8 @@ pub(super) trait Job {
 
 /// A job, and the paths of its inputs.
 pub(super) type Started = Result<(Box<dyn Job>, Vec<String>), &'static str>;
+
+/// Why an input cannot be read or replaced.
+pub(super) fn refusal(reason: &str) -> Error {
+    Error::new(ErrorCode::InvalidArgument, reason)
+}

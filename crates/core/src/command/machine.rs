@@ -6,12 +6,12 @@ use super::{
     console::{Console, Status},
     explain,
     folder::paths_in,
-    job::{File, Job, Replacement, Started},
+    job::{File, Job, Replacement, Started, refusal},
     profile,
     protocol::{Action, Event, Terminals},
     repair,
 };
-use crate::{Error, ErrorCode, profile::Shell};
+use crate::{Error, profile::Shell};
 
 /// Starts a subcommand, or says what is wrong with its arguments.
 type Start = fn(Arguments) -> Started;
@@ -25,7 +25,8 @@ const SUBCOMMANDS: [(&str, Start); 4] = [
 
 const MEGABYTE: u64 = 1_000_000;
 /// Progress is shown each time that this many more bytes have been read, or files opened.
-const PROGRESS_STEPS: (u64, usize) = (16 * MEGABYTE, 50);
+const PROGRESS_BYTES: u64 = 16 * MEGABYTE;
+const PROGRESS_FILES: usize = 50;
 
 /// One run of the command.
 pub struct Command {
@@ -126,7 +127,7 @@ impl Command {
             Event::Opened(facts) => {
                 (self.file.facts, self.state, self.bytes_read) = (facts, State::Reading, 0);
                 self.files_opened += 1;
-                if self.files_opened.is_multiple_of(PROGRESS_STEPS.1) {
+                if self.files_opened.is_multiple_of(PROGRESS_FILES) {
                     self.show_progress();
                 }
             }
@@ -144,7 +145,7 @@ impl Command {
                 job.read(&mut self.file, bytes, &mut self.console)?;
                 let before = self.bytes_read;
                 self.bytes_read += bytes.len() as u64;
-                if self.bytes_read / PROGRESS_STEPS.0 > before / PROGRESS_STEPS.0 {
+                if self.bytes_read / PROGRESS_BYTES > before / PROGRESS_BYTES {
                     self.show_progress();
                 }
             }
@@ -183,10 +184,6 @@ impl Command {
         };
         self.console.show_progress(&text);
     }
-}
-
-fn refusal(reason: &str) -> Error {
-    Error::new(ErrorCode::InvalidArgument, reason)
 }
 
 fn start(words: &[String], console: &mut Console) -> Option<(Box<dyn Job>, Vec<String>)> {

@@ -6,10 +6,10 @@ use super::{
     arguments::Arguments,
     console::Console,
     job::{File, Job, Replacement, Started},
-    render::{self, display_name, indented, json, printable},
+    render::{self, display_name, indented, json, place, printable},
 };
 use crate::{
-    Error, ErrorCode, Span,
+    Error, ErrorCode,
     json::Document,
     profile::{Declaration, Profile, Shell, Tools, profile},
     wording::{clip, code},
@@ -82,14 +82,12 @@ fn declarations(text: &str) -> Result<Vec<Declaration>, Error> {
 }
 
 fn text(name: &str, found: &Profile) -> String {
-    let place =
-        |span: Option<Span>| span.map_or(name.into(), |span| format!("{name}:{}:{}", span.line, span.column));
     let mut text = String::new();
     for run in &found.missed {
-        _ = writeln!(text, "{}: missed: {}", place(run.span), printable(&run.message));
+        _ = writeln!(text, "{}: missed: {}", place(name, run.span), printable(&run.message));
     }
     for race in &found.races {
-        _ = writeln!(text, "{}: race: {}", place(race.span), printable(&race.message));
+        _ = writeln!(text, "{}: race: {}", place(name, race.span), printable(&race.message));
     }
     for cause in &found.causes {
         let id: &str = cause.cause.into();

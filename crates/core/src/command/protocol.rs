@@ -53,7 +53,7 @@ pub enum Event<'e> {
     Opened(FileFacts),
     /// The path is a folder, with these names in it. That of a folder ends in `/`; a link to a folder is left out.
     Folder(&'e [String]),
-    /// The next bytes of the input. None means its end.
+    /// The next bytes of the input. No bytes mean its end.
     Bytes(&'e [u8]),
     /// The file has its new content.
     Replaced,

@@ -63,20 +63,23 @@ pub(super) fn diagnostics<'d>(
 }
 
 fn diagnostic(name: &str, bytes: &[u8], found: &Diagnostic) -> String {
-    let place =
-        |span: Option<Span>| span.map_or(name.into(), |span| format!("{name}:{}:{}", span.line, span.column));
     let severity: &str = found.severity.into();
     let mut text =
-        format!("{}: {severity}[{}]: {}\n", place(found.span), found.rule, printable(&found.message));
+        format!("{}: {severity}[{}]: {}\n", place(name, found.span), found.rule, printable(&found.message));
     if let Some(span) = found.span {
         _ = writeln!(text, "  | {}", excerpt(bytes, span));
     }
     _ = writeln!(text, "  = at {}", printable(&found.path));
     for other in found.related.iter().take(MOST_RELATED) {
-        _ = writeln!(text, "  = see {} ({})", printable(&other.path), place(other.span));
+        _ = writeln!(text, "  = see {} ({})", printable(&other.path), place(name, other.span));
     }
     _ = writeln!(text, "  = help: {}\n", found.help);
     text
+}
+
+/// A file's name, with the line and column where there are any.
+pub(super) fn place(name: &str, span: Option<Span>) -> String {
+    span.map_or(name.into(), |span| format!("{name}:{}:{}", span.line, span.column))
 }
 
 fn excerpt(bytes: &[u8], span: Span) -> String {

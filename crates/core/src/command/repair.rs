@@ -3,15 +3,15 @@
 use super::{
     arguments::Arguments,
     console::Console,
-    job::{File, Job, Replacement, Started},
+    job::{File, Job, Replacement, Started, refusal},
     protocol::FileFacts,
     render::{self, display_name, indented, json, printable},
 };
 use crate::{
-    Error, ErrorCode, Input, Repaired, Severity,
+    Error, Input, Repaired, Severity,
     json::quote,
-    mend_transcript,
     ops::{
+        mend::mend_subject,
         repair::{Policy, repair_reading},
         subject::Reading,
     },
@@ -47,7 +47,7 @@ impl Job for Repair {
         let reading = Reading::of(Input::Bytes(&file.bytes), options)?;
         let mends = *write && reading.only()?.is_some_and(|subject| subject.source.is_transcript());
         let repaired = if mends {
-            mend_transcript(&file.bytes, options)?
+            mend_subject(reading.into_only()?, &file.bytes, options)?
         } else {
             repair_reading(&reading, options, Policy::FULL)?
         };
@@ -121,10 +121,6 @@ impl Repair {
         }
         console.print_error(&(said + "\n"));
     }
-}
-
-fn refusal(reason: &str) -> Error {
-    Error::new(ErrorCode::InvalidArgument, reason)
 }
 
 fn require_replaceable(facts: FileFacts) -> Result<(), Error> {

@@ -75,13 +75,13 @@ fn owner_of_message(message: Json) -> Option<Owner> {
     }
     if message.get(Key::Content).is_some_and(|content| content.get(Key::Parts).is_some())
         && role.is_some()
-        && message.text(Key::Role) != "tool"
+        && !message.has_text(Key::Role, "tool")
     {
         return Some(("Mastra or a like framework", &[]));
     }
     if let Some(parts) = parts {
         let is_typed =
-            parts.items().all(|part| part.get(Key::Type).is_some()) && message.text(Key::Role) != "model";
+            parts.items().all(|part| part.get(Key::Type).is_some()) && !message.has_text(Key::Role, "model");
         return Some(if is_typed { ("the AI SDK's UI messages", &[AiSdkUi]) } else { ("Gemini", &[]) });
     }
     if role.is_some() {

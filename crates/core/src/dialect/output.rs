@@ -57,7 +57,7 @@ fn is_text_block(block: Json) -> bool {
     // Citations are rejected in a user message, so a text that has any goes as a record.
     let optional: [Member; 2] =
         [(Key::CacheControl, &is_cache_marker), (Key::Citations, &|list| is_list(list) && list.is_empty())];
-    block.text(Key::Type) == "text" && has_only(block, &[(Key::Text, &is_string)], &optional)
+    block.has_text(Key::Type, "text") && has_only(block, &[(Key::Text, &is_string)], &optional)
 }
 
 /// Text inside another block, where nothing mends it.
@@ -72,12 +72,12 @@ fn is_image_block(block: Json) -> bool {
         is_reference(source) || is_encoded(source) && is_supported
     };
     let optional: [Member; 2] = [(Key::CacheControl, &is_cache_marker), (Key::Transformations, &is_object)];
-    block.text(Key::Type) == "image" && has_only(block, &[(Key::Source, &is_source)], &optional)
+    block.has_text(Key::Type, "image") && has_only(block, &[(Key::Source, &is_source)], &optional)
 }
 
 fn is_document_source(source: Json) -> bool {
     match &*source.text(Key::Type) {
-        "base64" => is_encoded(source) && source.text(Key::MediaType) == "application/pdf",
+        "base64" => is_encoded(source) && source.has_text(Key::MediaType, "application/pdf"),
         "text" => {
             let is_plain = |media_type: Json| media_type.string().is_some_and(|name| name == "text/plain");
             has_only(source, &[(Key::Data, &is_string), (Key::MediaType, &is_plain)], &[])
@@ -96,7 +96,7 @@ fn is_document_source(source: Json) -> bool {
 
 fn is_encoded(source: Json) -> bool {
     let is_base64 = |data: Json| is_string(data) && !data.is_empty() && !data.head(16).starts_with("data:");
-    source.text(Key::Type) == "base64"
+    source.has_text(Key::Type, "base64")
         && has_only(source, &[(Key::Data, &is_base64), (Key::MediaType, &is_string)], &[])
 }
 
@@ -110,7 +110,7 @@ fn is_reference(source: Json) -> bool {
 
 fn is_cache_marker(marker: Json) -> bool {
     let is_ttl = |ttl: Json| ttl.string().is_some_and(|ttl| ttl == "5m" || ttl == "1h");
-    marker.text(Key::Type) == "ephemeral" && has_only(marker, &[], &[(Key::Ttl, &is_ttl)])
+    marker.has_text(Key::Type, "ephemeral") && has_only(marker, &[], &[(Key::Ttl, &is_ttl)])
 }
 
 fn is_string(value: Json) -> bool {

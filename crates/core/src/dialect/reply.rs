@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use crate::{
     Dialect, Error, ErrorCode,
+    history::Role,
     json::{Document, Json, Key, Shape, quote},
 };
 
@@ -95,7 +96,7 @@ pub(crate) enum Binary {
 pub(crate) fn as_literal(block: Json<'_>) -> Cow<'_, str> {
     let source = block
         .get(Key::Source)
-        .filter(|source| source.text(Key::Type) == "text" && block.children().count() == 2);
+        .filter(|source| source.has_text(Key::Type, "text") && block.children().count() == 2);
     match block.get(Key::Text).or(source.and_then(|source| source.get(Key::Data))) {
         Some(text) if text.is(Shape::String) => text.json(),
         _ => quote(&block.compact()).into(),
@@ -104,9 +105,27 @@ pub(crate) fn as_literal(block: Json<'_>) -> Cow<'_, str> {
 
 /// The media type and data of a block whose source is base64.
 pub(crate) fn encoded(block: Json<'_>) -> Option<(Cow<'_, str>, Json<'_>)> {
-    let source = block.get(Key::Source).filter(|source| source.text(Key::Type) == "base64")?;
+    let source = block.get(Key::Source).filter(|source| source.has_text(Key::Type, "base64"))?;
     let data = source.get(Key::Data)?;
     Some((super::output::image_type_of(data).map_or_else(|| source.text(Key::MediaType), Cow::from), data))
+}
+
+/// A text block of Anthropic's or OpenAI's, around a JSON string.
+pub(crate) fn text_block(literal: &str) -> String {
+    ["{\"type\":\"text\",\"text\":", literal, "}"].concat()
+}
+
+/// The blocks of a reply's content, each as JSON. Some gateways give a string.
+pub(crate) fn blocks_of(content: Json) -> Vec<String> {
+    if content.is(Shape::String) {
+        return vec![text_block(&content.json())];
+    }
+    content.items().map(|block| block.json().into_owned()).collect()
+}
+
+/// A message around content that is JSON.
+pub(crate) fn message(role: Role, content: &str) -> String {
+    ["{\"role\":\"", role.name(), "\",\"content\":", content, "}"].concat()
 }
 
 pub(crate) fn json_list(items: &[String]) -> String {

@@ -5,7 +5,7 @@ use super::{
     reply::{Answer, Binary, Reply},
 };
 use crate::{
-    Dialect, Error,
+    Dialect, Error, Format,
     history::{History, Setting},
     json::{Document, Json},
     rules::Rule,
@@ -15,6 +15,8 @@ pub(crate) struct Spec {
     pub dialect: Dialect,
     /// Whether a request or list of messages is in this dialect. It also gets the model from the options, or `""`.
     pub detect: fn(&Document, &str) -> bool,
+    /// Refuses what looks like a history of this dialect, and is only a part of one.
+    pub refuse_part: fn(&Document, Format) -> Option<Error>,
     pub read: for<'a> fn(&'a Document<'a>, &Setting) -> History<'a>,
     /// In the order that repair applies them.
     pub rules: &'static [&'static Rule],

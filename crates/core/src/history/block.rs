@@ -4,7 +4,6 @@ use std::{borrow::Cow, ops::Range};
 
 use crate::{
     json::{Json, Key, NodeId, Shape},
-    simd::is_identifier,
     wording::{clip, code},
 };
 
@@ -56,6 +55,8 @@ pub(crate) struct Block<'a> {
     pub link: Link,
     /// For a call, the previous call with the same id.
     pub repeats: Option<usize>,
+    /// For a call, whether its id is one that Anthropic takes.
+    pub has_plain_id: bool,
     pub is_error: bool,
     /// More results may follow this one.
     pub is_running: bool,
@@ -89,6 +90,7 @@ impl<'a> Block<'a> {
             turn: 0,
             link: Link::None,
             repeats: None,
+            has_plain_id: false,
             is_error: false,
             is_running: false,
             is_outside_content: false,
@@ -159,12 +161,6 @@ impl<'a> Block<'a> {
     #[inline(always)]
     pub fn text(&self) -> Option<Json<'a>> {
         if self.kind == Kind::Text { self.content() } else { None }
-    }
-
-    /// Whether its id is one that Anthropic takes.
-    #[inline]
-    pub fn has_plain_id(&self) -> bool {
-        is_identifier(self.id.as_bytes()) && self.id_value().is_some_and(|id| id.is(Shape::String))
     }
 
     /// Whether it is something that the user or Claude said.

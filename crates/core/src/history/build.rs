@@ -3,7 +3,7 @@
 use super::{
     block::{Block, Kind, Link, Message, Role, Turn},
     conventions::{Conventions, Results},
-    pairing,
+    pairing::Pairer,
     view::History,
 };
 use crate::{
@@ -24,7 +24,10 @@ pub(crate) struct Setting {
     pub has_whole_replies: bool,
 }
 
-pub(crate) struct Builder<'a>(History<'a>);
+pub(crate) struct Builder<'a> {
+    history: History<'a>,
+    pairer: Pairer<'a>,
+}
 
 impl<'a> Builder<'a> {
     /// `named` is the model that the request names, or `""`.
@@ -38,7 +41,7 @@ impl<'a> Builder<'a> {
         let given = setting.model.as_deref().unwrap_or_default();
         // A message has at least three nodes, and a block as many.
         let likely_blocks = list.node().size as usize / 5;
-        Self(History {
+        let history = History {
             document,
             conventions,
             request: root.is(Shape::Object).then_some(root),
@@ -46,8 +49,8 @@ impl<'a> Builder<'a> {
             messages: Vec::with_capacity(likely_blocks / 2),
             blocks: Vec::with_capacity(likely_blocks),
             turns: Vec::with_capacity(likely_blocks / 2),
-            calls: Vec::new(),
-            results: Vec::new(),
+            calls: Vec::with_capacity(likely_blocks / 2),
+            results: Vec::with_capacity(likely_blocks / 2),
             kinds: 0,
             has_orphans: false,
             model_name: if named.is_empty() { given.into() } else { named.into() },
@@ -58,28 +61,29 @@ impl<'a> Builder<'a> {
             has_whole_replies: setting.has_whole_replies,
             binds_thinking: false,
             is_resuming: false,
-        })
+        };
+        Self { history, pairer: Pairer::new(likely_blocks / 2) }
     }
 
     pub fn list(&self) -> Json<'a> {
-        self.0.list
+        self.history.list
     }
 
     /// The index that the next block gets.
     pub fn next_index(&self) -> usize {
-        self.0.blocks.len()
+        self.history.blocks.len()
     }
 
     /// Whether the latest message has no block yet.
     pub fn is_message_empty(&self) -> bool {
-        self.0.messages.last().is_none_or(|message| message.blocks.start == self.0.blocks.len())
+        self.history.messages.last().is_none_or(|message| message.blocks.start == self.history.blocks.len())
     }
 
     /// Starts a message, whose blocks are added next.
     #[inline(always)]
     pub fn add_message(&mut self, mut message: Message<'a>) {
         self.end_message();
-        let history = &mut self.0;
+        let history = &mut self.history;
         let continues_turn = match history.turns.last() {
             None => false,
             Some(turn) if history.conventions.merges_turns => {
@@ -105,17 +109,18 @@ impl<'a> Builder<'a> {
 
     #[inline(always)]
     pub fn add_block(&mut self, mut block: Block<'a>) {
-        let history = &mut self.0;
-        block.index = history.blocks.len();
+        let history = &mut self.history;
+        let (index, kind) = (history.blocks.len(), block.kind);
+        block.index = index;
         block.message = history.messages.len() - 1;
         block.turn = history.turns.len() - 1;
-        match block.kind {
-            Kind::Call => history.calls.push(block.index),
-            Kind::Result => history.results.push(block.index),
+        history.blocks.push(block);
+        history.kinds |= 1 << kind as u32;
+        match kind {
+            Kind::Call | Kind::ServerCall => self.pairer.add_call(history, index),
+            Kind::Result | Kind::ServerResult => self.pairer.add_result(history, index),
             _ => {}
         }
-        history.kinds |= 1 << block.kind as u32;
-        history.blocks.push(block);
     }
 
     /// Adds content if it is a string.
@@ -138,7 +143,7 @@ impl<'a> Builder<'a> {
 
     #[inline(always)]
     fn end_message(&mut self) {
-        let history = &mut self.0;
+        let history = &mut self.history;
         let count = history.messages.len();
         let (Some(message), Some(turn)) = (history.messages.last_mut(), history.turns.last_mut()) else {
             return;
@@ -154,14 +159,15 @@ impl<'a> Builder<'a> {
 
     pub fn finish(mut self) -> History<'a> {
         self.end_message();
-        pairing::pair(&mut self.0);
-        if self.0.is_open {
-            self.0.exempt_last_calls();
+        let mut history = self.history;
+        self.pairer.finish(&mut history);
+        if history.is_open {
+            history.exempt_last_calls();
         }
         // An unknown model is assumed to bind.
-        self.0.binds_thinking =
-            !self.0.is_for_other_model() && self.0.model.is_none_or(|model| model.binds_thinking);
-        self.0
+        history.binds_thinking =
+            !history.is_for_other_model() && history.model.is_none_or(|model| model.binds_thinking);
+        history
     }
 }
 

@@ -8,7 +8,11 @@ use super::{
     block::{Block, Kind, Link},
     view::History,
 };
-use crate::simd::same;
+use crate::{
+    json::Shape,
+    names::Names,
+    simd::{is_identifier, same},
+};
 
 /// The calls of the latest turn that uses an id.
 struct Claimants {
@@ -20,49 +24,79 @@ struct Claimants {
     is_reused: bool,
 }
 
-pub(super) fn pair(history: &mut History) {
-    find_repeated_ids(&mut history.blocks, history.calls.len());
-    if !pair_in_order(history) {
+/// Takes each call and result as it is read, while its id is still in the processor's cache.
+pub(super) struct Pairer<'a> {
+    /// The latest call with each id.
+    calls: Names<'a>,
+    /// The place in `History::calls` of the call that results in order would answer next.
+    expected: usize,
+    /// So far, each result is the only one of a client call with an id of its own, and is in the turn after it.
+    is_plain: bool,
+}
+
+impl<'a> Pairer<'a> {
+    pub fn new(likely_calls: usize) -> Self {
+        Self { calls: Names::with_capacity(likely_calls), expected: 0, is_plain: true }
+    }
+
+    #[inline(never)]
+    pub fn add_call(&mut self, history: &mut History<'a>, index: usize) {
+        let call = &mut history.blocks[index];
+        match call.kind {
+            Kind::Call => history.calls.push(index),
+            _ => self.is_plain = false,
+        }
+        call.has_plain_id =
+            is_identifier(call.id.as_bytes()) && call.id_value().is_some_and(|id| id.is(Shape::String));
+        if !call.id.is_empty() {
+            call.repeats = self.calls.set(call.id.clone(), call.index);
+        }
+    }
+
+    #[inline(never)]
+    pub fn add_result(&mut self, history: &mut History, index: usize) {
+        let result = &history.blocks[index];
+        match result.kind {
+            Kind::Result => history.results.push(index),
+            _ => self.is_plain = false,
+        }
+        if !self.is_plain {
+            return;
+        }
+        let is_answerable = |&call: &usize| {
+            let call = &history.blocks[call];
+            call.turn + 1 == result.turn && call.link == Link::None && call.repeats.is_none()
+        };
+        match self.call_of(history, result).filter(is_answerable) {
+            Some(call) => {
+                history.blocks[call].link = Link::Pair(index);
+                history.blocks[index].link = Link::Pair(call);
+            }
+            None => self.is_plain = false,
+        }
+    }
+
+    #[inline(always)]
+    fn call_of(&mut self, history: &History, result: &Block) -> Option<usize> {
+        let reply = &history.turns[result.turn.checked_sub(1)?];
+        self.expected = self.expected.max(reply.calls.start);
+        match history.calls.get(self.expected) {
+            Some(&call) if same(history.blocks[call].id.as_bytes(), result.id.as_bytes()) => {
+                self.expected += 1;
+                Some(call)
+            }
+            _ => self.calls.get(&result.id),
+        }
+    }
+
+    pub fn finish(self, history: &mut History) {
+        if self.is_plain {
+            return;
+        }
         let links = pair_by_id(&history.blocks);
         history.blocks.iter_mut().zip(links).for_each(|(block, link)| block.link = link);
         history.has_orphans = history.results.iter().any(|&result| history.blocks[result].link == Link::None);
     }
-}
-
-fn find_repeated_ids(blocks: &mut [Block], calls: usize) {
-    let mut latest = FxHashMap::with_capacity_and_hasher(calls, Default::default());
-    let calls = blocks
-        .iter()
-        .filter(|block| matches!(block.kind, Kind::Call | Kind::ServerCall) && !block.id.is_empty());
-    let repeats: Vec<_> =
-        calls.filter_map(|call| Some((call.index, latest.insert(call.id.as_bytes(), call.index)?))).collect();
-    repeats.into_iter().for_each(|(call, previous)| blocks[call].repeats = Some(previous));
-}
-
-/// Most histories have their results in call order, each in the turn after its call, which needs no table.
-fn pair_in_order(history: &mut History) -> bool {
-    let History { blocks, calls, results, .. } = &*history;
-    let mut waiting = results.iter().peekable();
-    let mut pairs = Vec::with_capacity(results.len());
-    for &call in calls {
-        let answers = |&&result: &&usize| {
-            blocks[call].turn + 1 == blocks[result].turn
-                && same(blocks[call].id.as_bytes(), blocks[result].id.as_bytes())
-        };
-        match waiting.next_if(answers) {
-            Some(&result) if blocks[call].repeats.is_none() => pairs.push((call, result)),
-            Some(_) => return false,
-            None => {}
-        }
-    }
-    if waiting.peek().is_some() || history.has(Kind::ServerCall) || history.has(Kind::ServerResult) {
-        return false;
-    }
-    for (call, result) in pairs {
-        history.blocks[call].link = Link::Pair(result);
-        history.blocks[result].link = Link::Pair(call);
-    }
-    true
 }
 
 #[inline(never)]

@@ -5,7 +5,7 @@ use super::{
     conventions::{Conventions, Writer},
 };
 use crate::{
-    json::{Document, Json, Key, NodeId},
+    json::{Document, Json, Key, NodeId, Paths},
     models::Model,
 };
 
@@ -43,6 +43,11 @@ pub(crate) struct History<'a> {
 impl<'a> History<'a> {
     pub fn writer(&self) -> &'static dyn Writer {
         self.conventions.writer
+    }
+
+    pub fn paths(&self) -> Paths<'a> {
+        let messages = self.messages.iter().map(|message| message.json.id).collect();
+        Paths::new(self.document).with_items(self.list.id, messages)
     }
 
     /// A member of the request.

@@ -73,7 +73,7 @@ pub(super) fn is_history(value: Json) -> bool {
 pub(super) fn is_replies(value: Json) -> bool {
     let is_reply = |message: Json| {
         matches!(&*message.text(Key::Role), "assistant" | "model")
-            || message.text(Key::Type) == "ai"
+            || message.has_text(Key::Type, "ai")
             || !is_message(message) && !is_row(message)
     };
     value.is(Shape::Array) && value.items().all(is_reply)
@@ -82,7 +82,7 @@ pub(super) fn is_replies(value: Json) -> bool {
 /// Whether a value is what one step of a graph adds to its `messages`: only replies, or only results.
 pub(super) fn is_step_output(value: Json) -> bool {
     let Some(list) = value.get(Key::Messages) else { return false };
-    let is_result = |message: Json| message.text(Key::Type) == "tool";
+    let is_result = |message: Json| message.has_text(Key::Type, "tool");
     value.get(Key::Model).is_none() && (is_replies(list) || list.items().all(is_result))
 }
 

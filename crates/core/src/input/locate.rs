@@ -5,7 +5,7 @@ use wide::u8x16;
 
 use crate::{
     Error,
-    simd::{ascii_prefix, masked},
+    simd::{ascii_line_prefix, ascii_prefix, masked},
 };
 
 /// Where something is in a text input.
@@ -24,16 +24,16 @@ pub struct Span {
 
 fn utf16_length(bytes: &[u8]) -> usize {
     let ascii = ascii_prefix(bytes);
-    let (lanes, rest) = bytes[ascii..].as_chunks::<16>();
+    let (vectors, rest) = bytes[ascii..].as_chunks::<16>();
     let count = |found: u8x16| found.to_bitmask().count_ones() as usize;
     let mut padded = [0x80; 16];
     padded[..rest.len()].copy_from_slice(rest);
     // Continuation bytes add no unit, and the lead of four bytes adds two.
-    let units = |lane: &[u8; 16]| {
-        let lane = u8x16::from_array(*lane);
-        16 - count(masked::<0xC0, 0x80>(lane)) + count(masked::<0xF8, 0xF0>(lane))
+    let units = |vector: &[u8; 16]| {
+        let vector = u8x16::from_array(*vector);
+        16 - count(masked::<0xC0, 0x80>(vector)) + count(masked::<0xF8, 0xF0>(vector))
     };
-    ascii + lanes.iter().map(units).sum::<usize>() + units(&padded)
+    ascii + vectors.iter().map(units).sum::<usize>() + units(&padded)
 }
 
 /// Walks forward through a text, so that any number of positions cost one pass.
@@ -49,6 +49,11 @@ pub(super) struct Cursor {
 impl Cursor {
     pub fn advance(&mut self, text: &str, to: usize) {
         let passed = &text.as_bytes()[self.byte..to.clamp(self.byte, text.len())];
+        // Compact JSON is one long line, and mostly ASCII.
+        let (plain, passed) = passed.split_at(ascii_line_prefix(passed));
+        self.byte += plain.len();
+        self.unit += plain.len();
+        self.across = self.across.saturating_add(plain.len());
         let last_line = memchr::memrchr(b'\n', passed).map_or(0, |newline| newline + 1);
         if last_line > 0 {
             self.lines = self.lines.saturating_add(memchr::memchr_iter(b'\n', &passed[..last_line]).count());

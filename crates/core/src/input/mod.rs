@@ -27,4 +27,11 @@ pub(crate) use self::{
     stream::{LogStream, Window},
     transcript::{Flaw, Note},
 };
-pub use self::{encoding::decode, form::Input, format::Format, locate::Span, narrow::narrow, output::Output};
+pub use self::{
+    encoding::decode,
+    form::Input,
+    format::Format,
+    locate::Span,
+    narrow::{may_have_surrogate, narrow},
+    output::Output,
+};

@@ -9,6 +9,21 @@ use wide::{bytemuck::cast, u8x16, u16x8};
 
 use crate::json::ELIDED;
 
+/// Whether any of these little-endian units may be half of a surrogate pair.
+pub fn may_have_surrogate(units: &[[u8; 2]]) -> bool {
+    let (groups, rest) = units.as_chunks::<8>();
+    let mut highest = u16x8::ZERO;
+    for group in groups {
+        highest = highest.max(cast(*group));
+    }
+    reaches_surrogates(highest) || rest.iter().any(|&[_, high]| high >= 0xD8)
+}
+
+#[inline(always)]
+fn reaches_surrogates(units: u16x8) -> bool {
+    units.simd_ge(const { u16x8::splat(0xD800) }).any()
+}
+
 /// Writes one byte for each little-endian unit, and notes the lone surrogates. The units start at
 /// `offset` of their text and must not end between the halves of a pair.
 pub fn narrow(units: &[[u8; 2]], offset: usize, bytes: &mut [u8], lone_surrogates: &mut Vec<u32>) {
@@ -24,9 +39,9 @@ pub fn narrow(units: &[[u8; 2]], offset: usize, bytes: &mut [u8], lone_surrogate
     let groups = units.as_chunks::<16>().0;
     for (index, (bytes, group)) in bytes.as_chunks_mut::<16>().0.iter_mut().zip(groups).enumerate() {
         let [first, second]: [u16x8; 2] = cast(*group);
-        let capped = |lane: u16x8| cast(lane.min(const { u16x8::splat(ELIDED as u16) }));
+        let capped = |vector: u16x8| cast(vector.min(const { u16x8::splat(ELIDED as u16) }));
         *bytes = u8x16::narrow_i16x8(capped(first), capped(second)).to_array();
-        if first.max(second).simd_ge(const { u16x8::splat(0xD800) }).any() {
+        if reaches_surrogates(first.max(second)) {
             note(16 * index..16 * index + 16);
         }
     }

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, ops::Range, rc::Rc};
 
-use super::{ELIDED, Key, KeySet, Word, flag, string::shows_text, unquote};
+use super::{ELIDED, Key, KeySet, Word, flag, labels::Labels, string::shows_text, unquote};
 
 pub(crate) type NodeId = u32;
 
@@ -48,6 +48,7 @@ pub(crate) struct Document<'s> {
     pub fresh: String,
     pub nodes: Vec<Node>,
     pub keys: KeySet,
+    pub labels: Option<Rc<Labels>>,
     pub host: Option<Host<'s>>,
     pub original: Option<Original<'s>>,
     /// The host's number for each origin, where they differ.
@@ -202,6 +203,12 @@ impl<'a> Json<'a> {
         self.member(key).and_then(Self::string).unwrap_or_default()
     }
 
+    /// Whether a member is this string.
+    #[inline(never)]
+    pub fn has_text(self, key: Key, text: &str) -> bool {
+        self.member(key).and_then(Self::string).is_some_and(|own| own == text)
+    }
+
     #[inline]
     pub fn word(self) -> Word {
         self.node().word
@@ -218,12 +225,21 @@ impl<'a> Json<'a> {
 
     fn spelled_string(self) -> Cow<'a, str> {
         if !self.has_flag(flag::HELD | flag::ESCAPED) {
-            let text = &self.buffer()[self.span().start + 1..self.span().end - 1];
+            let text =
+                self.label().unwrap_or_else(|| &self.buffer()[self.span().start + 1..self.span().end - 1]);
             if self.original_of(text).is_none() {
                 return Cow::Borrowed(text);
             }
         }
         Cow::Owned(unquote(&self.json()))
+    }
+
+    #[inline(always)]
+    fn label(self) -> Option<&'a str> {
+        if !self.has_flag(flag::COPIED) {
+            return None;
+        }
+        self.document.labels.as_ref()?.get(self.handle(), self.span().len() - 2)
     }
 
     /// Where to get the real characters of `text`, a part of this value, if any were elided.
@@ -273,7 +289,12 @@ impl<'a> Json<'a> {
     }
 
     /// A string of nothing but whitespace.
+    #[inline(always)]
     pub fn is_blank(self) -> bool {
+        !self.has_flag(flag::STARTS_VISIBLY) && self.holds_only_space()
+    }
+
+    fn holds_only_space(self) -> bool {
         // Nearly every text shows a letter at once, and need not be fetched or unescaped.
         let shows_text = match self.spelling() {
             Some(spelling) => shows_text(spelling),

@@ -169,6 +169,7 @@ impl Edits {
             source: old.source.clone(),
             fresh: old.fresh.clone(),
             nodes,
+            labels: old.labels.clone(),
             handles: old.handles.clone(),
             ..*old
         };

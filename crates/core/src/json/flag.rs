@@ -11,3 +11,7 @@ pub const FRESH: u8 = 8;
 pub const EDITED: u8 = 16;
 /// Something before this value has changed since it was written.
 pub const STALE: u8 = 32;
+/// The string starts with a visible character. Noting that spares a later trip to its text.
+pub const STARTS_VISIBLY: u8 = 64;
+/// The string has a copy in `Document::labels`.
+pub const COPIED: u8 = 128;

@@ -8,6 +8,7 @@ mod edit;
 
 mod fault;
 pub(crate) mod flag;
+mod labels;
 mod loss;
 mod outline;
 mod patch;

@@ -57,6 +57,7 @@ impl<'s> Outline<'s> {
             fresh: String::new(),
             nodes,
             keys,
+            labels: None,
             host: Some(self.host),
             original: None,
             handles: Rc::default(),

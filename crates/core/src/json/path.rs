@@ -17,6 +17,12 @@ impl<'a> Paths<'a> {
         Self { document, children: RefCell::default() }
     }
 
+    /// Spares the walk through a long list whose items the caller knows.
+    pub fn with_items(mut self, list: NodeId, items: Vec<NodeId>) -> Self {
+        self.children.get_mut().insert(list, items);
+        self
+    }
+
     pub fn of(&self, id: NodeId) -> String {
         // A bare list is addressed as the API would address it.
         let mut path = String::from(if self.document.root().is(Shape::Array) { "messages" } else { "" });

@@ -1,11 +1,12 @@
 //! Strict JSON text to an outline, in one pass. Payloads are validated and leave no nodes.
 
-use std::borrow::Cow;
-use std::{ops::Range, rc::Rc};
+use std::{borrow::Cow, ops::Range, rc::Rc};
 
 use super::{
-    Document, Fault, Json, Key, KeySet, Node, Shape, SyntaxError, Text, Word, flag, skip::skip, string,
-    unquote,
+    Document, Fault, Json, Key, KeySet, Node, Shape, SyntaxError, Text, Word, flag,
+    labels::{LEAST_TEXT, LONGEST_LABEL, Labels},
+    skip::skip,
+    string, unquote,
 };
 use crate::limits::{MAX_DEPTH, MAX_VALUES};
 
@@ -31,12 +32,14 @@ impl<'s> Document<'s> {
     /// Scans the value that starts at the byte `start`, whatever follows it.
     pub fn parse_at(source: &Text<'s>, start: usize, detail: Detail) -> Result<Self, SyntaxError> {
         // Only the value that opens a text is likely to fill it.
-        let likely_nodes = if start == 0 { source.len() / 96 } else { 0 };
-        let mut nodes = Vec::with_capacity(likely_nodes + 32);
+        let likely_length = if start == 0 { source.len() } else { 0 };
+        let mut nodes = Vec::with_capacity(likely_length / 96 + 32);
         let mut keys = KeySet::of(&[]);
-        let mut scanner = Scanner { detail, ..Scanner::new(source, &mut nodes, &mut keys) };
+        let labels = (likely_length >= LEAST_TEXT).then(Labels::default);
+        let mut scanner = Scanner { detail, labels, ..Scanner::new(source, &mut nodes, &mut keys) };
         scanner.value(start, Key::Item, 0).ok_or(scanner.error)?;
-        Ok(Self::of_nodes(source, nodes, keys))
+        let labels = scanner.labels.map(Rc::new);
+        Ok(Self { labels, ..Self::of_nodes(source, nodes, keys) })
     }
 
     pub fn of_nodes(source: &Text<'s>, nodes: Vec<Node>, keys: KeySet) -> Self {
@@ -45,6 +48,7 @@ impl<'s> Document<'s> {
             fresh: String::new(),
             nodes,
             keys,
+            labels: None,
             host: None,
             original: None,
             handles: Rc::default(),
@@ -55,7 +59,11 @@ impl<'s> Document<'s> {
     pub fn append(&mut self, value: Json) {
         for node in value.nodes() {
             self.keys.insert(node.key);
-            self.nodes.push(Node { origin: self.nodes.len() as u32, ..*node });
+            self.nodes.push(Node {
+                origin: self.nodes.len() as u32,
+                flags: node.flags & !flag::COPIED,
+                ..*node
+            });
         }
     }
 
@@ -102,6 +110,7 @@ struct Scanner<'a> {
     text: &'a str,
     nodes: &'a mut Vec<Node>,
     keys: &'a mut KeySet,
+    labels: Option<Labels>,
     detail: Detail,
     /// What the innermost container inherits from its members so far.
     inherited: u8,
@@ -110,7 +119,7 @@ struct Scanner<'a> {
 
 impl<'a> Scanner<'a> {
     fn new(text: &'a str, nodes: &'a mut Vec<Node>, keys: &'a mut KeySet) -> Self {
-        Self { text, nodes, keys, detail: Detail::Known, inherited: 0, error: (0, Fault::End) }
+        Self { text, nodes, keys, labels: None, detail: Detail::Known, inherited: 0, error: (0, Fault::End) }
     }
 
     /// Moves to the next byte that is not whitespace.
@@ -146,10 +155,15 @@ impl<'a> Scanner<'a> {
         self.keys.insert(key);
         match first {
             Some(b'"') => {
-                let (end, flags) = self.string(at)?;
-                let is_word = key.is_tag();
-                let word =
-                    if is_word { Word::spelled(&self.text.as_bytes()[at + 1..end - 1]) } else { Word::Other };
+                let (end, mut flags) = self.string(at)?;
+                let spelling = &self.text.as_bytes()[at + 1..end - 1];
+                let word = if key.is_tag() { Word::spelled(spelling) } else { Word::Other };
+                if self.labels.is_some() && flags == 0 && word == Word::Other && key.is_label() {
+                    flags |= self.copy_label(at + 1..end - 1);
+                }
+                if matches!(spelling, [b'!'..=b'[' | b']'..=b'~', ..]) {
+                    flags |= flag::STARTS_VISIBLY;
+                }
                 self.push(Shape::String, flags, key, word, at..end);
                 Some(end)
             }
@@ -196,6 +210,14 @@ impl<'a> Scanner<'a> {
         Some((end, flags))
     }
 
+    /// Gives the flag for the node that is pushed next.
+    #[inline(never)]
+    fn copy_label(&mut self, inside: Range<usize>) -> u8 {
+        let Some(labels) = self.labels.as_mut().filter(|_| inside.len() <= LONGEST_LABEL) else { return 0 };
+        labels.add(self.nodes.len() as u32, &self.text[inside]);
+        flag::COPIED
+    }
+
     fn container<const OUTLINED: bool>(&mut self, mut at: usize, depth: usize) -> Option<usize> {
         if depth >= MAX_DEPTH {
             return self.fail(at, Fault::TooDeep);
@@ -228,7 +250,7 @@ impl<'a> Scanner<'a> {
         if self.peek(&mut at) != Some(b'"') {
             return self.fail(at, Fault::Expected("a key in double quotes"));
         }
-        if OUTLINED && let Some((key, length)) = Key::common_at(&self.text.as_bytes()[at..]) {
+        if OUTLINED && let Some((key, length)) = Key::spelled_at(&self.text.as_bytes()[at..]) {
             return Some((at + length, key));
         }
         let (mut end, flags) = self.string(at)?;

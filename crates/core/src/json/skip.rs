@@ -3,7 +3,7 @@
 use wide::u8x16;
 
 use super::{Fault, flag};
-use crate::simd::{equal, lane, masked, within};
+use crate::simd::{equal, masked, vector, within};
 
 const BLOCK: usize = 64;
 const ODD_BITS: u64 = 0xAAAA_AAAA_AAAA_AAAA;
@@ -13,9 +13,9 @@ const ODD_BITS: u64 = 0xAAAA_AAAA_AAAA_AAAA;
 pub(super) fn skip(bytes: &[u8], open: usize) -> Result<(usize, u8), (usize, Fault)> {
     // Keys, labels and ids end within two vectors.
     if let Some(head) = bytes[open + 1..].first_chunk::<32>() {
-        for (index, lane) in head.as_chunks::<16>().0.iter().enumerate() {
-            let lane = u8x16::from_array(*lane);
-            let special = (equal::<b'"'>(lane) | equal::<b'\\'>(lane) | control(lane)).to_bitmask();
+        for (index, vector) in head.as_chunks::<16>().0.iter().enumerate() {
+            let vector = u8x16::from_array(*vector);
+            let special = (equal::<b'"'>(vector) | equal::<b'\\'>(vector) | control(vector)).to_bitmask();
             if special != 0 {
                 let first = 16 * index + special.trailing_zeros() as usize;
                 if head[first & 31] == b'"' {
@@ -54,10 +54,10 @@ fn skip_blocks(bytes: &[u8], open: usize) -> Result<(usize, u8), (usize, Fault)>
             padded[..bytes.len() - at].copy_from_slice(&bytes[at..]);
             &padded
         });
-        let lanes = [lane::<0>(block), lane::<16>(block), lane::<32>(block), lane::<48>(block)];
-        let quotes = mask(&lanes, equal::<b'"'>);
-        let backslashes = mask(&lanes, equal::<b'\\'>);
-        let controls = mask(&lanes, control);
+        let vectors = [vector::<0>(block), vector::<16>(block), vector::<32>(block), vector::<48>(block)];
+        let quotes = mask(&vectors, equal::<b'"'>);
+        let backslashes = mask(&vectors, equal::<b'\\'>);
+        let controls = mask(&vectors, control);
 
         // Subtraction carries through each run of backslashes, which tells odd runs from even ones.
         let openers = backslashes & !starts_escaped;
@@ -69,14 +69,14 @@ fn skip_blocks(bytes: &[u8], open: usize) -> Result<(usize, u8), (usize, Fault)>
         let inside = closing.wrapping_sub(1) & !closing;
         if escaped & inside != 0 {
             flags |= flag::ESCAPED;
-            let usual = quotes | backslashes | mask(&lanes, usual_letter);
-            let mut unusual = escaped & inside & !usual;
-            if unusual != 0 {
-                unusual &= !plain_units(&lanes);
+            let common = quotes | backslashes | mask(&vectors, is_n_t_or_r);
+            let mut rare = escaped & inside & !common;
+            if rare != 0 {
+                rare &= !plain_units(&vectors);
             }
-            while unusual != 0 {
-                let letter = at + unusual.trailing_zeros() as usize;
-                unusual &= unusual - 1;
+            while rare != 0 {
+                let letter = at + rare.trailing_zeros() as usize;
+                rare &= rare - 1;
                 match (bytes.get(letter), unit(bytes, letter - 1)) {
                     (_, Some(0xD800..0xDC00)) if matches!(unit(bytes, letter + 5), Some(0xDC00..0xE000)) => {
                         paired_until = letter + 6;
@@ -104,9 +104,10 @@ fn skip_blocks(bytes: &[u8], open: usize) -> Result<(usize, u8), (usize, Fault)>
 fn skip_plain_blocks(bytes: &[u8], mut at: usize) -> (usize, bool) {
     let mut escapes = u8x16::ZERO;
     while let Some(block) = bytes[at - 1..].first_chunk::<{ BLOCK + 1 }>() {
-        let (a, b, c, d) = (lane::<1>(block), lane::<17>(block), lane::<33>(block), lane::<49>(block));
-        let (before_a, before_b) = (equal::<b'\\'>(lane::<0>(block)), equal::<b'\\'>(lane::<16>(block)));
-        let (before_c, before_d) = (equal::<b'\\'>(lane::<32>(block)), equal::<b'\\'>(lane::<48>(block)));
+        let (a, b, c, d) =
+            (vector::<1>(block), vector::<17>(block), vector::<33>(block), vector::<49>(block));
+        let (before_a, before_b) = (equal::<b'\\'>(vector::<0>(block)), equal::<b'\\'>(vector::<16>(block)));
+        let (before_c, before_d) = (equal::<b'\\'>(vector::<32>(block)), equal::<b'\\'>(vector::<48>(block)));
         let stops = stop(a, before_a) | stop(b, before_b) | stop(c, before_c) | stop(d, before_d);
         if (stops | control(a.min(b).min(c.min(d)))).any() {
             break;
@@ -119,34 +120,34 @@ fn skip_plain_blocks(bytes: &[u8], mut at: usize) -> (usize, bool) {
 
 /// Each `u` that four hex digits follow within the block, unless they may be half of a surrogate pair.
 #[inline(always)]
-fn plain_units(lanes: &[u8x16; 4]) -> u64 {
-    let hex = mask(lanes, |lane| {
-        within::<b'0', b'9'>(lane) | within::<b'a', b'f'>(lane) | within::<b'A', b'F'>(lane)
+fn plain_units(vectors: &[u8x16; 4]) -> u64 {
+    let hex = mask(vectors, |vector| {
+        within::<b'0', b'9'>(vector) | within::<b'a', b'f'>(vector) | within::<b'A', b'F'>(vector)
     });
-    let leads = hex & !mask(lanes, masked::<0xDF, b'D'>);
-    mask(lanes, equal::<b'u'>) & leads >> 1 & hex >> 2 & hex >> 3 & hex >> 4
+    let leads = hex & !mask(vectors, masked::<0xDF, b'D'>);
+    mask(vectors, equal::<b'u'>) & leads >> 1 & hex >> 2 & hex >> 3 & hex >> 4
 }
 
-/// A quote that is not escaped, or an escape that is not one of the usual four.
+/// A quote that is not escaped, or an escape that is not one of those four.
 #[inline(always)]
-fn stop(lane: u8x16, is_escaped: u8x16) -> u8x16 {
-    equal::<b'"'>(lane) ^ (is_escaped & !usual_letter(lane))
-}
-
-#[inline(always)]
-fn usual_letter(lane: u8x16) -> u8x16 {
-    equal::<b'n'>(lane) | equal::<b't'>(lane) | equal::<b'r'>(lane)
+fn stop(vector: u8x16, is_escaped: u8x16) -> u8x16 {
+    equal::<b'"'>(vector) ^ (is_escaped & !is_n_t_or_r(vector))
 }
 
 #[inline(always)]
-fn control(lane: u8x16) -> u8x16 {
-    masked::<0xE0, 0>(lane)
+fn is_n_t_or_r(vector: u8x16) -> u8x16 {
+    equal::<b'n'>(vector) | equal::<b't'>(vector) | equal::<b'r'>(vector)
 }
 
 #[inline(always)]
-fn mask(lanes: &[u8x16; 4], test: impl Fn(u8x16) -> u8x16) -> u64 {
-    u64::from(test(lanes[0]).to_bitmask())
-        | u64::from(test(lanes[1]).to_bitmask()) << 16
-        | u64::from(test(lanes[2]).to_bitmask()) << 32
-        | u64::from(test(lanes[3]).to_bitmask()) << 48
+fn control(vector: u8x16) -> u8x16 {
+    masked::<0xE0, 0>(vector)
+}
+
+#[inline(always)]
+fn mask(vectors: &[u8x16; 4], test: impl Fn(u8x16) -> u8x16) -> u64 {
+    u64::from(test(vectors[0]).to_bitmask())
+        | u64::from(test(vectors[1]).to_bitmask()) << 16
+        | u64::from(test(vectors[2]).to_bitmask()) << 32
+        | u64::from(test(vectors[3]).to_bitmask()) << 48
 }

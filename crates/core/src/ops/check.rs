@@ -9,11 +9,8 @@ use super::{
     transcript,
 };
 use crate::{
-    Dialect, Error, Format, Input, Options, Rule, RuleId, Severity, Stats,
-    history::History,
-    json::{Json, Paths},
-    order::sorted_by_place,
-    rules::Finding,
+    Dialect, Error, Format, Input, Options, Rule, RuleId, Severity, Stats, history::History, json::Json,
+    order::sorted_by_place, rules::Finding,
 };
 
 /// The verdict on a history.
@@ -107,7 +104,7 @@ pub(super) fn diagnostics(subject: &Subject, history: &History) -> Result<Vec<Di
         .flat_map(|(_, finding)| [&finding.at].into_iter().chain(&finding.related))
         .copied()
         .collect();
-    let paths = Paths::new(history.document);
+    let paths = history.paths();
     let mut spans = subject.source.spans(&values).into_iter().flatten();
     let mut place = |value: &Json| Place { path: paths.of(value.id), span: spans.next() };
     let cost = ThinkingCost::new(history);

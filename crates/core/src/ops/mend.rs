@@ -12,7 +12,7 @@ use crate::{
     Error, ErrorCode, Input, Options, Output, Rule, RuleId, Severity,
     history::{History, Rewrite},
     input::{Flaw, Note, Rows},
-    json::{Carried, Edits, Json, Key, New, NodeId, Paths, Shape, splice_between},
+    json::{Carried, Edits, Json, Key, New, NodeId, Shape, splice_between},
     rules::{Finding, transcript::is_mended_on_resume},
 };
 
@@ -20,44 +20,50 @@ use crate::{
 ///
 /// [`repair`](crate::repair) gives its conversation as plain JSON instead.
 pub fn mend_transcript(file: &[u8], options: &Options) -> Result<Repaired, Error> {
-    let (mut mended, mut changes) = (None::<Vec<u8>>, Vec::new());
-    let mut passes_left = MOST_PASSES;
-    loop {
-        let bytes = mended.as_deref().unwrap_or(file);
-        let subject = Subject::read(Input::Bytes(bytes), options)?;
-        let Some(rows) =
-            subject.source.transcript.as_ref().map(|own| &*own.rows).filter(|rows| rows.in_place)
-        else {
-            return Err(Error::new(
-                ErrorCode::UnsupportedFormat,
-                "This is not a transcript as Claude Code writes it.",
-            ));
-        };
-        let mut pass =
-            Pass { rows, edits: Edits::default(), blocks_left: FxHashMap::default(), changes: &mut changes };
-        if passes_left > 0 {
-            pass.link_lost_rows(&subject);
-            for conversation in [&subject].into_iter().chain(&subject.sides) {
-                pass.fix_first_rule(conversation)?;
-            }
-        }
-        if pass.edits.slots().is_empty() {
-            let report = report(&subject, &subject.history())?;
-            drop(subject);
-            return Ok(Repaired {
-                output: mended.map_or(Output::Unchanged, Output::Bytes),
-                changes,
-                report,
-                converted: false,
-            });
-        }
-        let edited = pass.edits.build(&rows.document, &New::Array(rows.all().map(New::from).collect()));
-        let replaced: Vec<_> = edited.root().items().map(|row| (&rows.document, row)).collect();
-        let page = &subject.source.page;
-        let next = page.output(splice_between(&page.text, &replaced)).to_bytes(bytes);
-        drop((edited, subject));
-        (mended, passes_left) = (Some(next), passes_left - 1);
+    mend_subject(Subject::read(Input::Bytes(file), options)?, file, options)
+}
+
+/// `subject` was read from `file`.
+pub(crate) fn mend_subject(subject: Subject, file: &[u8], options: &Options) -> Result<Repaired, Error> {
+    let mut changes = Vec::new();
+    let Some(mut mended) = mend_once(&subject, file, &mut changes)? else {
+        let report = report(&subject, &subject.history())?;
+        return Ok(Repaired { output: Output::Unchanged, changes, report, converted: false });
+    };
+    drop(subject);
+    let mut passes = 1;
+    let report = loop {
+        let subject = Subject::read(Input::Bytes(&mended), options)?;
+        let next = if passes < MOST_PASSES { mend_once(&subject, &mended, &mut changes)? } else { None };
+        let Some(next) = next else { break report(&subject, &subject.history())? };
+        drop(subject);
+        mended = next;
+        passes += 1;
+    };
+    Ok(Repaired { output: Output::Bytes(mended), changes, report, converted: false })
+}
+
+/// The file after one pass. `None` if there is nothing to mend.
+fn mend_once(subject: &Subject, file: &[u8], changes: &mut Vec<Change>) -> Result<Option<Vec<u8>>, Error> {
+    let Some(rows) = subject.source.transcript.as_ref().map(|own| &*own.rows).filter(|rows| rows.in_place)
+    else {
+        return Err(Error::new(
+            ErrorCode::UnsupportedFormat,
+            "This is not a transcript as Claude Code writes it.",
+        ));
+    };
+    let mut pass = Pass { rows, edits: Edits::default(), blocks_left: FxHashMap::default(), changes };
+    pass.link_lost_rows(subject);
+    for conversation in [subject].into_iter().chain(&subject.sides) {
+        pass.fix_first_rule(conversation)?;
     }
+    if pass.edits.slots().is_empty() {
+        return Ok(None);
+    }
+    let edited = pass.edits.build(&rows.document, &New::Array(rows.all().map(New::from).collect()));
+    let replaced: Vec<_> = edited.root().items().map(|row| (&rows.document, row)).collect();
+    let page = &subject.source.page;
+    Ok(Some(page.output(splice_between(&page.text, &replaced)).to_bytes(file)))
 }
 
 struct Pass<'p, 's> {
@@ -84,9 +90,9 @@ impl Pass<'_, '_> {
 
     fn fix_first_rule(&mut self, subject: &Subject) -> Result<(), Error> {
         let (history, count) = (subject.history(), self.changes.len());
-        let paths = Paths::new(history.document);
+        let paths = history.paths();
+        let cost = ThinkingCost::new(&history);
         for rule in subject.spec.rules {
-            let cost = ThinkingCost::new(&history);
             for finding in rule.run(&history)?.iter().filter(|finding| is_due(rule, finding, &cost)) {
                 if let (Some(edits), Some(fix)) = (self.edits_of(&history, finding), &finding.fix) {
                     self.commit(

@@ -4,7 +4,7 @@ use std::{mem::take, ops::Range};
 
 use crate::{
     Dialect, Endpoint, Error, ErrorCode, Format, Input, Options, Span,
-    dialect::{SPECS, Spec, foreign, spec_of, update},
+    dialect::{SPECS, Spec, foreign, spec_of},
     history::{History, Setting},
     input::{Entry, Page, Source, entries},
     json::Document,
@@ -50,20 +50,22 @@ impl<'s> Reading<'s> {
         let [only] = &self.requests[..] else { return Ok(None) };
         only.subject.as_ref().map(Some).map_err(|(error, _)| error.clone())
     }
+
+    /// The history. A log is refused.
+    pub fn into_only(mut self) -> Result<Subject<'s>, Error> {
+        if self.requests.len() > 1 {
+            let message =
+                format!("Found a log of {} requests where one history is needed.", self.requests.len());
+            return Err(Error::new(ErrorCode::UnsupportedFormat, message));
+        }
+        self.requests.remove(0).subject.map_err(|(error, _)| error)
+    }
 }
 
 impl<'s> Subject<'s> {
     /// Reads an input that must be one history.
     pub fn read(input: Input<'s>, options: &Options) -> Result<Self, Error> {
-        let mut requests = Reading::of(input, options)?.requests;
-        match requests.pop() {
-            Some(only) if requests.is_empty() => only.subject.map_err(|(error, _)| error),
-            _ => {
-                let message =
-                    format!("Found a log of {} requests where one history is needed.", requests.len() + 1);
-                Err(Error::new(ErrorCode::UnsupportedFormat, message))
-            }
-        }
+        Reading::of(input, options)?.into_only()
     }
 
     fn of(mut source: Source<'s>, options: &Options) -> Result<Self, (Error, Option<Span>)> {
@@ -79,9 +81,7 @@ impl<'s> Subject<'s> {
         };
         let spec = spec_of(options.dialect.unwrap_or_else(detected));
         let document = &source.document;
-        let partial =
-            (spec.dialect == Dialect::Langchain).then(|| update::refusal(document, source.format)).flatten();
-        let refused = partial.map(|error| (document.root(), error));
+        let refused = (spec.refuse_part)(document, source.format).map(|error| (document.root(), error));
         if let Some((value, error)) = refused.or_else(|| foreign::find(document, spec.dialect)) {
             return Err((source.refuse(value, error), source.spans(&[value]).map(|spans| spans[0])));
         }

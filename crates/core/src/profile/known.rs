@@ -58,3 +58,8 @@ pub(super) fn declaration(name: &str, kind: &str, input: &str) -> Option<Declara
     }
     Some(tool)
 }
+
+/// Whether a tool's result decides what can be called next.
+pub(super) fn finds_tools(name: &str) -> bool {
+    name == "ToolSearch"
+}

@@ -5,6 +5,7 @@ use std::ops::Range;
 use serde::Serialize;
 
 use super::{
+    known::finds_tools,
     tools::member,
     turns::{MadeCall, ToolTurn, tool_names},
     words::Words,
@@ -76,12 +77,10 @@ impl Run {
     fn takes(&mut self, last: &ToolTurn, next: &ToolTurn, asked: &Words) -> bool {
         self.asked_for.add_text(last.folder.as_deref().unwrap_or_default());
         for call in &last.calls {
-            // A search for tools decides what can be called next.
-            let Some(result) =
-                call.result.filter(|result| !result.is_error && call.block.name() != "ToolSearch")
-            else {
+            let Some(result) = call.result.filter(|result| !result.is_error) else { return false };
+            if finds_tools(&call.block.name()) {
                 return false;
-            };
+            }
             let Some(content) = result.content.filter(|_| !result.text().is_some_and(says_nothing_was_found))
             else {
                 return false;

@@ -10,8 +10,7 @@ use super::{
     turns::{self, ToolTurn},
 };
 use crate::{
-    Error, Input, Options, Stats, history::History, input::Source, json::Paths, ops::subject::Subject,
-    wording::counted,
+    Error, Input, Options, Stats, history::History, input::Source, ops::subject::Subject, wording::counted,
 };
 
 /// How well a history uses parallel calls.
@@ -47,7 +46,7 @@ impl Profile {
 
         let found = missed.iter().map(|run| run.turns[0]).chain(races.iter().map(|race| race.turn));
         let values: Vec<_> = found.map(|turn| turns[turn].calls[0].block.json).collect();
-        let (paths, mut spans) = (Paths::new(history.document), source.spans(&values).into_iter().flatten());
+        let (paths, mut spans) = (history.paths(), source.spans(&values).into_iter().flatten());
         let of_missed = missed.iter_mut().map(|run| (&mut run.path, &mut run.span));
         let of_races = races.iter_mut().map(|race| (&mut race.path, &mut race.span));
         for ((path, span), value) in of_missed.chain(of_races).zip(values) {

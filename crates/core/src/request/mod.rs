@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 
 pub use snippet::{Language, pretty, snippet};
 
-use crate::json::quote;
+use crate::{dialect::reply::message, history::Role, json::quote};
 
 /// The `anthropic-version` that requests are built for.
 pub const API_VERSION: &str = "2026-10-21";
@@ -140,7 +140,7 @@ impl Draft {
             json +=
                 &format!(",\"tool_choice\":{{\"type\":\"{}\"{name}{flag}}}", <&str>::from(self.tool_choice));
         }
-        let opening = format!("{{\"role\":\"user\",\"content\":{}}}", quote(&self.user));
+        let opening = message(Role::User, &quote(&self.user));
         let opening = (!self.user.is_empty() || self.messages.is_empty()).then_some(&*opening);
         let messages: Vec<_> =
             opening.into_iter().chain(self.messages.iter().map(|message| message.get())).collect();

@@ -10,7 +10,7 @@ use crate::{
     dialect::{
         SPECS,
         output::is_result_block,
-        reply::{Answer, Binary, Content, Reply, ReplyCall, invalid_reply, json_list},
+        reply::{Answer, Binary, Content, Reply, ReplyCall, invalid_reply, json_list, text_block},
         spec_of,
     },
     history::salvage::UNKNOWN_OUTCOME,
@@ -143,7 +143,6 @@ impl<'c> Draft<'c> {
 
     /// Adds a text of our own behind the output.
     pub fn add_note(&mut self, note: &str) {
-        let text_block = |literal: &str| format!("{{\"type\":\"text\",\"text\":{literal}}}");
         let mut blocks = match self.json.as_deref() {
             None | Some("[]" | "\"\"") => Vec::new(),
             Some(list) if list.starts_with('[') => vec![list[1..list.len() - 1].into()],
@@ -168,7 +167,7 @@ fn as_content(json: String) -> String {
     let as_block = |item: Json| match is_result_block(item) {
         true if item.get(Key::Text).is_some_and(Json::is_empty) => None,
         true => Some(item.json().into_owned()),
-        false => Some(format!("{{\"type\":\"text\",\"text\":{}}}", quote(&item.compact()))),
+        false => Some(text_block(&quote(&item.compact()))),
     };
     json_list(&items.into_iter().filter_map(as_block).collect::<Vec<_>>())
 }

@@ -11,6 +11,8 @@ use super::{
 };
 use crate::{
     Error,
+    dialect::reply::message,
+    history::Role,
     json::{compact, mend, quote},
     schedule::{call::Status, plan::plan, time::Instant},
     wording::{clip, code},
@@ -213,5 +215,5 @@ impl Progress {
 
 /// Only Anthropic's replies stream, so only they can be withdrawn.
 fn user_message(notes: &[String]) -> Option<String> {
-    (!notes.is_empty()).then(|| format!("{{\"role\":\"user\",\"content\":{}}}", quote(&notes.join("\n\n"))))
+    (!notes.is_empty()).then(|| message(Role::User, &quote(&notes.join("\n\n"))))
 }

@@ -1,9 +1,11 @@
 //! Approval: asking, one call at a time if need be, and what each answer leads to.
 
 use super::{
+    edited_input::as_claude_wrote,
     engine::Engine,
     progress::Tracked,
     protocol::{Action, Verdict},
+    stream::object::verbatim,
     toolbox::Description,
 };
 use crate::schedule::call::{CallId, Decision};
@@ -43,6 +45,15 @@ impl Engine {
             progress.actions.push_back(Action::Ask { place: next.index as usize });
             self.wake(next.batch);
         }
+    }
+
+    pub(super) fn review(&mut self, call: CallId, mut verdict: Verdict, shown: &str) {
+        let tracked =
+            self.batches.get(&call.batch).and_then(|progress| progress.calls.get(call.index as usize));
+        if let (Some(tracked), Some(edit)) = (tracked, &mut verdict.input) {
+            *edit = as_claude_wrote(edit, &verbatim(shown), &verbatim(tracked.input()));
+        }
+        self.decide(call, verdict);
     }
 
     pub(super) fn decide(&mut self, call: CallId, Verdict { approved, reason, input }: Verdict) {

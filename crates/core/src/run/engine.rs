@@ -96,6 +96,7 @@ impl Engine {
             Event::Returned(place, output) => return self.settle(call(place), output, true),
             Event::Threw(place, output) => return self.settle(call(place), output, false),
             Event::Decided(place, verdict) => return self.decide(call(place), verdict),
+            Event::Reviewed(place, verdict, shown) => return self.review(call(place), verdict, shown),
             Event::Described(place, description) => return self.describe(call(place), &description),
             Event::CancelCall(place) => return self.cancel_call(call(place), now),
             Event::Cancel => return self.cancel(batch, now),
@@ -245,29 +246,27 @@ impl Engine {
 
     /// Passes one action of the scheduler on to its batch. Tells whether there was one.
     fn route_next(&mut self, now: Instant, polled: Option<BatchId>) -> bool {
-        use scheduler::Action::*;
         let action = self.scheduler.poll(now);
-        let mut touched = Vec::new();
-        for (call, reason) in self.scheduler.take_waits() {
+        let waits = self.scheduler.take_waits();
+        let has_moved = action.is_some() || !waits.is_empty();
+        for (call, reason) in waits {
             if let Some(progress) = self.batches.get_mut(&call.batch) {
                 progress.actions.extend(progress.report(call.index as usize, "wait", Some(reason)));
-                touched.push(call.batch);
+                self.wake_unless_polled(call.batch, polled);
             }
         }
-        let has_moved = action.is_some() || !touched.is_empty();
         if let Some(action) = action {
-            let (Start(CallId { batch, .. })
-            | Ask(CallId { batch, .. })
-            | Abort(CallId { batch, .. })
-            | Answer(CallId { batch, .. }, ..)
-            | Withdraw(CallId { batch, .. })
-            | Done(batch)
-            | Pause(batch)) = action;
+            let batch = action.batch();
             self.route(batch, action, now);
-            touched.push(batch);
+            self.wake_unless_polled(batch, polled);
         }
-        touched.into_iter().filter(|&batch| Some(batch) != polled).for_each(|batch| self.wake(batch));
         has_moved
+    }
+
+    fn wake_unless_polled(&mut self, batch: BatchId, polled: Option<BatchId>) {
+        if polled != Some(batch) {
+            self.wake(batch);
+        }
     }
 
     fn route(&mut self, batch: BatchId, action: scheduler::Action, now: Instant) {
@@ -325,12 +324,12 @@ fn batch_options(options: &RunOptions, surroundings: &Surroundings) -> Result<Ba
     let may_be_nested = options.may_be_nested && options.parent.is_none();
     // A batch that may be waiting for its own parent, or for a call that it holds up, must give up at some point.
     let may_be_stuck = may_be_nested || options.blocks_others;
-    let usual_wait = if may_be_stuck { defaults.max_overdue_wait_ms } else { defaults.max_wait_ms };
+    let default_wait = if may_be_stuck { defaults.max_overdue_wait_ms } else { defaults.max_wait_ms };
     Ok(BatchOptions {
         strategy: paused.as_ref().map(|paused| paused.strategy).or(options.strategy).unwrap_or_default(),
         stop_on_error: paused.map_or(options.stop_on_error, |paused| paused.stop_on_error),
         concurrency: options.concurrency.map_or(defaults.concurrency, |most| most as usize),
-        max_wait_ms: options.max_wait_ms.unwrap_or(usual_wait),
+        max_wait_ms: options.max_wait_ms.unwrap_or(default_wait),
         max_overdue_wait_ms: options.max_wait_ms.unwrap_or(defaults.max_overdue_wait_ms),
         scope: options.scope.as_deref().map(scope_named),
         may_be_nested,

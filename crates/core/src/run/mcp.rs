@@ -6,7 +6,10 @@ use serde_json::value::RawValue;
 
 use super::stream::object::{Object, object, text};
 use crate::{
-    dialect::{output::IMAGE_TYPES, reply::json_list},
+    dialect::{
+        output::IMAGE_TYPES,
+        reply::{self, json_list},
+    },
     json::{compact, mend, quote, unquote},
 };
 
@@ -38,7 +41,7 @@ pub fn output(result: &str) -> String {
 }
 
 fn text_block(text: &str) -> String {
-    format!("{{\"type\":\"text\",\"text\":{}}}", quote(text))
+    reply::text_block(&quote(text))
 }
 
 fn add_blocks(blocks: &mut Vec<String>, item: &RawValue) {

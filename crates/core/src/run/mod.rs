@@ -6,6 +6,7 @@ pub(crate) mod builtin;
 pub(crate) mod conclusion;
 pub(crate) mod conversation;
 mod decisions;
+mod edited_input;
 pub(crate) mod engine;
 pub mod mcp;
 pub(crate) mod opening;

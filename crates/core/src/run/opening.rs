@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Dialect, Error, ErrorCode, Input, Options, Output, RuleId,
-    dialect::spec_of,
+    dialect::{reply::blocks_of, spec_of},
     history::Setting,
-    json::{Document, Json, Key, Shape, quote},
+    json::{Document, Json, Key, Shape},
     ops::repair::{Policy, repair_with},
 };
 
@@ -55,7 +55,7 @@ impl Opening {
             tools: root.list(Key::Tools).map(identity).collect(),
             container: root.get(Key::Container).map(|container| container.json().into()),
             thread: root.get(Key::Thread).map(|thread| thread.text(Key::Type).into()),
-            can_resume: resumption.is_some_and(|resumption| resumption.text(Key::Type) == "enabled"),
+            can_resume: resumption.is_some_and(|resumption| resumption.has_text(Key::Type, "enabled")),
             resumed: resumption
                 .and_then(|resumption| resumption.get(Key::Token))
                 .map(|_| last_reply(&messages)),
@@ -70,15 +70,10 @@ fn identity(tool: Json) -> String {
 fn last_reply(messages: &[Json]) -> (usize, Vec<String>) {
     let start = messages
         .iter()
-        .rposition(|message| message.text(Key::Role) != "assistant")
+        .rposition(|message| !message.has_text(Key::Role, "assistant"))
         .map_or(0, |before| before + 1);
-    let mut blocks = Vec::new();
-    for content in messages[start..].iter().filter_map(|message| message.get(Key::Content)) {
-        blocks
-            .extend(content.string().map(|text| format!("{{\"type\":\"text\",\"text\":{}}}", quote(&text))));
-        blocks.extend(content.items().map(|block| block.json().into_owned()));
-    }
-    (start, blocks)
+    let contents = messages[start..].iter().filter_map(|message| message.get(Key::Content));
+    (start, contents.flat_map(blocks_of).collect())
 }
 
 fn withdrawn_tools(document: &Document) -> Vec<String> {
@@ -92,7 +87,7 @@ fn withdrawn_tools(document: &Document) -> Vec<String> {
             continue;
         };
         let name = tool.get(Key::Definition).unwrap_or(tool).text(Key::Name).into_owned();
-        if change.text(Key::Type) == "tool_removal" {
+        if change.has_text(Key::Type, "tool_removal") {
             withdrawn.insert(name);
         } else {
             withdrawn.remove(&name);

@@ -237,9 +237,11 @@ impl Progress {
         let tracked = &mut self.calls[place];
         let call = self.toolbox.schedule(
             tracked.tool,
-            (&tracked.call.name, tracked.input()),
+            &tracked.call.name,
+            tracked.input(),
             description,
-            (&mut self.locator, files),
+            &mut self.locator,
+            files,
         );
         tracked.may_write = call.access.may_write();
         tracked.delegates = call.access == Access::Delegates;

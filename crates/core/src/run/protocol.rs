@@ -67,6 +67,8 @@ pub enum Event<'e> {
     Described(usize, Description),
     /// The answer to [`Action::Ask`].
     Decided(usize, Verdict),
+    /// The same from someone who was shown this JSON, which the tool's schema made of Claude's input.
+    Reviewed(usize, Verdict, &'e str),
     /// A tool has returned. Every [`Action::Start`] needs this or `Threw`, even after the conclusion.
     Returned(usize, Output),
     /// A tool has failed.

@@ -45,7 +45,7 @@ fn shortened<'s>(document: &Document<'s>, most_bytes: usize) -> Option<Document<
 fn collect_texts<'a>(block: Json<'a>, texts: &mut Vec<Json<'a>>) {
     let plain_document = block
         .get(Key::Source)
-        .filter(|source| source.text(Key::Type) == "text")
+        .filter(|source| source.has_text(Key::Type, "text"))
         .and_then(|source| source.get(Key::Data));
     texts.extend(
         [block.get(Key::Text), block.get(Key::Content), plain_document]

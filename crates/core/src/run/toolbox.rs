@@ -14,6 +14,7 @@ use crate::{
     Error, ErrorCode, Toolset,
     dialect::reply::ReplyCall,
     json::unquote,
+    names::Names,
     schedule::{
         access::Access,
         call::{Call, Readiness},
@@ -84,8 +85,9 @@ pub struct Handler {
 pub struct Toolbox {
     pub(super) id: u32,
     tools: Vec<ToolSpec>,
-    /// By whether it is a toolset, and its name.
-    by_name: [FxHashMap<String, usize>; 2],
+    /// Places in `tools`, by name.
+    tool_places: Names<'static>,
+    toolset_places: Names<'static>,
 }
 
 /// Looks paths up, each once a batch.
@@ -127,7 +129,7 @@ impl Toolbox {
     /// Checks and gathers the tools.
     pub fn new(mut tools: Vec<ToolSpec>) -> Result<Arc<Self>, Error> {
         static LAST_ID: AtomicU32 = AtomicU32::new(0);
-        let mut by_name: [FxHashMap<_, _>; 2] = Default::default();
+        let (mut tool_places, mut toolset_places) = (Names::default(), Names::default());
         for (index, tool) in tools.iter_mut().enumerate() {
             let refuse = |message: String| Err(Error::new(ErrorCode::InvalidArgument, message));
             if tool.is_toolset && Toolset::named(&tool.name).is_none() {
@@ -136,12 +138,13 @@ impl Toolbox {
                     code(&tool.name)
                 ));
             }
-            if by_name[usize::from(tool.is_toolset)].insert(tool.name.clone(), index).is_some() {
+            let places = if tool.is_toolset { &mut toolset_places } else { &mut tool_places };
+            if places.set(tool.name.clone().into(), index).is_some() {
                 return refuse(format!("Two tools are named {}.", code(&tool.name)));
             }
             tool.is_in_session |= Builtin::of(&tool.name, &tool.kind) == Some(Builtin::Bash);
         }
-        Ok(Arc::new(Self { id: LAST_ID.fetch_add(1, Ordering::Relaxed), tools, by_name }))
+        Ok(Arc::new(Self { id: LAST_ID.fetch_add(1, Ordering::Relaxed), tools, tool_places, toolset_places }))
     }
 
     /// A call of a tool, or of a toolset's action, as the [`Scheduler`](crate::batch::Scheduler) takes it.
@@ -150,17 +153,16 @@ impl Toolbox {
             ReplyCall { name: name.into(), toolset: toolset.map(String::from), ..ReplyCall::default() };
         let tool = self.find(&call);
         let mut scheduled =
-            self.schedule(tool, (name, input), Some(description), (&mut Locator::new("", None), &NoFiles));
+            self.schedule(tool, name, input, Some(description), &mut Locator::new("", None), &NoFiles);
         scheduled.readiness = self.fault(tool, &call, input).unwrap_or(scheduled.readiness);
         scheduled
     }
 
     /// The tool that takes a call. One named after a toolset is an action gone wrong, and halts the rest.
     pub(super) fn find(&self, call: &ReplyCall) -> Option<usize> {
-        let [tools, toolsets] = &self.by_name;
         match &call.toolset {
-            Some(toolset) => toolsets.get(toolset).copied(),
-            None => tools.get(&call.name).or_else(|| toolsets.get(&call.name)).copied(),
+            Some(toolset) => self.toolset_places.get(toolset),
+            None => self.tool_places.get(&call.name).or_else(|| self.toolset_places.get(&call.name)),
         }
     }
 
@@ -189,9 +191,11 @@ impl Toolbox {
     pub(super) fn schedule(
         &self,
         tool: Option<usize>,
-        (name, input): (&str, &str),
+        name: &str,
+        input: &str,
         description: Option<&Description>,
-        locate: (&mut Locator, &dyn Files),
+        locator: &mut Locator,
+        files: &dyn Files,
     ) -> Call {
         let Some(tool) = tool.map(|tool| &self.tools[tool]) else {
             return Call { readiness: Readiness::UnknownTool, ..Call::new(name, Access::reading([])) };
@@ -203,7 +207,6 @@ impl Toolbox {
         };
         let mut access = access_of(tool, input, description.unwrap_or(&Description::default()));
         if let Access::Paths { reads, writes } = &mut access {
-            let (locator, files) = locate;
             for paths in [Some(reads), writes.as_mut()].into_iter().flatten() {
                 *paths = locator.locate(tool, std::mem::take(paths), files);
             }

@@ -3,7 +3,7 @@
 use strum::{FromRepr, IntoStaticStr, VariantArray};
 use wide::u8x16;
 
-use crate::simd::same;
+use crate::simd::{equal, same};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, FromRepr, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "snake_case", const_into_str)]
@@ -204,9 +204,6 @@ pub(crate) enum Key {
 }
 
 impl Key {
-    /// The keys with a smaller code than this make up nearly every message.
-    const COMMON: usize = Self::Signature as usize + 1;
-
     pub const fn name(self) -> &'static str {
         NAMES[self as usize]
     }
@@ -227,13 +224,17 @@ impl Key {
         }
     }
 
-    /// The common key that `text` starts with, and its length with the quotes and the colon.
+    /// The short key that `text` starts with as in compact JSON, and its length with the quotes and the colon.
+    /// It misses some, which [`named`](Self::named) finds.
     #[inline(always)]
-    pub fn common_at(text: &[u8]) -> Option<(Self, usize)> {
+    pub fn spelled_at(text: &[u8]) -> Option<(Self, usize)> {
         let head = text.first_chunk::<16>()?;
-        let (spelling, length, key) = &SPELLINGS[slot_of(head[1], head[2])];
-        let same = u8x16::from_array(*head).simd_eq(u8x16::from_array(*spelling)).to_bitmask();
-        (same.trailing_ones() >= u32::from(*length)).then_some((*key, usize::from(*length)))
+        let vector = u8x16::from_array(*head);
+        let colon = equal::<b':'>(vector).to_bitmask().trailing_zeros() as usize;
+        let name = head.get(1..colon.wrapping_sub(1))?;
+        let key = BY_HASH[hash_of(name)? % BY_HASH.len()];
+        let same = vector.simd_eq(u8x16::from_array(SPELLINGS[key as usize])).to_bitmask();
+        (same.trailing_ones() as usize > colon).then_some((key, colon + 1))
     }
 
     /// Whether the outline stops at this key's value.
@@ -266,7 +267,8 @@ impl Key {
         matches!(self, Self::Type | Self::Role)
     }
 
-    /// Whether a string under this key is read so often that a host should send it along.
+    /// Whether a string under this key is read so often that it is worth having at hand.
+    #[inline(always)]
     pub fn is_label(self) -> bool {
         use Key::*;
         static LABELS: KeySet = KeySet::of(&[
@@ -315,26 +317,21 @@ impl KeySet {
     }
 }
 
-/// The common keys as they stand in compact JSON, each in the slot of its first two letters.
-static SPELLINGS: [([u8; 16], u8, Key); 32] = {
-    let mut slots = [([0; 16], u8::MAX, Key::Item); 32];
+/// Each key as it stands in compact JSON, if that fits.
+static SPELLINGS: [[u8; 16]; Key::VARIANTS.len()] = {
+    let mut spellings = [[0; 16]; _];
     let mut index = Key::Type as usize;
-    while index < Key::COMMON {
-        let key = Key::VARIANTS[index];
-        let name = key.name().as_bytes();
-        let (spelling, length, owner) = &mut slots[slot_of(name[0], name[1])];
-        assert!(matches!(owner, Key::Item), "two common keys share a slot");
-        spelling.split_at_mut(1).1.split_at_mut(name.len()).0.copy_from_slice(name);
-        (spelling[0], spelling[name.len() + 1], spelling[name.len() + 2]) = (b'"', b'"', b':');
-        (*length, *owner) = (name.len() as u8 + 3, key);
+    while index < spellings.len() {
+        let name = Key::VARIANTS[index].name().as_bytes();
+        if name.len() + 3 <= 16 {
+            let spelling = &mut spellings[index];
+            spelling.split_at_mut(1).1.split_at_mut(name.len()).0.copy_from_slice(name);
+            (spelling[0], spelling[name.len() + 1], spelling[name.len() + 2]) = (b'"', b'"', b':');
+        }
         index += 1;
     }
-    slots
+    spellings
 };
-
-const fn slot_of(first: u8, second: u8) -> usize {
-    (first as usize * 2 + second as usize) % 32
-}
 
 static NAMES: [&str; Key::VARIANTS.len()] = {
     let mut names = [""; _];

@@ -2,7 +2,7 @@
 
 use super::placement::{Part, Placement};
 use crate::{
-    dialect::reply::{Answer, Binary, Content, as_literal, encoded, json_list},
+    dialect::reply::{Answer, Binary, Content, as_literal, encoded, json_list, text_block},
     history::salvage::more_output_label,
     json::{Edits, Json, Key, quote},
     limits::MAX_CACHE_MARKERS,
@@ -56,7 +56,7 @@ fn cache_markers(answers: &[Answer]) -> Vec<(usize, String)> {
             .flat_map(|&block| with_nested(block))
             .filter_map(|block| block.get(Key::CacheControl))
             .last()?;
-        Some((index, marker.text(Key::Ttl) == "1h", marker.compact()))
+        Some((index, marker.has_text(Key::Ttl, "1h"), marker.compact()))
     };
     let all: Vec<_> = answers.iter().enumerate().filter_map(marker_of).collect();
     let mut markers = Vec::new();
@@ -77,10 +77,6 @@ fn with_nested(block: Json<'_>) -> impl Iterator<Item = Json<'_>> {
     block.list(Key::Content).chain(sourced).chain([block])
 }
 
-fn text_block(literal: &str) -> String {
-    ["{\"type\":\"text\",\"text\":", literal, "}"].concat()
-}
-
 fn write_part(part: &Part) -> String {
     match part {
         Part::Literal(literal) => text_block(literal),
@@ -94,7 +90,7 @@ fn write_block(block: Json) -> String {
     for inner in with_nested(block) {
         edits.unset(inner, Key::CacheControl);
         if let (Some((actual, _)), Some(source)) = (encoded(inner), inner.get(Key::Source))
-            && inner.text(Key::Type) == "image"
+            && inner.has_text(Key::Type, "image")
             && actual != source.text(Key::MediaType)
         {
             edits.set(source, Key::MediaType, &*actual);

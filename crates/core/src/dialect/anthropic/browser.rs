@@ -22,13 +22,13 @@ pub(super) fn state_for<'a>(action: &str, mut blocks: impl Iterator<Item = Json<
 }
 
 pub(super) fn is_state(block: Json) -> bool {
-    block.text(Key::Type) == "browser_state"
+    block.has_text(Key::Type, "browser_state")
 }
 
 fn opened_tabs(state: Json<'_>) -> impl Iterator<Item = Cow<'_, str>> {
     state
         .list(Key::StateChanges)
-        .filter(|change| change.text(Key::Type) == "tab_opened")
+        .filter(|change| change.has_text(Key::Type, "tab_opened"))
         .map(|change| change.text(Key::TabId))
 }
 

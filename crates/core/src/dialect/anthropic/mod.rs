@@ -17,6 +17,7 @@ use crate::Dialect;
 pub(super) const SPEC: Spec = Spec {
     dialect: Dialect::Anthropic,
     detect: |_, _| true,
+    refuse_part: |_, _| None,
     read: read::read,
     rules: rules::RULES,
     api: Some(Api {

@@ -1,9 +1,12 @@
 //! Decides which blocks of a tool's output its result can hold.
 
-use super::browser::{NO_STATE, fault, is_state, is_tab_action, state_for};
+use super::{
+    browser::{NO_STATE, fault, is_state, is_tab_action, state_for},
+    write::Messages,
+};
 use crate::{
     dialect::reply::{Answer, Content, encoded},
-    history::salvage::moved_block_note,
+    history::{Writer, salvage::moved_block_note},
     json::{Json, Key, quote},
 };
 
@@ -62,7 +65,7 @@ impl<'a> Placement<'a> {
     fn place(&mut self, answer: &Answer, blocks: &[Json<'a>]) {
         let toolset = answer.call.toolset.as_deref();
         let holds_only_text = self.is_error || answer.call.is_programmatic;
-        let is_hit = |block: &Json| block.text(Key::Type) == "search_result";
+        let is_hit = |block: &Json| block.has_text(Key::Type, "search_result");
         let holds_hits = !holds_only_text
             && toolset.is_none()
             && blocks.iter().any(is_hit)
@@ -108,8 +111,5 @@ impl<'a> Placement<'a> {
 }
 
 fn portable(block: Json<'_>) -> Part<'_> {
-    match &*block.text(Key::Type) {
-        "text" | "image" | "document" | "search_result" => Part::Block(block),
-        _ => Part::AsText(block),
-    }
+    if Messages.is_portable(block) { Part::Block(block) } else { Part::AsText(block) }
 }

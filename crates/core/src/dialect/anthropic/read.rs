@@ -128,5 +128,5 @@ fn is_legal_id(call: &Block) -> bool {
         let rest = call.id.strip_prefix("srvtoolu_");
         return rest.is_some_and(|rest| is_identifier(rest.as_bytes()) && !rest.contains('-'));
     }
-    call.has_plain_id()
+    call.has_plain_id
 }

@@ -28,7 +28,7 @@ impl<'a> History<'a> {
         // An unknown model is assumed to bind.
         let binding = self.field(Key::Thinking).and_then(|thinking| thinking.get(Key::BlockBinding));
         self.binds_thinking = self.model.is_none_or(|model| model.binds_thinking)
-            && binding.is_none_or(|binding| binding.text(Key::PrefixMismatchBehavior) != "drop_block");
+            && binding.is_none_or(|binding| !binding.has_text(Key::PrefixMismatchBehavior, "drop_block"));
 
         self.is_resuming =
             self.field(Key::Resumption).is_some_and(|resumption| resumption.get(Key::Token).is_some())
@@ -82,6 +82,6 @@ impl<'a> History<'a> {
 
     /// Whether the request holds only the newest turn of a thread that the server stores.
     pub fn continues_thread(&self) -> bool {
-        self.field(Key::Thread).is_some_and(|thread| thread.text(Key::Type) == "continue")
+        self.field(Key::Thread).is_some_and(|thread| thread.has_text(Key::Type, "continue"))
     }
 }

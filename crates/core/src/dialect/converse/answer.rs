@@ -1,8 +1,11 @@
 //! Writes the one user message that answers a reply.
 
 use crate::{
-    dialect::reply::{Answer, Binary, Content, as_literal, encoded, json_list},
-    history::salvage::{more_output_label, moved_block_note},
+    dialect::reply::{Answer, Binary, Content, as_literal, encoded, json_list, message},
+    history::{
+        Role,
+        salvage::{more_output_label, moved_block_note},
+    },
     json::{Json, Key, fingerprint, quote},
 };
 
@@ -25,7 +28,7 @@ pub(super) fn answer(answers: &[Answer], binary: Binary) -> Vec<String> {
         ));
     }
     results.append(&mut beside);
-    vec![format!("{{\"role\":\"user\",\"content\":{}}}", json_list(&results))]
+    vec![message(Role::User, &json_list(&results))]
 }
 
 /// Claude takes only text in an error result, so an error's images follow the results.

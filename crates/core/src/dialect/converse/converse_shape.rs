@@ -67,7 +67,7 @@ fn make_list(rewrite: &mut Rewrite, holder: Json, content: Option<Json>) {
 }
 
 fn make_text_block(rewrite: &mut Rewrite, value: Json) {
-    let is_typed_text = value.text(Key::Type) == "text" && value.children().count() == 2;
+    let is_typed_text = value.has_text(Key::Type, "text") && value.children().count() == 2;
     let text = value.get(Key::Text).filter(|_| is_typed_text).unwrap_or(value);
     rewrite.edits.replace(value, rewrite.writer().as_text(text));
 }

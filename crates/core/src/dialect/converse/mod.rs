@@ -21,6 +21,7 @@ use crate::{
 pub(super) const SPEC: Spec = Spec {
     dialect: Dialect::Converse,
     detect: read::detect,
+    refuse_part: |_, _| None,
     read: read::read,
     rules: &[
         &no_messages::RULE,

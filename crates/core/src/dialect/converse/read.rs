@@ -6,7 +6,6 @@ use crate::{
     input::message_list,
     json::{Document, Json, Key, Shape},
     models::Support,
-    simd::is_identifier,
 };
 
 static CONVENTIONS: Conventions = Conventions {
@@ -42,8 +41,16 @@ pub(super) fn detect(document: &Document, _model: &str) -> bool {
 
 /// Whether this is an object with one member, which is not a `type`.
 pub(super) fn is_block(value: Json) -> bool {
-    value.get(Key::Type).is_none()
-        && value.entries().filter(|(_, member)| !member.is(Shape::Null)).count() == 1
+    let mut members = 0;
+    for member in value.children() {
+        match member.key() {
+            Key::Item | Key::OtherName => {}
+            _ if member.is(Shape::Null) => {}
+            Key::Type => return false,
+            _ => members += 1,
+        }
+    }
+    members == 1
 }
 
 pub(super) fn read<'a>(document: &'a Document<'a>, setting: &Setting) -> History<'a> {
@@ -65,23 +72,23 @@ pub(super) fn read<'a>(document: &'a Document<'a>, setting: &Setting) -> History
 
 #[inline]
 pub(super) fn read_block(json: Json<'_>, is_in_reply: bool) -> Block<'_> {
-    if let Some(call) = json.get(Key::ToolUse).filter(|call| call.is(Shape::Object)) {
-        let kind = if call.text(Key::Type) == "server_tool_use" { Kind::ServerCall } else { Kind::Call };
-        let block = Block::new(json, kind, call.get(Key::Input)).with_fields(call);
-        return block.with_id(call.get(Key::ConverseId)).with_name(call.get(Key::Name));
+    let [call, result, text] = json.pick([Key::ToolUse, Key::ToolResult, Key::Text]);
+    if let Some(call) = call.filter(|call| call.is(Shape::Object)) {
+        let [tag, id, name, input] = call.pick([Key::Type, Key::ConverseId, Key::Name, Key::Input]);
+        let is_server = tag.is_some_and(|tag| tag.string().is_some_and(|tag| tag == "server_tool_use"));
+        let kind = if is_server { Kind::ServerCall } else { Kind::Call };
+        return Block::new(json, kind, input).with_fields(call).with_id(id).with_name(name);
     }
-    if let Some(result) = json.get(Key::ToolResult).filter(|result| result.is(Shape::Object)) {
+    if let Some(result) = result.filter(|result| result.is(Shape::Object)) {
+        let [tag, id, content] = result.pick([Key::Type, Key::ConverseId, Key::Content]);
         // Only the result of a tool that Bedrock runs has a `type`.
-        let kind =
-            if is_in_reply && result.get(Key::Type).is_some() { Kind::ServerResult } else { Kind::Result };
-        let mut block = Block::new(json, kind, result.get(Key::Content)).with_fields(result);
-        block.is_error = result.text(Key::Status) == "error";
-        return block.with_id(result.get(Key::ConverseId));
+        let kind = if is_in_reply && tag.is_some() { Kind::ServerResult } else { Kind::Result };
+        let mut block = Block::new(json, kind, content).with_fields(result);
+        block.is_error = result.has_text(Key::Status, "error");
+        return block.with_id(id);
     }
-    match json.get(Key::Text) {
-        _ if !is_block(json) || json.get(Key::ToolUse).or(json.get(Key::ToolResult)).is_some() => {
-            Block::new(json, Kind::Malformed, None)
-        }
+    match text {
+        _ if !is_block(json) || call.or(result).is_some() => Block::new(json, Kind::Malformed, None),
         Some(text) if text.is(Shape::String) => Block::new(json, Kind::Text, Some(text)),
         Some(_) => Block::new(json, Kind::Malformed, None),
         None if json.get(Key::ReasoningContent).is_some() => Block::new(json, Kind::Thinking, None),
@@ -91,7 +98,6 @@ pub(super) fn read_block(json: Json<'_>, is_in_reply: bool) -> Block<'_> {
 
 fn is_legal_id(call: &Block) -> bool {
     let is_legal = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b':' | b'-');
-    (1..=64).contains(&call.id.len())
-        && (is_identifier(call.id.as_bytes()) || call.id.bytes().all(is_legal))
-        && call.id_value().is_some_and(|id| id.is(Shape::String))
+    let is_string = || call.id_value().is_some_and(|id| id.is(Shape::String));
+    (1..=64).contains(&call.id.len()) && (call.has_plain_id || is_string() && call.id.bytes().all(is_legal))
 }

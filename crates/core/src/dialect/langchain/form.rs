@@ -18,17 +18,11 @@ pub(super) enum Form {
 
 impl Form {
     pub fn of(message: Json) -> Self {
-        match message.list(Key::Id).next() {
-            _ if message.get(Key::Kwargs).is_none() => {
-                if fields(message).id == message.id {
-                    Self::Flat
-                } else {
-                    Self::Stored
-                }
-            }
-            Some(package) if package.string().is_some_and(|name| name == "langchain") => Self::Dumped,
-            _ => Self::Serialised,
+        if message.get(Key::Kwargs).is_none() {
+            return if fields(message).id == message.id { Self::Flat } else { Self::Stored };
         }
+        let package = message.list(Key::Id).next().and_then(Json::string);
+        if package.is_some_and(|name| name == "langchain") { Self::Dumped } else { Self::Serialised }
     }
 }
 

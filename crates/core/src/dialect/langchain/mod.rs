@@ -4,7 +4,7 @@ mod call_copies;
 mod form;
 mod read;
 mod shape;
-pub(crate) mod update;
+mod update;
 mod write;
 
 use super::spec::Spec;
@@ -16,6 +16,7 @@ use crate::{
 pub(super) const SPEC: Spec = Spec {
     dialect: Dialect::Langchain,
     detect: read::detect,
+    refuse_part: update::refusal,
     read: read::read,
     rules: &[
         &no_messages::RULE,

@@ -22,7 +22,7 @@ const fn conventions(writer: &'static Messages) -> Conventions {
         errors_are_text: false,
         // The Python package drops empty text, and the JavaScript one sends it.
         tidies: Support::Disputed,
-        is_legal_id: |call| call.has_plain_id(),
+        is_legal_id: |call| call.has_plain_id,
         writer,
     }
 }
@@ -101,7 +101,7 @@ impl<'a> Reader<'a> {
             .add_message(Message { has_foreign_role: !is_known, ..Message::new(json, role, content) });
         if kind == "tool" && json.is(Shape::Object) {
             let mut result = Block::new(json, Kind::Result, content).with_fields(fields);
-            result.is_error = fields.text(Key::Status) == "error";
+            result.is_error = fields.has_text(Key::Status, "error");
             result.is_outside_content = true;
             return self.add(result.with_id(fields.get(Key::ToolCallId)));
         }

@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// The refusal of a print of `{"messages": […]}` that holds only a reply, or only results.
-pub(crate) fn refusal(document: &Document, format: Format) -> Option<Error> {
+pub(super) fn refusal(document: &Document, format: Format) -> Option<Error> {
     let root = document.root();
     let is_print = matches!(format, Format::Python | Format::Javascript);
     if !is_print || !root.is(Shape::Object) || root.entries().count() != 1 {

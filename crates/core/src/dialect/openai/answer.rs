@@ -2,7 +2,7 @@
 
 use super::write::OUTPUT_SPEAKER;
 use crate::{
-    dialect::reply::{Answer, Binary, Content, as_literal, encoded, json_list},
+    dialect::reply::{Answer, Binary, Content, as_literal, encoded, json_list, text_block},
     history::salvage::{more_output_label, moved_block_note},
     json::{Json, Key, quote},
 };
@@ -49,23 +49,19 @@ fn write_blocks(answer: &Answer, blocks: &[Json], beside: &mut Vec<String>) -> S
         if answer.is_error && parts.is_empty() {
             literal = as_failure(&literal);
         }
-        parts.push(text_part(&literal));
+        parts.push(text_block(&literal));
     }
     if !moved.is_empty() {
-        beside.push(text_part(&quote(&more_output_label(&answer.call.id))));
+        beside.push(text_block(&quote(&more_output_label(&answer.call.id))));
         beside.append(&mut moved);
     }
     if parts.is_empty() { "\"\"".into() } else { json_list(&parts) }
 }
 
-fn text_part(literal: &str) -> String {
-    format!("{{\"type\":\"text\",\"text\":{literal}}}")
-}
-
 fn media_part(block: Json) -> Option<String> {
     let data_url = encoded(block)
         .map(|(media_type, data)| data.json().replacen('"', &format!("\"data:{media_type};base64,"), 1));
-    if block.text(Key::Type) != "image" {
+    if !block.has_text(Key::Type, "image") {
         return Some(format!(
             "{{\"type\":\"file\",\"file\":{{\"filename\":\"output.pdf\",\"file_data\":{}}}}}",
             data_url?

@@ -31,7 +31,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
                     )
                 });
             }
-        } else if !is_result && message.role == Role::User && json.text(Key::Role) == "tool" {
+        } else if !is_result && message.role == Role::User && json.has_text(Key::Role, "tool") {
             findings
                 .add(json, "This tool message has no `tool_call_id`.")
                 .fix("Gave the tool message an empty id, so that it is kept as text.", move |rewrite| {

@@ -19,14 +19,14 @@ pub(super) fn detect(document: &Document, given_model: &str) -> bool {
             return false;
         }
         has_own_shape = has_own_shape || is_own_message(message);
-        has_system_message = has_system_message || !has_own_shape && message.text(Key::Role) == "system";
+        has_system_message = has_system_message || !has_own_shape && message.has_text(Key::Role, "system");
     }
     let named = root.text(Key::Model);
     let model = if named.is_empty() { given_model } else { &named };
     // A gateway puts the provider before a model's name.
     let is_anthropic_name = model.contains("claude") && !model.contains('/');
     let opens_with_system =
-        message_list(document).items().next().is_some_and(|first| first.text(Key::Role) == "system");
+        message_list(document).items().next().is_some_and(|first| first.has_text(Key::Role, "system"));
     has_own_shape
         || is_openai_name(model)
         || !is_anthropic_name && (opens_with_system || has_system_message && !model.is_empty())

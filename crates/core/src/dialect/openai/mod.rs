@@ -20,6 +20,7 @@ use crate::{
 pub(super) const SPEC: Spec = Spec {
     dialect: Dialect::Openai,
     detect: detect::detect,
+    refuse_part: |_, _| None,
     read: read::read,
     rules: &[
         &no_messages::RULE,

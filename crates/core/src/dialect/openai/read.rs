@@ -19,8 +19,8 @@ static CONVENTIONS: Conventions = Conventions {
 pub(super) fn read<'a>(document: &'a Document<'a>, setting: &Setting) -> History<'a> {
     let mut builder = Builder::new(document, &CONVENTIONS, &document.root().text(Key::Model), setting);
     for json in builder.list().items() {
-        let content = json.get(Key::Content);
-        let name = json.text(Key::Role);
+        let [name, content, calls] = json.pick([Key::Role, Key::Content, Key::ToolCalls]);
+        let name = name.and_then(Json::string).unwrap_or_default();
         let (role, is_known) = match &*name {
             "user" | "tool" | "function" => (Role::User, true),
             "assistant" => (Role::Assistant, true),
@@ -28,11 +28,14 @@ pub(super) fn read<'a>(document: &'a Document<'a>, setting: &Setting) -> History
             other => (Role::nearest(other), false),
         };
         builder.add_message(Message { has_foreign_role: !is_known, ..Message::new(json, role, content) });
-        match result(json) {
+        let result = if name == "tool" { result(json) } else { None };
+        match result {
             Some(result) => builder.add_block(result),
             None => builder.add_content(content, part),
         }
-        json.list(Key::ToolCalls).for_each(|json| builder.add_block(call(json)));
+        for json in calls.into_iter().flat_map(Json::items) {
+            builder.add_block(call(json));
+        }
     }
     builder.finish()
 }
@@ -45,16 +48,17 @@ fn part(json: Json<'_>) -> Block<'_> {
 }
 
 pub(in crate::dialect) fn call(json: Json<'_>) -> Block<'_> {
-    let function = json.get(Key::Function).or(json.get(Key::Custom)).unwrap_or(json);
-    let input = function.get(Key::Arguments).or(function.get(Key::Input));
-    let mut call = Block::new(json, Kind::Call, input).with_fields(function);
+    let [id, function, custom] = json.pick([Key::Id, Key::Function, Key::Custom]);
+    let function = function.or(custom).unwrap_or(json);
+    let [name, arguments, input] = function.pick([Key::Name, Key::Arguments, Key::Input]);
+    let mut call = Block::new(json, Kind::Call, arguments.or(input)).with_fields(function);
     call.is_outside_content = true;
-    call.with_id(json.get(Key::Id)).with_name(function.get(Key::Name))
+    call.with_id(id).with_name(name)
 }
 
 /// The result that a `tool` message is.
 pub(in crate::dialect) fn result(message: Json<'_>) -> Option<Block<'_>> {
-    let id = message.member(Key::ToolCallId).filter(|_| message.text(Key::Role) == "tool")?;
+    let id = message.member(Key::ToolCallId).filter(|_| message.has_text(Key::Role, "tool"))?;
     let mut result = Block::new(message, Kind::Result, message.get(Key::Content)).with_id(Some(id));
     result.is_outside_content = true;
     Some(result)

@@ -8,7 +8,7 @@ use crate::json::{Json, Key, Word};
 pub(super) fn message(row: Json<'_>) -> Option<Json<'_>> {
     let is_spoken = matches!(row.get(Key::Type)?.word(), Word::User | Word::Assistant);
     let message = row.get(Key::Message).filter(|_| is_spoken && !row.is_true(Key::IsApiErrorMessage))?;
-    Some(message).filter(|message| message.text(Key::Model) != "<synthetic>")
+    Some(message).filter(|message| !message.has_text(Key::Model, "<synthetic>"))
 }
 
 pub(super) fn is_reply(message: Json) -> bool {

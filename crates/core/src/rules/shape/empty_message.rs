@@ -3,9 +3,8 @@ use crate::{models::Support, rules::prelude::*};
 pub(crate) const RULE: Rule = Rule {
     name: RuleId::EmptyMessage,
     family: Family::Shape,
-    cause: "A message has no content. An empty user message is always rejected, as is a system message without `output_config`; \
-            an empty reply in the \
-        middle of a history is rejected by older models.",
+    cause: "A message has no content. An empty user message is always rejected, as is a system message without \
+        `output_config`; an empty reply in the middle of a history is rejected by older models.",
     help: "Leave empty messages out.",
     api_errors: &["must have non-empty content", "content field in the Message object at…is empty"],
     source: "Published probes of the API",

@@ -14,7 +14,7 @@ pub(crate) const RULE: Rule = Rule {
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
     // A paused turn on a thread is resumed with no message.
     if history.messages.is_empty()
-        && history.field(Key::Thread).is_none_or(|thread| thread.text(Key::Type) != "continue")
+        && history.field(Key::Thread).is_none_or(|thread| !thread.has_text(Key::Type, "continue"))
     {
         findings.add(history.list, "There are no messages.");
     }

@@ -26,7 +26,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
     for json in history.of_kind(Kind::Thinking).map(|block| block.json) {
         let has_text = json.get(Key::Thinking).is_some_and(|text| text.is(Shape::String));
         let is_signed = json.get(Key::Signature).is_some_and(|signature| !signature.is_empty());
-        if has_text || !is_signed || json.text(Key::Type) != "thinking" {
+        if has_text || !is_signed || !json.has_text(Key::Type, "thinking") {
             continue;
         }
         findings.add(json, "This signed thinking block has no `thinking` text.").fix(

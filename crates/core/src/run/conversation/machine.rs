@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use memchr::memmem;
 use serde_json::value::RawValue;
 
 use super::{
@@ -12,7 +13,9 @@ use super::{
 };
 use crate::{
     Error, ErrorCode, Stats,
-    json::quote,
+    dialect::reply::message,
+    history::Role,
+    json::{Document, quote},
     run::{
         conclusion::Conclusion,
         engine::Engine,
@@ -54,6 +57,7 @@ pub struct Loop {
     unsaid: Vec<Box<RawValue>>,
     paused: Option<Paused>,
     is_retrying: bool,
+    is_reply_held: bool,
     actions: VecDeque<LoopAction>,
 }
 
@@ -78,6 +82,7 @@ impl Loop {
             unsaid: Vec::new(),
             paused: None,
             is_retrying: false,
+            is_reply_held: false,
             actions: VecDeque::new(),
             opening,
             options,
@@ -89,6 +94,12 @@ impl Loop {
             this.send();
         }
         this
+    }
+
+    /// For a host that keeps each reply. A `null` among the messages of [`LoopAction::Record`] then stands for an
+    /// assistant message with the last reply's content, which need not be copied.
+    pub fn with_held_replies(self) -> Self {
+        Self { is_reply_held: true, ..self }
     }
 
     /// What to open the next batch with.
@@ -194,9 +205,7 @@ impl Loop {
         let messages: Vec<_> = message.into_iter().map(verbatim).collect();
         self.length = keep + messages.len() + results.len();
         self.actions.push_back(LoopAction::Record { keep, messages, with_results: !results.is_empty() });
-        let affects_request =
-            |json: &str| json.contains("\"cache_control\":") || json.contains("\"tool_reference\"");
-        if results.iter().any(|message| affects_request(message.get())) {
+        if results.iter().any(|message| may_break_request(message.get())) {
             self.actions.push_back(LoopAction::Mend);
         }
     }
@@ -215,7 +224,8 @@ impl Loop {
 
     fn take_turn(&mut self, conclusion: &Conclusion) {
         let reply = conclusion.whole_reply.as_deref().or(conclusion.reply.as_deref().map(RawValue::get));
-        let mut turn = Turn::read(reply.unwrap_or_default());
+        let document = reply.and_then(|reply| Document::parse(reply).ok());
+        let mut turn = document.as_ref().map(|document| Turn::read(document.root())).unwrap_or_default();
         turn.token = turn.token.filter(|_| self.opening.can_resume);
         self.tally.add(&turn.usage);
         self.container = turn.container.clone().or(self.container.take());
@@ -248,10 +258,15 @@ impl Loop {
     }
 
     fn keep_reply(&mut self, turn: &Turn, conclusion: &Conclusion) {
+        let is_whole = self.unfinished.is_none() && turn.token.is_none();
         let (start, mut blocks) =
             self.unfinished.take().map_or((self.length, Vec::new()), |reply| (reply.start, reply.blocks));
-        blocks.extend(turn.blocks.iter().cloned());
-        let message = tidy_reply(&blocks);
+        let message = if self.is_reply_held && is_whole && turn.is_tidy() {
+            Some("null".into())
+        } else {
+            blocks.extend(turn.blocks());
+            tidy_reply(&blocks)
+        };
         self.thread.store(&turn.id, start + usize::from(message.is_some()));
         self.record(start, message, &conclusion.messages);
         self.is_paused_plainly = turn.is_pause && turn.token.is_none();
@@ -273,11 +288,7 @@ impl Loop {
         }
         if !self.bars_words && !self.unsaid.is_empty() {
             for words in std::mem::take(&mut self.unsaid) {
-                self.record(
-                    self.length,
-                    Some(format!("{{\"role\":\"user\",\"content\":{}}}", words.get())),
-                    &[],
-                );
+                self.record(self.length, Some(message(Role::User, words.get())), &[]);
             }
             (self.ending, self.unfinished) = (None, None);
         }
@@ -313,4 +324,10 @@ impl Loop {
         self.define();
         Ok(())
     }
+}
+
+fn may_break_request(message: &str) -> bool {
+    ["\"cache_control\":", "\"tool_reference\""]
+        .iter()
+        .any(|sign| memmem::find(message.as_bytes(), sign.as_bytes()).is_some())
 }

@@ -1,14 +1,22 @@
 //! What a loop reads from one reply.
 
 use crate::{
-    Input, RuleId,
-    dialect::reply::{TOOL_USE, json_list, stop_reason},
-    json::{Document, Json, Key},
+    Dialect, Input, RuleId,
+    dialect::{
+        reply::{TOOL_USE, blocks_of, json_list, message, stop_reason},
+        spec_of,
+    },
+    history::{Role, Setting},
+    json::{Edits, Json, Key, New},
     run::{
         opening::mend_with,
-        stream::object::{Object, object, text, verbatim},
+        stream::object::{Object, text},
     },
 };
+
+/// These take out empty text, cut thinking, and what a fallback withdrew.
+const TIDYING: [RuleId; 4] =
+    [RuleId::BeforeFallback, RuleId::ThinkingSignature, RuleId::EmptyText, RuleId::EndsOnThinking];
 
 /// What a stop reason means for a loop.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,10 +33,9 @@ pub(super) enum Stop {
 }
 
 #[derive(Default)]
-pub(super) struct Turn {
+pub(super) struct Turn<'r> {
     pub id: String,
-    /// Each as JSON.
-    pub blocks: Vec<String>,
+    content: Option<Json<'r>>,
     pub stop: Stop,
     /// Continues a reply that the server has interrupted.
     pub token: Option<String>,
@@ -39,22 +46,25 @@ pub(super) struct Turn {
     pub has_fallen_back: bool,
 }
 
-impl Turn {
-    pub fn read(reply: &str) -> Self {
-        let Ok(document) = Document::parse(reply) else { return Self::default() };
-        let root = document.root();
-        let reason = stop_reason(root.member(Key::StopReason)).unwrap_or_default();
-        let token =
-            root.get(Key::StopDetails).and_then(|details| details.get(Key::Resumption)?.get(Key::Token));
-        let usage =
-            root.get(Key::Usage).and_then(|usage| object(&verbatim(usage.json()))).unwrap_or_default();
+impl<'r> Turn<'r> {
+    pub fn read(reply: Json<'r>) -> Self {
+        let reason = stop_reason(reply.member(Key::StopReason)).unwrap_or_default();
+        // A reply that reaches `max_tokens` has a token too, but that limit is the caller's own.
+        let is_interrupted = matches!(&*reason, "pause_turn" | "server_timeout");
+        let details = reply.get(Key::StopDetails).filter(|_| is_interrupted);
+        let token = details.and_then(|details| details.get(Key::Resumption)?.get(Key::Token)?.string());
+        let container = reply.get(Key::Container).and_then(|container| container.get(Key::Id)?.string());
+        let usage: Object = reply
+            .get(Key::Usage)
+            .and_then(|usage| serde_json::from_str(&usage.json()).ok())
+            .unwrap_or_default();
         let iterations: Vec<Object> = usage
             .get("iterations")
             .and_then(|list| serde_json::from_str(list.get()).ok())
             .unwrap_or_default();
         Self {
-            id: root.text(Key::Id).into(),
-            blocks: root.list(Key::Content).map(|block| block.json().into()).collect(),
+            id: reply.text(Key::Id).into(),
+            content: reply.get(Key::Content),
             stop: match &*reason {
                 "end_turn" | "stop_sequence" => Stop::Done,
                 TOOL_USE => Stop::Calls,
@@ -62,36 +72,45 @@ impl Turn {
                 "refusal" | "schema_enforcement_failed" => Stop::Refused,
                 _ => Stop::CutOff,
             },
-            // A reply that reaches `max_tokens` has a token too, but that limit is the caller's own.
-            token: token
-                .and_then(Json::string)
-                .filter(|_| matches!(&*reason, "pause_turn" | "server_timeout"))
-                .map(String::from),
+            token: token.map(String::from),
             is_pause: reason == "pause_turn",
-            container: root
-                .get(Key::Container)
-                .and_then(|container| container.get(Key::Id)?.string())
-                .map(String::from),
+            container: container.map(String::from),
             has_fallen_back: iterations.iter().any(|iteration| text(iteration, "type") == "fallback_message"),
             usage,
         }
     }
+
+    /// Each as JSON.
+    pub fn blocks(&self) -> Vec<String> {
+        self.content.map(blocks_of).unwrap_or_default()
+    }
+
+    /// Whether a history can hold the content just as it came.
+    pub fn is_tidy(&self) -> bool {
+        let Some(content) = self.content.filter(|content| content.items().next().is_some()) else {
+            return false;
+        };
+        let message = New::Object(vec![(Key::Role, "assistant".into()), (Key::Content, content.into())]);
+        let document = Edits::default().build(content.document, &New::Array(vec![message]));
+        let history = (spec_of(Dialect::Anthropic).read)(&document, &Setting::default());
+        TIDYING.iter().all(|id| id.rule().run(&history).is_ok_and(|findings| findings.is_empty()))
+    }
 }
 
 pub(super) fn reply_message(blocks: &[String]) -> String {
-    ["{\"role\":\"assistant\",\"content\":", &json_list(blocks), "}"].concat()
+    message(Role::Assistant, &json_list(blocks))
 }
 
-/// The reply as a history holds it, without empty text, cut thinking, or what a fallback withdrew.
+/// The reply as a history holds it. `None` if nothing is left.
 pub(super) fn tidy_reply(blocks: &[String]) -> Option<String> {
-    const RULES: [RuleId; 4] =
-        [RuleId::BeforeFallback, RuleId::ThinkingSignature, RuleId::EmptyText, RuleId::EndsOnThinking];
     if blocks.is_empty() {
         return None;
     }
     let history = json_list(&[reply_message(blocks)]);
-    let tidied = mend_with(&RULES, Input::Text(&history))
-        .map_or_else(|_| history.clone(), |output| output.to_text(&history));
+    let tidied = match mend_with(&TIDYING, Input::Text(&history)) {
+        Ok(output) => output.to_text(&history),
+        Err(_) => history,
+    };
     let message = &tidied[1..tidied.len() - 1];
     (!message.is_empty()).then(|| message.into())
 }

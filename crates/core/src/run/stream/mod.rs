@@ -192,26 +192,19 @@ impl StreamReader {
     }
 
     fn read(&mut self, json: &str) {
-        #[derive(Deserialize)]
-        struct Typed {
-            r#type: String,
+        if self.is_complete || self.error.is_some() || !json.trim_start().starts_with('{') {
+            return;
         }
-        // An event of a type to come may have any shape.
-        let is_novel = || {
-            serde_json::from_str::<Typed>(json)
-                .is_ok_and(|event| !KNOWN_EVENTS.iter().any(|known| event.r#type.starts_with(known)))
-        };
-        let is_ignored = self.is_complete || self.error.is_some() || !json.trim_start().starts_with('{');
-        if !is_ignored
-            && serde_json::from_str(json).ok().and_then(|event| self.apply(event, json)).is_none()
-            && !is_novel()
-        {
-            self.fail(if is_foreign(json) { FOREIGN } else { UNREADABLE });
-        } else if !is_ignored && self.is_relaying {
+        let is_applied = serde_json::from_str(json).is_ok_and(|event| self.apply(event, json).is_some());
+        if !is_applied && !is_novel(json) {
+            return self.fail(if is_foreign(json) { FOREIGN } else { UNREADABLE });
+        }
+        if self.is_relaying {
             self.heard.push((json.trim().into(), added_text(json).unwrap_or_default()));
         }
     }
 
+    /// `None` for an event that is malformed or out of order.
     fn apply(&mut self, event: Event, json: &str) -> Option<()> {
         match event.kind {
             "content_block_delta" => self.open_block(event.index?)?.extend(event.delta?)?,
@@ -234,13 +227,13 @@ impl StreamReader {
                 if let Some(model) = fields.get("to").and_then(|to| object(to)?.swap_remove("model")) {
                     self.message.as_mut()?.insert("model".into(), model);
                 }
-                (!self.blocks.contains_key(&event.index?)).then_some(())?;
+                if self.blocks.contains_key(&event.index?) {
+                    return None;
+                }
                 self.blocks.insert(event.index?, Draft::new(fields, false));
             }
-            "message_start" => {
-                let message = object(event.body?)?;
-                self.message.replace(message).is_none().then_some(())?;
-            }
+            "message_start" if self.message.is_some() => return None,
+            "message_start" => self.message = Some(object(event.body?)?),
             "message_delta" => {
                 let message = self.message.as_mut()?;
                 let beside = serde_json::from_str::<Object>(json)
@@ -265,6 +258,13 @@ impl StreamReader {
         }
         Some(())
     }
+}
+
+/// An event of a type to come may have any shape.
+fn is_novel(event: &str) -> bool {
+    let fields: Object = serde_json::from_str(event).unwrap_or_default();
+    let kind = text(&fields, "type");
+    !kind.is_empty() && !KNOWN_EVENTS.iter().any(|known| kind.starts_with(known))
 }
 
 /// Whether this is a chunk of Chat Completions, or an event of Converse.

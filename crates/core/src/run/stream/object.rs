@@ -1,12 +1,13 @@
 //! JSON objects whose values stay text.
 
 use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
 use crate::json::unquote;
 
-pub(crate) type Object = IndexMap<String, Box<RawValue>>;
+pub(crate) type Object = IndexMap<String, Box<RawValue>, FxBuildHasher>;
 
 pub(crate) fn text(object: &Object, key: &str) -> String {
     object

@@ -34,6 +34,19 @@ pub enum Action {
     Pause(BatchId),
 }
 
+impl Action {
+    pub(crate) fn batch(&self) -> BatchId {
+        match *self {
+            Self::Start(call)
+            | Self::Ask(call)
+            | Self::Abort(call)
+            | Self::Answer(call, ..)
+            | Self::Withdraw(call) => call.batch,
+            Self::Done(batch) | Self::Pause(batch) => batch,
+        }
+    }
+}
+
 /// The slots of a tool that limits its concurrency.
 #[derive(Default)]
 pub(super) struct Pool {

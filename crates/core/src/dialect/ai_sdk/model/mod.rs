@@ -14,6 +14,7 @@ use crate::{
 pub(in crate::dialect) const SPEC: Spec = Spec {
     dialect: Dialect::AiSdk,
     detect: read::detect,
+    refuse_part: |_, _| None,
     read: read::read,
     rules: &[
         &no_messages::RULE,

@@ -15,7 +15,7 @@ static CONVENTIONS: Conventions = Conventions {
     results: Results::InOwnMessages,
     errors_are_text: false,
     tidies: Support::Yes,
-    is_legal_id: |call| call.has_plain_id(),
+    is_legal_id: |call| call.has_plain_id,
     writer: &ModelMessages,
 };
 

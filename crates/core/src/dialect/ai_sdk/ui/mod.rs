@@ -13,6 +13,7 @@ use crate::{
 pub(in crate::dialect) const SPEC: Spec = Spec {
     dialect: Dialect::AiSdkUi,
     detect: read::detect,
+    refuse_part: |_, _| None,
     read: read::read,
     rules: &[
         &no_messages::RULE,

@@ -19,7 +19,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
         malformed::check_message(message, Key::Parts, findings);
     }
     malformed::check_blocks(history, findings);
-    for call in history.calls().filter(|call| call.json.text(Key::State) == "output-error") {
+    for call in history.calls().filter(|call| call.json.has_text(Key::State, "output-error")) {
         let said = call.json.get(Key::ErrorText);
         if said.is_some_and(|text| text.is(Shape::String) && !text.is_empty()) {
             continue;

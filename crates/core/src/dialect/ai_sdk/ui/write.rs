@@ -14,7 +14,7 @@ impl Writer for UiMessages {
         let part = call.json;
         match part.get(Key::Approval) {
             Some(approval)
-                if part.text(Key::State) == "approval-requested" && approval.get(Key::Id).is_some() =>
+                if part.has_text(Key::State, "approval-requested") && approval.get(Key::Id).is_some() =>
             {
                 edits.set(part, Key::State, "output-denied");
                 edits.set(approval, Key::Approved, false);

@@ -16,7 +16,7 @@ pub(crate) const RULE: Rule = Rule {
 };
 
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
-    let is_long = |(_, marker): &(Json, Json)| marker.text(Key::Ttl) == "1h";
+    let is_long = |(_, marker): &(Json, Json)| marker.has_text(Key::Ttl, "1h");
     let mut markers = cache_count::markers(history).into_iter().skip_while(is_long);
     let Some((short, _)) = markers.next() else { return };
     for (_, marker) in markers.filter(is_long) {

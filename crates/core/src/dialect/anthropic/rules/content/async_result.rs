@@ -69,7 +69,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
     }) {
         let finding =
             findings.add(first.json, "A running result needs the wait tool in `tools`.").about(first);
-        if !tools.items().any(|tool| tool.text(Key::Name) == "wait") {
+        if !tools.items().any(|tool| tool.has_text(Key::Name, "wait")) {
             finding.fix("Added the wait tool.", move |rewrite| {
                 rewrite.edits.push(
                     tools,

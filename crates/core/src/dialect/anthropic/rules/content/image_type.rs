@@ -16,7 +16,7 @@ pub(crate) const RULE: Rule = Rule {
 };
 
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
-    let nested = history.nested_blocks().filter(|block| block.text(Key::Type) == "image");
+    let nested = history.nested_blocks().filter(|block| block.has_text(Key::Type, "image"));
     for image in history.of_kind(Kind::Image).map(|block| block.json).chain(nested) {
         let Some(source) = image.get(Key::Source) else { continue };
 

@@ -15,7 +15,7 @@ pub(crate) const RULE: Rule = Rule {
 };
 
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
-    let is_other = |block: &Json| block.text(Key::Type) != "search_result";
+    let is_other = |block: &Json| !block.has_text(Key::Type, "search_result");
     for result in history.results() {
         let blocks = result.json.list(Key::Content);
         if blocks.clone().any(|block| is_other(&block)) && !blocks.clone().all(|block| is_other(&block)) {

@@ -26,7 +26,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
 
 /// Text stands at any depth: in a result, a search result or a document's source.
 fn check_citations<'a>(block: Json<'a>, findings: &mut Findings<'a>) {
-    if block.text(Key::Type) == "text" && block.list(Key::Citations).next().is_some() {
+    if block.has_text(Key::Type, "text") && block.list(Key::Citations).next().is_some() {
         findings
             .add(block, "This user text has citations.")
             .fix("Removed the citations.", move |rewrite| rewrite.edits.unset(block, Key::Citations));

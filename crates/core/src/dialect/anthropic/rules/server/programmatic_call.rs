@@ -19,7 +19,7 @@ pub(crate) const RULE: Rule = Rule {
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
     for call in history.calls().filter(|call| call.is_programmatic()) {
         if let Some(result) = history.partner(call).filter(|result| {
-            !result.is_error && result.json.list(Key::Content).any(|block| block.text(Key::Type) != "text")
+            !result.is_error && result.json.list(Key::Content).any(|block| !block.has_text(Key::Type, "text"))
         }) {
             findings
                 .add(

@@ -36,7 +36,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
             _ => {}
         }
     }
-    for text in history.nested_blocks().filter(|block| block.text(Key::Type) == "text") {
+    for text in history.nested_blocks().filter(|block| block.has_text(Key::Type, "text")) {
         report(text, &ON_TEXT, findings);
     }
 }

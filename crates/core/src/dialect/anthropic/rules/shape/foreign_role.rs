@@ -74,7 +74,7 @@ fn convert_result(rewrite: &mut Rewrite, tool_message: Json) {
     let content = salvage::stray_output(tool_message).or(tool_message.get(Key::Content).map(New::from));
     members.extend(content.map(|content| (Key::Content, content)));
     members.extend(kept_members(tool_message, &[Key::IsError, Key::CacheControl]));
-    if tool_message.text(Key::Status) == "error" && tool_message.get(Key::IsError).is_none() {
+    if tool_message.has_text(Key::Status, "error") && tool_message.get(Key::IsError).is_none() {
         members.push((Key::IsError, true.into()));
     }
     rewrite.edits.replace(tool_message, message(Role::User, New::Array(vec![New::Object(members)])));

@@ -23,7 +23,7 @@ pub(crate) const RULE: Rule = Rule {
 };
 
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
-    if history.field(Key::Thinking).is_none_or(|thinking| thinking.text(Key::Type) != "enabled") {
+    if history.field(Key::Thinking).is_none_or(|thinking| !thinking.has_text(Key::Type, "enabled")) {
         return;
     }
     let in_loop =

@@ -17,7 +17,7 @@ pub(crate) const RULE: Rule = Rule {
 
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
     let choice = history.field(Key::ToolChoice);
-    let is_none = choice.is_some_and(|choice| choice.text(Key::Type) == "none");
+    let is_none = choice.is_some_and(|choice| choice.has_text(Key::Type, "none"));
     let holders = history
         .request
         .into_iter()

@@ -21,7 +21,7 @@ pub(crate) const RULE: Rule = Rule {
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
     let Some(choice) = history.field(Key::ToolChoice) else { return };
     let name = choice.text(Key::Name);
-    let is_listed = |tool: Json| tool.text(Key::Name) == name || tool.text(Key::Type) == "mcp_toolset";
+    let is_listed = |tool: Json| tool.text(Key::Name) == name || tool.has_text(Key::Type, "mcp_toolset");
     let text = match &*choice.text(Key::Type) {
         "" | "function" | "required" => {
             let spelled = choice.string().unwrap_or_else(|| choice.text(Key::Type));

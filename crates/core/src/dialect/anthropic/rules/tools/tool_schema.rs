@@ -61,7 +61,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
                     format!("The schema of {name} has `oneOf`, `allOf` or `anyOf` at its root."),
                 );
             }
-            Some(schema) if schema.text(Key::Type) != "object" => {
+            Some(schema) if !schema.has_text(Key::Type, "object") => {
                 let finding = findings.add(
                     schema,
                     format!("The schema of {name} does not have `type: \"object\"` at its root."),

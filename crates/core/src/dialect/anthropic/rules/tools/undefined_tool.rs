@@ -30,9 +30,9 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
     }
     let names: FxHashSet<_> = history.defined_tools().into_iter().map(|tool| tool.text(Key::Name)).collect();
     // An MCP server's tools are not listed in the request.
-    let has_unlisted = history.tools().any(|tool| tool.text(Key::Type) == "mcp_toolset");
+    let has_unlisted = history.tools().any(|tool| tool.has_text(Key::Type, "mcp_toolset"));
     for reference in
-        history.nested_blocks().filter(|block| !has_unlisted && block.text(Key::Type) == "tool_reference")
+        history.nested_blocks().filter(|block| !has_unlisted && block.has_text(Key::Type, "tool_reference"))
     {
         let name = reference.text(Key::ToolName);
         if !names.contains(&name) {
