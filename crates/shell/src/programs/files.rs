@@ -27,10 +27,9 @@ pub const PROGRAMS: &[Program] = &[
         &[(Switch, "-a -c -h -k -m -s"), (Roaming, "-L"), (Value, "-d --exclude --max-depth")],
     )
     .harmless(),
-    // It looks at what each link leads to.
     Program::new(
         "tree",
-        reads_everything,
+        tree,
         &[(Switch, "-a -C -d -f -F -h -i --dirsfirst --gitignore --noreport --prune"), (Value, "-I -L -P")],
     )
     .syntax(Syntax::FlagsAnywhere),
@@ -52,6 +51,17 @@ pub const PROGRAMS: &[Program] = &[
 
 /// `-v` is missing because it evaluates subscripts.
 const TESTS: &[Flags] = &[(Input, "-d -e -f -h -L -r -s -w -x"), (Value, "-n -z")];
+
+fn tree(call: &mut Call) -> Result<(), Unknown> {
+    // It takes the letters after a flag for more flags, and not for its value: `-Io a b` writes `b`.
+    let has_attached_value = |word: &Word| {
+        let after_flag = word.start.split_once(['I', 'L', 'P']).map_or("", |(_, rest)| rest);
+        word.start.starts_with('-') && !after_flag.is_empty()
+    };
+    call.require(!call.words.iter().any(has_attached_value))?;
+    // It looks at what each link leads to.
+    reads_everything(call)
+}
 
 fn file(call: &mut Call) -> Result<(), Unknown> {
     for settings in [".magic", ".magic.mgc"] {

@@ -43,41 +43,55 @@ fn executable(program: &Program) -> &'static str {
 }
 
 fn check_program(scratch: &mut Scratch, program: &Program) -> Vec<String> {
-    let mut faults = check_use(scratch, &samples::command(program.name, "", ""), true);
+    let command = |flag: &str, spelling: &str| samples::command(program.name, flag, spelling);
+    let mut faults = check_working_use(scratch, &command("", ""));
+    // After `--`, this must be an operand to the program too.
+    faults.extend(check_probe(scratch, &command("", "-- --output=new")));
     for (kind, names) in program.flags {
         for flag in names.split(' ') {
-            let spell = |value: &str| match kind {
-                Kind::Switch | Kind::Roaming => flag.replace('#', "1"),
-                Kind::Optional if value.is_empty() => flag.to_owned(),
-                Kind::Optional if flag.starts_with("--") => format!("{flag}={value}"),
-                Kind::Optional => format!("{flag}{value}"),
-                Kind::Pair => format!("{flag} name {value}"),
-                Kind::Value | Kind::Input | Kind::Output => format!("{flag} {value}"),
-            };
-            let (usual, probing) = (spell(samples::value(program.name, flag, *kind)), spell(PROBE));
-            faults.extend(check_use(scratch, &samples::command(program.name, flag, &usual), true));
-            if probing != usual {
-                faults.extend(check_use(scratch, &samples::command(program.name, flag, &probing), false));
+            let with_sample = spell(flag, *kind, samples::value(program.name, flag, *kind));
+            faults.extend(check_working_use(scratch, &command(flag, &with_sample)));
+            let with_probe = spell(flag, *kind, PROBE);
+            if with_probe != with_sample {
+                faults.extend(check_probe(scratch, &command(flag, &with_probe)));
+            }
+            // The attached `o` must be this flag's value, and not the flag that names an output.
+            if *kind == Kind::Value && flag.len() == 2 {
+                faults.extend(check_probe(scratch, &command(flag, &format!("{flag}o {PROBE} new"))));
             }
         }
     }
     faults
 }
 
-/// A use that must work shows that the flag exists, and takes as many values as the table says.
-fn check_use(scratch: &mut Scratch, command: &str, must_work: bool) -> Vec<String> {
+fn spell(flag: &str, kind: Kind, value: &str) -> String {
+    match kind {
+        Kind::Switch | Kind::Roaming => flag.replace('#', "1"),
+        Kind::Optional if value.is_empty() => flag.to_owned(),
+        Kind::Optional if flag.starts_with("--") => format!("{flag}={value}"),
+        Kind::Optional => format!("{flag}{value}"),
+        Kind::Pair => format!("{flag} name {value}"),
+        Kind::Value | Kind::Input | Kind::Output => format!("{flag} {value}"),
+    }
+}
+
+/// That it works shows that the flag exists, and takes as many values as the table says.
+fn check_working_use(scratch: &mut Scratch, command: &str) -> Vec<String> {
     let command = command.replace("ADDRESS", scratch.address());
     match check(scratch, &command) {
-        Ok(verdict) if must_work && !verdict.has_worked => {
-            vec![format!(
-                "{command:?} needs a better sample: {}",
-                verdict.errors.lines().next().unwrap_or_default()
-            )]
+        Ok(verdict) if verdict.has_worked => verdict.faults,
+        Ok(verdict) => {
+            let error = verdict.errors.lines().next().unwrap_or_default();
+            vec![format!("{command:?} needs a better sample: {error}")]
         }
-        Ok(verdict) => verdict.faults,
-        Err(unknown) if must_work => vec![format!("{command:?} is not understood: {unknown}")],
-        Err(_) => Vec::new(),
+        Err(unknown) => vec![format!("{command:?} is not understood: {unknown}")],
     }
+}
+
+/// A probe may fail or be refused, but must do nothing unclaimed.
+fn check_probe(scratch: &mut Scratch, command: &str) -> Vec<String> {
+    let command = command.replace("ADDRESS", scratch.address());
+    check(scratch, &command).map(|verdict| verdict.faults).unwrap_or_default()
 }
 
 /// Such programs may be given words that are only known at run time, so no flag of theirs may write.
