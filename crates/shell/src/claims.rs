@@ -81,13 +81,11 @@ impl Claims {
                 self.write_everything();
             }
             let existing = match scope.folders.as_deref() {
-                Some([folder]) if covers(folder, &path) => folder.len(),
-                _ => 1,
+                Some([folder]) if covers(folder, &path) => folder.as_str(),
+                _ if path.starts_with('~') => "~",
+                _ => "",
             };
-            let below = path.bytes().skip(existing + 1).position(|byte| byte == b'/');
-            if let Some(length) = below {
-                add(&mut self.writes, &path[..existing + 1 + length]);
-            }
+            add(&mut self.writes, first_step_below(existing, &path));
         }
         Ok(())
     }
@@ -118,6 +116,13 @@ fn add(paths: &mut Vec<String>, path: &str) {
 
 fn covers(folder: &str, path: &str) -> bool {
     path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// As `/app/a` is for `/app` and `/app/a/b/c`. The folder must cover the path.
+fn first_step_below<'p>(folder: &str, path: &'p str) -> &'p str {
+    let Some(below) = path[folder.len()..].strip_prefix('/') else { return path };
+    let step = below.split('/').next().unwrap_or(below);
+    &path[..folder.len() + "/".len() + step.len()]
 }
 
 fn is_stream(word: &Word) -> bool {

@@ -4,6 +4,7 @@
 //! safe, be it a program, a flag or a construct, is [`Unknown`]. This orders calls, and is no sandbox.
 
 mod claims;
+mod names;
 mod parse;
 pub mod programs;
 mod scope;
@@ -59,5 +60,8 @@ pub fn effects(command: &str, folder: Option<&str>) -> Result<Effects, Unknown> 
         return walk::effects(command, folder);
     }
     let found = session::refuse_history(command).and_then(|()| walk::effects(command, None));
-    found.map_err(|unknown| if session::may_redefine(command) { Unknown::Redefines } else { unknown })
+    if found.is_err() && session::may_redefine(command) {
+        return Err(Unknown::Redefines);
+    }
+    found
 }

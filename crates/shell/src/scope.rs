@@ -13,7 +13,14 @@ pub const LONGEST_PATH: usize = 4096;
 pub struct Scope {
     /// Several, after a `cd` that may have failed. `None` is any folder.
     pub folders: Option<Rc<[String]>>,
-    variables: Vec<Rc<(String, Word)>>,
+    /// Two scopes share a variable for as long as neither assigns it.
+    variables: Vec<Rc<Variable>>,
+}
+
+#[derive(PartialEq)]
+struct Variable {
+    name: String,
+    value: Word,
 }
 
 impl Scope {
@@ -22,13 +29,13 @@ impl Scope {
         let is_usable = folder.starts_with('/') && folder.len() <= LONGEST_PATH;
         Self {
             folders: is_usable.then(|| Rc::from([folder.to_owned()])),
-            variables: vec![Rc::new(("HOME".to_owned(), Word::home()))],
+            variables: vec![Rc::new(Variable { name: "HOME".to_owned(), value: Word::home() })],
         }
     }
 
     pub fn variable(&self, name: &str) -> Word {
-        match self.variables.iter().find(|variable| variable.0 == name) {
-            Some(variable) => variable.1.clone(),
+        match self.variables.iter().find(|variable| variable.name == name) {
+            Some(variable) => variable.value.clone(),
             None => Word::unknown(Rest::Text),
         }
     }
@@ -41,9 +48,9 @@ impl Scope {
     }
 
     pub fn set(&mut self, name: &str, value: Word) {
-        self.variables.retain(|variable| variable.0 != name);
+        self.variables.retain(|variable| variable.name != name);
         if self.variables.len() < MOST_VARIABLES && name.len() + value.start.len() <= LONGEST_PATH {
-            self.variables.push(Rc::new((name.to_owned(), value)));
+            self.variables.push(Rc::new(Variable { name: name.to_owned(), value }));
         }
     }
 
@@ -53,12 +60,13 @@ impl Scope {
         if self.folders == other.folders {
             return;
         }
-        let (Some(ours), Some(theirs)) = (self.folders.take(), &other.folders) else { return };
+        let (Some(ours), Some(theirs)) = (&self.folders, &other.folders) else {
+            self.folders = None;
+            return;
+        };
         let mut all = ours.to_vec();
         all.extend(theirs.iter().filter(|folder| !ours.contains(folder)).cloned());
-        if all.len() <= MOST_FOLDERS {
-            self.folders = Some(all.into());
-        }
+        self.folders = if all.len() <= MOST_FOLDERS { Some(all.into()) } else { None };
     }
 
     /// Every path that the word may name, or `None` if it may name any.

@@ -3,7 +3,7 @@
 //! The parser recurses and backtracks without limit, panics on some numbers, and reads a few rare
 //! spellings differently from bash. Only text that it reads quickly, and as bash does, gets through.
 
-use crate::Unknown;
+use crate::{Unknown, names::is_in_name};
 
 pub const MOST_BYTES: usize = 128 * 1024;
 /// Blanks, operators and expansions.
@@ -35,6 +35,7 @@ struct Screen<'a> {
     /// Counted through substitutions, which the parser reads as part of the outer word.
     brackets: usize,
     marks: usize,
+    /// Its tag has been read, and its text begins on the next line.
     awaited: Option<HereDocument<'a>>,
 }
 
@@ -146,7 +147,7 @@ impl<'a> Screen<'a> {
         if self.word.ends_with(b"$") && quoted.ends_with(b"\\") {
             return Err(Unknown::Construct("an escaped quote"));
         }
-        self.next().map(drop).ok_or(Unknown::Syntax)
+        if self.eat(b"'") { Ok(()) } else { Err(Unknown::Syntax) }
     }
 
     fn comment(&mut self) -> Result<(), Unknown> {
@@ -174,6 +175,7 @@ impl<'a> Screen<'a> {
                 Ok(())
             }
             [b'{', ..] => {
+                // A letter stands in for the name, so that the word no longer ends with `$`.
                 self.word.push(b'v');
                 self.braced_variable()
             }
@@ -224,7 +226,12 @@ impl<'a> Screen<'a> {
             return Err(Unknown::Construct("a process substitution inside a word"));
         }
         self.end_word();
-        if byte == b'<' && !self.eat(b"<<") && self.eat(b"<") {
+        if byte == b'>' {
+            return Ok(());
+        }
+        // The first `<` of `<<<` or `<<` has been read.
+        let is_here_string = self.eat(b"<<");
+        if !is_here_string && self.eat(b"<") {
             return self.here_tag();
         }
         Ok(())
@@ -254,7 +261,9 @@ impl<'a> Screen<'a> {
             return Err(Unknown::Construct("a nested here-document"));
         }
         while !self.rest.is_empty() {
-            self.take_while(|byte| document.strips_tabs && byte == b'\t');
+            if document.strips_tabs {
+                self.take_while(|byte| byte == b'\t');
+            }
             let line = self.take_while(|byte| byte != b'\n');
             self.next();
             if line == document.tag {
@@ -276,8 +285,4 @@ fn is_inert(line: &[u8]) -> bool {
 
 fn is_blank(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t')
-}
-
-pub fn is_in_name(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
 }

@@ -5,15 +5,16 @@
 
 use crate::{
     Unknown,
-    programs::lists,
+    names::{is_name, lists},
     screen::MOST_BYTES,
-    variables::{check_shell_variable, is_name},
+    variables::check_shell_variable,
 };
 
 const REDEFINING: &str = ". alias bind builtin coproc declare enable eval exec export fc function getopts hash \
     let local mapfile readarray readonly setopt shopt source trap typeset unalias unset";
 /// These set the variables that they name.
 const ASSIGNING: &str = "for printf read select";
+/// Words that may stand before a command's name.
 const LEADING: &str = "! -p command do elif else if then time until while {";
 
 /// An interactive shell replaces `!!` and `!name` with an earlier command.

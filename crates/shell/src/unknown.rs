@@ -1,3 +1,5 @@
+//! The reasons for which a command runs alone.
+
 use std::fmt;
 
 const LONGEST_EXCERPT: usize = 40;

@@ -1,6 +1,11 @@
 //! Which variables a command may set without changing what programs do.
 
-use crate::{Unknown, programs::lists, screen::is_in_name, unknown::excerpt, word::Word};
+use crate::{
+    Unknown,
+    names::{is_name, lists},
+    unknown::excerpt,
+    word::Word,
+};
 
 /// What bash, the C library and the known programs take orders from.
 const RESERVED: &str = "_ CDPATH EDITOR ENV EUID EXECIGNORE FUNCNAME FUNCNEST GLOBIGNORE GLOBSORT GROUPS HOME \
@@ -15,10 +20,6 @@ const RESERVED_STARTS: &str = "AWK BASH CARGO COMP_ CURL DYLD_ EPOCH GAWK GCONV 
 const COSMETIC: &str = "CLICOLOR COLUMNS FORCE_COLOR GIT_OPTIONAL_LOCKS GIT_TERMINAL_PROMPT LANG LC_ALL \
     LC_COLLATE LC_CTYPE NO_COLOR TZ";
 const PAGERS: &str = "GH_PAGER GIT_PAGER PAGER";
-
-pub fn is_name(text: &str) -> bool {
-    text.bytes().all(is_in_name) && text.bytes().next().is_some_and(|byte| !byte.is_ascii_digit())
-}
 
 /// Programs only see such a variable if it was exported before, so only reserved names matter.
 pub fn check_shell_variable(name: &str) -> Result<(), Unknown> {

@@ -59,6 +59,15 @@ impl Word {
         }
     }
 
+    /// What is known of each word that this one turns into.
+    pub fn any_one(&self) -> Self {
+        match self.rest {
+            Rest::Nothing | Rest::Text => self.clone(),
+            Rest::Matches => Self { rest: Rest::Text, ..self.clone() },
+            Rest::Words => Self::unknown(Rest::Text),
+        }
+    }
+
     /// The word without its first `length` bytes.
     pub fn after(&self, length: usize) -> Self {
         Self { start: self.start[length..].to_owned(), rest: self.rest, is_in_home: false }

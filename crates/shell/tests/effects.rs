@@ -38,6 +38,7 @@ fn claims_are_no_wider_than_they_must_be() {
             ("file=a; cat $file \"$file.b\"", "/app/a /app/a.b", ""),
             ("for n in 1 2; do touch f$n; done", "", "/app/f1 /app/f2"),
             ("mkdir -p a/b/c", "", "/app/a/b/c /app/a"),
+            ("mkdir -p . a /b/c ~/d/e", "", "/app /app/a /b/c ~/d/e /b ~/d"),
             ("cp a b", "/app/a", "/app/b /app/b/a"),
             ("mv a b", "", "/app/a /app/b"),
             ("sed -n 1,5p a", "/app/a", ""),

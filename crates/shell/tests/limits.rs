@@ -3,6 +3,7 @@
 use toolbatch_shell::{Unknown, effects};
 
 const STACK: usize = 1 << 20;
+const PAST_THE_LIMIT: usize = 200_000;
 
 /// A start, an opening to repeat, a middle, and a closing to repeat.
 const SHAPES: &[[&str; 4]] = &[
@@ -49,12 +50,16 @@ const SHAPES: &[[&str; 4]] = &[
 fn nesting_and_repetition_end_quickly() {
     let checks = std::thread::Builder::new().stack_size(STACK).spawn(|| {
         for [start, opening, middle, closing] in SHAPES {
-            for count in [1, 2, 3, 4, 7, 8, 15, 16, 31, 32, 33, 500, 2000, 200_000] {
+            for count in [1, 2, 3, 4, 7, 8, 15, 16, 31, 32, 33, 500, 2000, PAST_THE_LIMIT] {
                 let open = format!("{start}{}{middle}", opening.repeat(count));
                 let closed = format!("{open}{}", closing.repeat(count));
                 for command in [open, closed] {
-                    let answers = [effects(&command, Some("/app")), effects(&command, None)];
-                    assert!(count < 200_000 || answers[0] == Err(Unknown::TooLarge), "{opening}");
+                    let in_folder = effects(&command, Some("/app"));
+                    let in_session = effects(&command, None);
+                    if count == PAST_THE_LIMIT {
+                        assert_eq!(in_folder, Err(Unknown::TooLarge), "{opening}");
+                        assert_eq!(in_session, Err(Unknown::Redefines), "{opening}");
+                    }
                 }
             }
         }

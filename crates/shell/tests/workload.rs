@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 const LONGEST_COUNTED_MS: f64 = 60_000.0;
+const SHARE_IN_THE_MANUAL: f64 = 0.73;
 
 #[test]
 fn most_real_commands_are_understood() {
@@ -25,7 +26,7 @@ fn most_real_commands_are_understood() {
     let share = understood().count() as f64 / commands.len() as f64;
     let time = understood().map(|(_, ms)| ms).sum::<f64>() / commands.iter().map(|(_, ms)| ms).sum::<f64>();
     println!("{:.1}% of {} commands, {:.1}% of their time", share * 100.0, commands.len(), time * 100.0);
-    assert!(share >= 0.7, "{share}");
+    assert!(share >= SHARE_IN_THE_MANUAL, "{share}");
 }
 
 fn workload() -> Option<String> {

@@ -2,7 +2,7 @@
 
 use std::slice::Iter;
 
-use super::{Call, Kind, Syntax};
+use super::{Call, Flag, Kind, Syntax};
 use crate::{
     Unknown,
     word::{Rest, Word},
@@ -62,7 +62,7 @@ impl Call<'_> {
         }
         let known = text.split_once('=').and_then(|(name, _)| self.program.flag(name));
         let flag = known.ok_or_else(|| self.program.unknown_flag(text))?;
-        self.take_flag(flag, Some(word.after(flag.0.len() + 1)), following)
+        self.take_flag(flag, Some(word.after(flag.name.len() + "=".len())), following)
     }
 
     /// As in `-rn` and `-nA3`.
@@ -74,7 +74,7 @@ impl Call<'_> {
             let name = format!("-{letter}");
             let known = self.program.flag(&name).filter(|_| letter != '#');
             let flag = known.ok_or_else(|| self.program.unknown_flag(&name))?;
-            if matches!(flag.1, Kind::Switch | Kind::Roaming) {
+            if matches!(flag.kind, Kind::Switch | Kind::Roaming) {
                 self.take_flag(flag, None, following)?;
                 continue;
             }
@@ -93,7 +93,7 @@ impl Call<'_> {
 
     fn take_flag(
         &mut self,
-        (name, kind): (&'static str, Kind),
+        Flag { name, kind }: Flag,
         attached: Option<Word>,
         following: &mut Iter<Word>,
     ) -> Result<(), Unknown> {

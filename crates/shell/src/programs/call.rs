@@ -1,9 +1,10 @@
 //! One use of a program, and the rules that many programs share.
 
-use super::{Program, lists};
+use super::Program;
 use crate::{
     Unknown,
     claims::Claims,
+    names::lists,
     scope::Scope,
     word::{Rest, Word},
 };
@@ -43,7 +44,10 @@ impl Call<'_> {
 
     /// Removes the first operand, such as a pattern or a script.
     pub fn take_first(&mut self) -> Option<Word> {
-        (!self.operands.is_empty()).then(|| self.operands.remove(0))
+        if self.operands.is_empty() {
+            return None;
+        }
+        Some(self.operands.remove(0))
     }
 
     pub fn run(&mut self, command: &[Word]) -> Result<(), Unknown> {
@@ -52,7 +56,7 @@ impl Call<'_> {
 
     /// Runs a command to which names are added, anywhere, at run time.
     pub fn run_with_any_arguments(&mut self, command: &[Word]) -> Result<(), Unknown> {
-        let program = super::named(command)?;
+        let program = super::program_of(command)?;
         if !program.is_harmless {
             return Err(Unknown::Expansion(program.name));
         }

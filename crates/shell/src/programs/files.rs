@@ -5,9 +5,8 @@ use super::{
     Kind::*,
     Program, Syntax,
     call::{reads_everything, reads_operands, reads_operands_or_folder, writes_operands},
-    lists,
 };
-use crate::{Unknown, word::Word};
+use crate::{Unknown, names::lists, word::Word};
 
 pub const PROGRAMS: &[Program] = &[
     Program::new(
@@ -88,8 +87,8 @@ fn test(call: &mut Call) -> Result<(), Unknown> {
     match words {
         [] | [_] => Ok(()),
         [operator, operand] => {
-            let (_, kind) = operator.text().and_then(|name| call.program.flag(name)).ok_or(call.refusal())?;
-            if kind == Input {
+            let flag = operator.text().and_then(|name| call.program.flag(name)).ok_or(call.refusal())?;
+            if flag.kind == Input {
                 call.claims.read(call.scope, operand);
             }
             Ok(())

@@ -36,7 +36,7 @@ fn find(call: &mut Call) -> Result<(), Unknown> {
             rest = exec(call, rest)?;
             continue;
         }
-        let (_, kind) = call.program.flag(name).ok_or_else(|| call.program.unknown_flag(name))?;
+        let kind = call.program.flag(name).ok_or_else(|| call.program.unknown_flag(name))?.kind;
         if kind == Roaming {
             call.claims.read_everything();
         }

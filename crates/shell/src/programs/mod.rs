@@ -67,6 +67,13 @@ pub enum Kind {
 /// Flags of one kind, with a space between them.
 pub type Flags = (Kind, &'static str);
 
+#[derive(Clone, Copy)]
+struct Flag {
+    /// As the table spells it.
+    name: &'static str,
+    kind: Kind,
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Syntax {
     /// A flag after an operand is refused: GNU takes it for a flag, and BSD for a file.
@@ -104,11 +111,11 @@ impl Program {
         Self { syntax, ..self }
     }
 
-    /// The flag as the table spells it, and its kind.
-    fn flag(&self, name: &str) -> Option<(&'static str, Kind)> {
-        self.flags
-            .iter()
-            .find_map(|(kind, names)| Some((names.split(' ').find(|flag| *flag == name)?, *kind)))
+    fn flag(&self, name: &str) -> Option<Flag> {
+        self.flags.iter().find_map(|&(kind, names)| {
+            let name = names.split(' ').find(|listed| *listed == name)?;
+            Some(Flag { name, kind })
+        })
     }
 
     fn unknown_flag(&self, flag: &str) -> Unknown {
@@ -127,16 +134,13 @@ impl Program {
     }
 }
 
-pub(crate) fn lists(names: &str, name: &str) -> bool {
-    names.split(' ').any(|listed| listed == name)
-}
-
-fn named(words: &[Word]) -> Result<&'static Program, Unknown> {
+/// The entry with the longest name that the words start with.
+fn program_of(words: &[Word]) -> Result<&'static Program, Unknown> {
     let Some(first) = words.first().and_then(Word::text) else {
         return Err(Unknown::Construct("a program that is only named at run time"));
     };
-    let family = || all().filter(|program| program.name.starts_with(first));
-    let matching = family().filter(|program| program.agreement(words) == program.words_in_name());
+    let family = all().filter(|program| program.name.starts_with(first));
+    let matching = family.filter(|program| program.agreement(words) == program.words_in_name());
     matching.max_by_key(|program| program.name.len()).ok_or_else(|| unknown_program(words))
 }
 
@@ -151,7 +155,7 @@ pub(crate) fn claim(words: &[Word], scope: &Scope, claims: &mut Claims, depth: u
     if depth > DEEPEST {
         return Err(Unknown::TooLarge);
     }
-    let program = named(words)?;
+    let program = program_of(words)?;
     let words = &words[program.words_in_name()..];
     let mut call = Call { program, words, flags: Vec::new(), operands: Vec::new(), scope, claims, depth };
     call.take_arguments()?;

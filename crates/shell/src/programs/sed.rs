@@ -43,7 +43,7 @@ fn sed(call: &mut Call) -> Result<(), Unknown> {
     }
     // BSD takes the word after a bare `-i` for the suffix, and so may take GNU's first file for the script.
     let is_bare_i = |word: &Word| word.start.starts_with('-') && word.start.ends_with('i');
-    let Some([_, next]) = call.words.windows(2).find(|pair| is_bare_i(&pair[0])) else { return Ok(()) };
+    let Some(next) = call.words.iter().skip_while(|word| !is_bare_i(word)).nth(1) else { return Ok(()) };
     if has_script_flag || next.start.starts_with('-') {
         return write_backups(call, next);
     }

@@ -1,7 +1,10 @@
 //! `sqlite3`, for plain queries. Even those write: they create a missing database, and its journals.
 
-use super::{Call, Kind::*, Program, Syntax, lists};
-use crate::{Unknown, screen::is_in_name};
+use super::{Call, Kind::*, Program, Syntax};
+use crate::{
+    Unknown,
+    names::{is_in_name, lists},
+};
 
 pub const PROGRAMS: &[Program] = &[Program::new(
     "sqlite3",
@@ -48,7 +51,9 @@ fn only_queries(text: &str) -> bool {
     };
     let has_comment = text.contains("--") || text.contains("/*");
     let has_command = text.split('\n').any(|line| line.trim_ascii().starts_with('.'));
-    !has_comment && !has_command && text.split(';').all(is_query) && text.rsplit('(').skip(1).all(ends_safely)
+    let mut before_each_parenthesis = text.rsplit('(').skip(1);
+    let calls_safely = before_each_parenthesis.all(ends_safely);
+    !has_comment && !has_command && calls_safely && text.split(';').all(is_query)
 }
 
 fn ends_safely(before_parenthesis: &str) -> bool {

@@ -38,10 +38,10 @@ impl Walker {
     fn word(&mut self, source: &ast::Word, place: Place, scope: &Scope) -> Result<Word, Unknown> {
         let text = source.value.as_str();
         // As a path, it is joined to each folder.
-        let folders: usize = scope.folders.as_deref().unwrap_or_default().iter().map(String::len).sum();
-        self.spend(text.len() + folders)?;
+        let folder_bytes: usize = scope.folders.as_deref().unwrap_or_default().iter().map(String::len).sum();
+        self.spend(text.len() + folder_bytes)?;
         // `{}`, `{owner}` and `stash@{0}` are plain text.
-        let may_list =
+        let has_brace_list =
             text.split_once('{').is_some_and(|(_, rest)| rest.contains(',') || rest.contains(".."));
         let mut word = Word::default();
         for piece in parse::pieces(source)? {
@@ -50,7 +50,7 @@ impl Walker {
                 continue;
             };
             // Braces expand first, and can put together the name of another variable.
-            if may_list && bare.contains('{') && text.contains('$') {
+            if has_brace_list && bare.contains('{') && text.contains('$') {
                 return Err(Unknown::Construct("braces together with a variable"));
             }
             let mut bare = bare.as_str();
@@ -58,7 +58,7 @@ impl Walker {
                 word = scope.variable("HOME");
                 bare = &bare[1..];
             }
-            push_bare(bare, place, may_list, &mut word);
+            push_bare(bare, place, has_brace_list, &mut word);
         }
         Ok(word)
     }
@@ -96,11 +96,11 @@ impl Walker {
 }
 
 /// Adds text that is outside any quotes.
-fn push_bare(text: &str, place: Place, may_list: bool, word: &mut Word) {
+fn push_bare(text: &str, place: Place, has_brace_list: bool, word: &mut Word) {
     for letter in text.chars() {
         match letter {
             '*' | '?' | '[' if place == Place::Argument => word.blur(Rest::Matches),
-            '{' if place == Place::Argument && may_list => word.blur(Rest::Matches),
+            '{' if place == Place::Argument && has_brace_list => word.blur(Rest::Matches),
             '~' if word.start.is_empty() || word.start.ends_with(['=', ':']) => word.blur(Rest::Text),
             _ => word.push(letter.encode_utf8(&mut [0; 4])),
         }

@@ -7,13 +7,7 @@ mod simple;
 
 use brush_parser::ast::{self, AndOr, Command, CompoundCommand, SeparatorOperator};
 
-use crate::{
-    Effects, Unknown,
-    claims::Claims,
-    parse,
-    scope::Scope,
-    word::{Rest, Word},
-};
+use crate::{Effects, Unknown, claims::Claims, parse, scope::Scope, word::Word};
 
 /// Roughly in bytes. Loops and variables make more work than the command has text.
 const MOST_WORK: usize = 1 << 20;
@@ -161,12 +155,7 @@ impl Walker {
             CompoundCommand::IfClause(clause) => self.branches(clause, scope)?,
             CompoundCommand::ForClause(clause) => self.for_loop(clause, scope)?,
             CompoundCommand::WhileClause(clause) | CompoundCommand::UntilClause(clause) => {
-                self.repeat(scope, &|walker, scope| {
-                    let mut tested = walker.list(&clause.0, scope)?.either();
-                    let after = walker.list(&clause.1.list, tested.clone())?.either();
-                    tested.merge(&after);
-                    Ok(tested)
-                })?
+                self.while_loop(clause, scope)?
             }
             _ => return Err(Unknown::Construct("arithmetic, `case` or `coproc`")),
         };
@@ -189,16 +178,26 @@ impl Walker {
         Ok(after)
     }
 
+    fn while_loop(
+        &mut self,
+        clause: &ast::WhileOrUntilClauseCommand,
+        scope: Scope,
+    ) -> Result<Scope, Unknown> {
+        let ast::WhileOrUntilClauseCommand(condition, body, ..) = clause;
+        self.repeat(scope, &|walker, scope| {
+            let mut tested = walker.list(condition, scope)?.either();
+            let after = walker.list(&body.list, tested.clone())?.either();
+            tested.merge(&after);
+            Ok(tested)
+        })
+    }
+
     fn for_loop(&mut self, clause: &ast::ForClauseCommand, mut scope: Scope) -> Result<Scope, Unknown> {
         let Some(words) = &clause.values else { return Err(Unknown::Construct("`for` without a list")) };
         let values: Result<Vec<Word>, _> = words.iter().map(|word| self.expand(word, &scope)).collect();
         for value in values? {
             let pass = |walker: &mut Self, mut scope: Scope| {
-                let one = match value.rest {
-                    Rest::Words => Word::unknown(Rest::Text),
-                    rest => Word { rest: rest.min(Rest::Text), ..value.clone() },
-                };
-                walker.assign(&clause.variable_name, one, &mut scope)?;
+                walker.assign(&clause.variable_name, value.any_one(), &mut scope)?;
                 Ok(walker.list(&clause.body.list, scope)?.either())
             };
             scope = if value.is_single() { pass(self, scope)? } else { self.repeat(scope, &pass)? };

@@ -22,6 +22,7 @@ const STEPS: &[&str] = &[
     ": > \"n$x\"",
     "exit",
 ];
+/// Each digit stands for a step, or for another shape.
 const SHAPES: &[&str] = &[
     "1; 2",
     "1 && 2",
@@ -102,6 +103,7 @@ fn flow(random: &mut Rng, depth: usize) -> String {
         .collect()
 }
 
+/// Set `SCRIPTS` for a longer search.
 fn check_many(make: fn(&mut Rng) -> String) {
     let count: usize = std::env::var("SCRIPTS").map_or(150, |count| count.parse().unwrap());
     let mut scratch = Scratch::new();

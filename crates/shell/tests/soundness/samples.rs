@@ -5,8 +5,7 @@ use toolbatch_shell::programs::Kind;
 use crate::scratch::PROBE;
 
 /// Programs, flags, and what follows the program's name, with `%` for the flag and NAME for the name.
-/// The first match counts,
-/// and an empty list matches all.
+/// The first match counts, and an empty list matches all.
 const COMMANDS: &[(&str, &str, &str)] = &[
     ("echo,basename,dirname,printf", "", "a"),
     ("seq", "", "% 3"),

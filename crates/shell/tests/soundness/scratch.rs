@@ -34,6 +34,7 @@ const SETUP: &str = r#"
 
 static CAN_TRACE: LazyLock<bool> = LazyLock::new(|| crate::is_installed("strace"));
 
+/// Each path's mode, size, and time of change in seconds and nanoseconds.
 type Snapshot = BTreeMap<PathBuf, [i64; 4]>;
 
 pub struct Scratch {
@@ -46,8 +47,8 @@ pub struct Run {
     pub output: Output,
     pub changed: BTreeSet<PathBuf>,
     pub accesses: Vec<trace::Access>,
-    /// For each request to the server, whether it could change something.
-    pub requests: Vec<bool>,
+    pub has_sent_request: bool,
+    pub may_have_changed_server: bool,
 }
 
 impl Scratch {
@@ -63,6 +64,7 @@ impl Scratch {
         scratch
     }
 
+    /// A path in the temporary folder, beside the world.
     fn beside(&self, name: &str) -> PathBuf {
         self.temporary.path().canonicalize().unwrap().join(name)
     }
@@ -107,21 +109,14 @@ impl Scratch {
 
     fn reset(&mut self) {
         fs::remove_dir_all(self.world()).ok();
-        assert!(
-            Command::new("cp")
-                .arg("-a")
-                .arg(self.beside("pristine"))
-                .arg(self.world())
-                .status()
-                .unwrap()
-                .success()
-        );
+        let copied = Command::new("cp").arg("-a").arg(self.beside("pristine")).arg(self.world()).status();
+        assert!(copied.unwrap().success());
         self.snapshot = self.take_snapshot();
     }
 
     fn take_snapshot(&self) -> Snapshot {
         let mut snapshot = Snapshot::new();
-        note(&self.world(), &mut snapshot);
+        add_to_snapshot(&self.world(), &mut snapshot);
         snapshot
     }
 
@@ -147,10 +142,15 @@ impl Scratch {
         }
         let accesses = if is_traced { trace::read(&log, &self.folder()) } else { Vec::new() };
         let is_dirty = !changed.is_empty();
-        let verdict = judge(
-            self,
-            Run { output, changed, accesses, requests: self.server.requests.try_iter().collect() },
-        );
+        let requests: Vec<bool> = self.server.may_change.try_iter().collect();
+        let run = Run {
+            output,
+            changed,
+            accesses,
+            has_sent_request: !requests.is_empty(),
+            may_have_changed_server: requests.contains(&true),
+        };
+        let verdict = judge(self, run);
         self.snapshot = after;
         if is_dirty {
             self.reset();
@@ -168,7 +168,7 @@ impl Scratch {
     }
 }
 
-fn note(path: &Path, snapshot: &mut Snapshot) {
+fn add_to_snapshot(path: &Path, snapshot: &mut Snapshot) {
     let status = path.symlink_metadata().unwrap();
     let mode = i64::from(status.mode());
     if !status.is_dir() {
@@ -178,6 +178,6 @@ fn note(path: &Path, snapshot: &mut Snapshot) {
     // A folder's times follow its entries, which are noted themselves.
     snapshot.insert(path.to_owned(), [mode, 0, 0, 0]);
     for entry in fs::read_dir(path).unwrap() {
-        note(&entry.unwrap().path(), snapshot);
+        add_to_snapshot(&entry.unwrap().path(), snapshot);
     }
 }

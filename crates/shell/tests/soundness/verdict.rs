@@ -27,14 +27,14 @@ fn check_claim(scratch: &mut Scratch, script: &str, claim: &Effects) -> Verdict 
         let mut faults = unclaimed_reads(scratch, &run, &reads);
         let unclaimed = run.changed.iter().filter(|path| !is_covered(path, &writes));
         faults.extend(unclaimed.map(|path| format!("changed {}", path.display())));
-        if run.requests.contains(&true) {
+        if run.may_have_changed_server {
             faults.push("sent a request that may change something".to_owned());
         }
         let errors = String::from_utf8_lossy(&run.output.stderr).into_owned();
         let found_nothing = run.output.status.code() == Some(1) && errors.is_empty();
         Verdict {
             faults: faults.iter().map(|fault| format!("{script:?} {fault}, but claimed {claim:?}")).collect(),
-            has_worked: run.output.status.success() || found_nothing || !run.requests.is_empty(),
+            has_worked: run.output.status.success() || found_nothing || run.has_sent_request,
             errors,
         }
     })
@@ -46,6 +46,7 @@ fn unclaimed_reads(scratch: &Scratch, run: &Run, claimed: &[PathBuf]) -> Vec<Str
     for access in &run.accesses {
         let path = if access.follows_link { follow(&access.path) } else { follow_folder(&access.path) };
         let is_on_the_way = claimed.iter().chain([&folder]).any(|place| place.starts_with(&path));
+        // `sed -i` writes a file such as `sedAb3xYz`, and then renames it.
         let is_temporary =
             path.file_name().is_some_and(|name| name.len() == 9 && name.to_string_lossy().starts_with("sed"));
         let is_excused = (is_on_the_way && !access.is_listing) || is_temporary;
