@@ -6,6 +6,7 @@ import { jsonSchemaValidator } from "../tools/json-schema.js";
 import type { Untyped } from "../types/run.js";
 import type { Declarations, StandardSchema, Tool } from "../types/tools.js";
 import { fromAiSdk } from "./ai-sdk/import.js";
+import { onlyReads, withDeclaration, type Declaration } from "./declarations.js";
 import { fromLangChain } from "./langchain/import.js";
 
 type SchemaOf<Original> = Original extends { execute?: ((input: infer Input, options: never) => unknown) | undefined }
@@ -27,7 +28,7 @@ export function importTools(tools: object, declarations: object = {}): Record<st
   const named: [string, Untyped][] = Array.isArray(tools)
     ? tools.map((tool) => [tool?.name, tool])
     : Object.entries(tools);
-  const unused = new Map<string, Declarations[string]>(Object.entries(declarations));
+  const unused = new Map<string, Declaration | undefined>(Object.entries(declarations));
   const imported = new Map<string, Tool>();
   for (const [name, original] of named) {
     if (typeof name !== "string") throw invalid("Each tool in a list needs a `name`. Give the AI SDK's as an object.");
@@ -35,18 +36,18 @@ export function importTools(tools: object, declarations: object = {}): Record<st
     const declared = unused.get(name) ?? {};
     unused.delete(name);
     const tool = convert(name, original, declared);
-    imported.set(name, { ...tool, ...declared, definition: { ...tool.definition, ...declared.definition } });
+    imported.set(name, {
+      ...withDeclaration(tool, declared),
+      definition: { ...tool.definition, ...declared.definition },
+    });
   }
-  for (const name of unused.keys()) throw invalid(`There is no tool named ${JSON.stringify(name)} to declare.`);
+  const [stray] = unused.keys();
+  if (stray !== undefined) throw invalid(`There is no tool named ${JSON.stringify(stray)} to declare.`);
   return Object.fromEntries(imported);
 }
 
-function onlyReads({ readOnly, reads, writes, access }: Omit<Tool, "run">): boolean {
-  return !writes && !access && (readOnly === true || (readOnly === undefined && reads !== undefined));
-}
-
-function convert(name: string, original: Untyped, declared: Omit<Tool, "run">): Tool {
-  if (typeof original?.invoke === "function") return fromLangChain(original, !onlyReads(declared));
+function convert(name: string, original: Untyped, declared: Declaration): Tool {
+  if (typeof original?.invoke === "function") return fromLangChain(original, onlyReads(declared));
   if (typeof original?.run === "function") return fromRunnable(name, original);
   if (original?.inputSchema || original?.execute) {
     if (original.needsApproval && declared.approval !== undefined)

@@ -4,6 +4,7 @@ import { stringifyData } from "../json.js";
 import { LONGEST_TIMER, utf8 } from "../platform.js";
 import type { Untyped } from "../types/run.js";
 import type { Declarations, Tool, ToolContext } from "../types/tools.js";
+import { onlyReads, withDeclaration, type Declaration } from "./declarations.js";
 
 interface McpTool {
   name: string;
@@ -32,24 +33,25 @@ export async function mcpTools(client: McpClient, declarations: Declarations = {
     const legal = withCore((core) => core.mcp_tool_name(name));
     if (tools.has(legal)) throw invalid(`Two MCP tools would both be named ${JSON.stringify(legal)}.`);
     const key = unused.has(name) ? name : legal;
-    const declared = {
+    const listed: Declaration = {
       ...(description && { description }),
       input_schema: inputSchema,
       ...(annotations && { annotations }),
-      ...unused.get(key),
     };
+    const declared = withDeclaration(listed, unused.get(key));
     unused.delete(key);
-    // MCP's client gives up on an abort while the server may go on writing. A writer is left to finish, and so keeps its claim.
-    const canStop = !declared.writes && !declared.access && (declared.readOnly ?? annotations?.readOnlyHint) === true;
+    const canStop = onlyReads(declared);
     const run: Tool["run"] = (input, context) => callTool(client, { name, arguments: input }, context, canStop);
     tools.set(legal, { ...declared, server: client, run });
   }
-  for (const name of unused.keys()) throw invalid(`The MCP server has no callable tool named ${JSON.stringify(name)}.`);
+  const [stray] = unused.keys();
+  if (stray !== undefined) throw invalid(`The MCP server has no callable tool named ${JSON.stringify(stray)}.`);
   return Object.fromEntries(tools);
 }
 
 async function listAll(client: McpClient): Promise<McpTool[]> {
   const tools: McpTool[] = [];
+  // The first page has no cursor, so this ends at the last page, and at a server that goes round in a circle.
   const cursors = new Set<string | undefined>();
   let cursor: string | undefined;
   do {

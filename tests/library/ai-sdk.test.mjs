@@ -202,6 +202,12 @@ test("importTools names what it cannot take", () => {
   assert.throws(() => importTools({ save: 1 }), /"save" is not one of/);
 });
 
+test("a declaration that is `undefined` leaves a tool its own approval", async () => {
+  const wipe = tool({ inputSchema: z.object({}), needsApproval: true, execute: () => "Wiped." });
+  const tools = toolbox(importTools({ wipe }, { wipe: { approval: undefined } }));
+  assert.deepEqual(statuses(await tools.run([call("a", "wipe")], { approve: () => false })), ["denied"]);
+});
+
 test("Claude is told when the input of an imported tool was edited", async (context) => {
   const save = tool({ inputSchema: z.object({ path: z.string() }), execute: () => "Saved." });
   const tools = toolbox(importTools({ save }, { save: { approval: true } }));

@@ -26,17 +26,11 @@ async function connect(context, register, sdk = versions[1]) {
 }
 
 test("an MCP server's tools make a toolbox", async (context) => {
-  const server = new McpServer({ name: "files", version: "1" });
-  server.registerTool(
-    "fs.read",
-    { inputSchema: { path: z.string() }, annotations: { readOnlyHint: true } },
-    ({ path }) => ({ content: [text(path)] }),
-  );
-  server.registerTool("write", {}, () => ({ content: [text("Disk full.")], isError: true }));
-  const client = new Client({ name: "test", version: "1" });
-  const [near, far] = InMemoryTransport.createLinkedPair();
-  await Promise.all([server.connect(far), client.connect(near)]);
-  context.after(() => client.close());
+  const client = await connect(context, (server) => {
+    const reading = { inputSchema: { path: z.string() }, annotations: { readOnlyHint: true } };
+    server.registerTool("fs.read", reading, ({ path }) => ({ content: [text(path)] }));
+    server.registerTool("write", {}, () => ({ content: [text("Disk full.")], isError: true }));
+  });
   const tools = toolbox(await mcpTools(client));
   const blocks = [call("a", "fs_read", { path: "x" }), call("b", "fs_read"), call("c", "write")];
   assert.deepEqual(
@@ -102,6 +96,28 @@ test("all of a result reaches Claude, and nothing twice", async (context) => {
     contents(answer),
     cases.map(([, expected]) => expected),
   );
+});
+
+test("whether a call can be cancelled follows the declaration, where that differs from the server's hint", async () => {
+  for (const [readOnlyHint, declared, canBeCancelled] of [
+    [true, {}, true],
+    [true, { annotations: { readOnlyHint: false } }, false],
+    [true, { readOnly: false }, false],
+    [true, { writes: ["path"] }, false],
+    [false, {}, false],
+    [false, { reads: ["path"] }, true],
+  ]) {
+    let signal;
+    const client = {
+      listTools: async () => ({ tools: [{ name: "act", inputSchema: {}, annotations: { readOnlyHint } }] }),
+      async callTool(_, options) {
+        signal = options.signal;
+        return { content: [] };
+      },
+    };
+    const answer = await toolbox(await mcpTools(client, { act: declared })).run([call("a", "act", { path: "f" })]);
+    assert.deepEqual([statuses(answer), signal !== undefined], [["ok"], canBeCancelled], JSON.stringify(declared));
+  }
 });
 
 test("a tool that runs only as a task is left out", async () => {

@@ -12,7 +12,7 @@ const ONE_STRING = { type: "object", properties: { input: { type: "string" } } }
 /** What LangChain's image and file blocks may have. Anything with other fields is a record of the tool's own. */
 const MEDIA_FIELDS = new Set("type id data url image_url fileId mimeType mime_type source_type metadata".split(" "));
 
-export function fromLangChain(original: Untyped, mayWrite: boolean): Tool {
+export function fromLangChain(original: Untyped, canStop: boolean): Tool {
   const { description, schema, extras } = original;
   const isOneString = original.constructor.lc_name?.() === "DynamicTool";
   return {
@@ -20,7 +20,7 @@ export function fromLangChain(original: Untyped, mayWrite: boolean): Tool {
     input_schema: schema?.["~standard"] ? withoutTransforms(schema) : schema,
     ...(isOneString && { json_schema: ONE_STRING }),
     definition: { ...extras },
-    run: (input, context) => invoke(original, input, context, mayWrite),
+    run: (input, context) => invoke(original, input, context, canStop),
   };
 }
 
@@ -33,10 +33,10 @@ function withoutTransforms({ "~standard": standard }: StandardSchema): StandardS
   return { "~standard": { ...standard, validate } };
 }
 
-async function invoke(original: Untyped, args: unknown, context: ToolContext, mayWrite: boolean): Promise<unknown> {
+async function invoke(original: Untyped, args: unknown, context: ToolContext, canStop: boolean): Promise<unknown> {
   const visit = visitFrom("langchain", context);
-  // LangChain gives up on an abort while the function may go on writing. A writer is left to finish, and so keeps its claim.
-  const signal = mayWrite ? new AbortController().signal : context.signal;
+  // A signal that never aborts takes the place of the graph's own.
+  const signal = canStop ? context.signal : new AbortController().signal;
   const call = { type: "tool_call", id: context.id, name: original.name, args };
   const output = await original.invoke(call, { ...visit?.options, signal });
   if (visit) visit.native = { output };
