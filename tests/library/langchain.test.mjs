@@ -108,6 +108,29 @@ test("hand-offs to the parent graph are joined", async () => {
   assert.deepEqual([joined.goto.map(({ args }) => args), rest], [["a", "b"], []]);
 });
 
+test("what a hand-off writes reaches the parent graph", async () => {
+  const handOff = named(
+    "hand_off",
+    ({ to }, { toolCallId }) => {
+      const update = { messages: [new ToolMessage("Handed off.", toolCallId)] };
+      return new Command({ graph: Command.PARENT, update, ...(to && { goto: [new Send(to, {})] }) });
+    },
+    { schema: { type: "object" } },
+  );
+  const parent = new StateGraph(MessagesAnnotation)
+    .addNode("agent", graphOf(toolNode(toolbox(importTools([handOff])))), { ends: ["worker"] })
+    .addNode("worker", () => ({ messages: [new AIMessage("Worked.")] }))
+    .addEdge("__start__", "agent")
+    .compile();
+  const { messages } = await parent.invoke({
+    messages: [calling(["a", "hand_off"], ["b", "hand_off", { to: "worker" }])],
+  });
+  assert.deepEqual(
+    messages.slice(1).map((message) => message.tool_call_id ?? message.content),
+    ["a", "b", "Worked."],
+  );
+});
+
 test("`interrupt` pauses the graph from a tool and from `approve`, and holds back what depends on it", async () => {
   const ran = [];
   const remove = { run: () => void ran.push("remove") };

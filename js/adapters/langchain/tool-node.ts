@@ -6,6 +6,9 @@ import type { RunOptions, Untyped } from "../../types/run.js";
 import type { Toolbox } from "../../types/tools.js";
 import { runGathered, type AdapterOptions, type Answer } from "../gather.js";
 
+/** LangGraph's `Command.PARENT`. */
+const PARENT = "__parent__";
+
 export interface ToolNodeOptions extends AdapterOptions {
   /** `false` rethrows a tool's error once the batch has ended, instead of telling Claude. */
   handleToolErrors?: boolean;
@@ -29,9 +32,11 @@ export function toolNode(
     const approve = keepingErrors(options.approve ?? tools.options.approve, thrown);
     const answers = await runGathered(tools, blocks, visits, { ...options, approve, signal: config.signal });
 
-    thrown.push(
-      ...answers.flatMap(({ error }, place) => (error === undefined || visits[place]?.native ? [] : [error])),
-    );
+    for (const [place, { error }] of answers.entries()) {
+      // A tool that returned a message with the status `error` has not thrown.
+      const hasReturned = visits[place]?.native !== undefined;
+      if (error !== undefined && !hasReturned) thrown.push(error);
+    }
     // `interrupt` works by throwing.
     const fatal = thrown.filter((error) => (error as Untyped)?.is_bubble_up || !handleToolErrors);
     if (fatal.length > 0) throw fatal[0];
@@ -79,12 +84,20 @@ function outputOf({ id = "", name }: ToolCall, { result }: Answer, { native }: V
 function updateOf(outputs: Untyped[], isList: boolean): unknown {
   const wrap = (messages: unknown[]): unknown => (isList ? messages : { messages });
   if (outputs.every((output) => ToolMessage.isInstance(output))) return wrap(outputs);
-  // A node may leave for its parent graph only once, so such commands are joined.
-  const isHandOff = ({ graph, goto }: Untyped): boolean =>
-    graph === "__parent__" && Array.isArray(goto) && goto.every((target) => target?.lg_name === "Send");
   const handOffs = outputs.filter(isHandOff);
   const others = outputs.filter((output) => !isHandOff(output));
   const updates = others.map((output) => (ToolMessage.isInstance(output) ? wrap([output]) : output));
-  if (handOffs.length === 0) return updates;
-  return [...updates, new handOffs[0].constructor({ graph: "__parent__", goto: handOffs.flatMap(({ goto }) => goto) })];
+  return handOffs.length === 0 ? updates : [...updates, joinHandOffs(handOffs)];
+}
+
+function isHandOff({ graph, goto }: Untyped): boolean {
+  return graph === PARENT && Array.isArray(goto) && goto.every((target) => target?.lg_name === "Send");
+}
+
+/** A node may leave for its parent graph only once. */
+function joinHandOffs(commands: Untyped[]): unknown {
+  const Command = commands[0].constructor;
+  const goto = commands.flatMap((command) => command.goto);
+  const update = commands.flatMap((command) => (command.update ? command._updateAsTuples() : []));
+  return new Command({ graph: PARENT, goto, update });
 }
