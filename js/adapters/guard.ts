@@ -4,7 +4,10 @@ import { optionsOf } from "../history/index.js";
 import { perform, type Order } from "../history/transfer.js";
 import { withCore } from "../instance.js";
 
-type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
+type Target = string | URL | Request;
+type Fetch = (input: Target, init?: RequestInit) => Promise<Response>;
+type MiddlewareRequest = RequestInit & { url: string };
+type Next = (request: never) => Promise<Response>;
 type Body = string | Uint8Array | ArrayBuffer;
 
 /** A `fetch`, and a `middleware` for the official SDK's clients. */
@@ -47,24 +50,23 @@ interface Outgoing {
 export function guard(options: GuardOptions = {}): Guard {
   const { fetch: send = globalThis.fetch, onSkip = warnOnce() } = options;
   const settings = { ...options, onSkip };
-  return (
-    input: string | URL | Request | { url: string },
-    second?: RequestInit | ((request: never) => Promise<Response>),
-  ) => {
-    if (typeof second === "function") {
-      const init = input as RequestInit & { url: string };
-      return watch(
-        { url: init.url, init, send: (changed) => second((changed ? { ...init, ...changed } : init) as never) },
-        settings,
-      );
-    }
-    const target = input as string | URL | Request;
-    const request = typeof target === "object" && "url" in target ? target : undefined;
-    const outgoing = { url: request?.url ?? String(target), init: second ?? {}, request };
-    return watch(
-      { ...outgoing, send: (changed) => send(target, changed ? { ...second, ...changed } : second) },
-      settings,
-    );
+  return (input: Target | { url: string }, second?: RequestInit | Next) => {
+    if (typeof second === "function") return watch(fromMiddleware(input as MiddlewareRequest, second), settings);
+    return watch(fromFetch(input as Target, second, send), settings);
+  };
+}
+
+function fromMiddleware(init: MiddlewareRequest, next: Next): Outgoing {
+  return { url: init.url, init, send: (changed) => next((changed ? { ...init, ...changed } : init) as never) };
+}
+
+function fromFetch(target: Target, init: RequestInit | undefined, fetch: Fetch): Outgoing {
+  const request = typeof target === "object" && "url" in target ? target : undefined;
+  return {
+    url: request?.url ?? String(target),
+    init: init ?? {},
+    request,
+    send: (changed) => fetch(target, changed ? { ...init, ...changed } : init),
   };
 }
 
@@ -76,10 +78,7 @@ async function watch({ url, init, request, send }: Outgoing, options: GuardOptio
   const order: Order = { job: "guard", head, mode: options.mode, options: optionsOf(options) };
   if (!withCore((core) => core.is_guarded(JSON.stringify(order)))) return send();
 
-  const isAtHand = typeof init.body === "string" || init.body instanceof Uint8Array;
-  const body = isAtHand
-    ? (init.body as Body)
-    : await (init.body || !request ? new Response(init.body) : request.clone()).arrayBuffer();
+  const body = await bodyOf(init, request);
   // Reading a stream has used it up.
   const isSpent = typeof init.body === "object" && init.body !== null && Symbol.asyncIterator in init.body;
   const sendRepaired = async ({ output, changes, report }: Extract<Action, { type: "send" }>): Promise<Response> => {
@@ -97,6 +96,12 @@ async function watch({ url, init, request, send }: Outgoing, options: GuardOptio
   if (response.status !== 400) return response;
   const retry = decide({ ...order, error: await response.clone().text() }, body);
   return retry.type === "send" ? sendRepaired(retry) : response;
+}
+
+async function bodyOf({ body }: RequestInit, request: Request | undefined): Promise<Body> {
+  if (typeof body === "string" || body instanceof Uint8Array) return body;
+  if (!body && request) return request.clone().arrayBuffer();
+  return new Response(body).arrayBuffer();
 }
 
 function decide(order: Order, body: Body): Action {

@@ -61,8 +61,10 @@ export function toolRunnerTools(tools: Toolbox, options: AdapterOptions = {}): R
     parse: (input) => input,
     run: async (input, context) => {
       lookedUp.clear();
-      const { calls, visits, answers } = (gathering ??= open(context?.signal));
-      const place = calls.push({ type: "tool_use", id: context?.toolUse.id ?? "", name: definition.name, input }) - 1;
+      gathering ??= open(context?.signal);
+      const { calls, visits, answers } = gathering;
+      const place = calls.length;
+      calls.push({ type: "tool_use", id: context?.toolUse.id ?? "", name: definition.name, input });
       visits.push({ framework: "tool-runner", options: context ?? {} });
       return outputOf((await answers)[place] as Answer);
     },

@@ -1,27 +1,39 @@
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
-import { readSome } from "./streams.js";
+import { readSome, STDIN } from "./streams.js";
 
 const buffer = new Uint8Array(1 << 20);
 
-function succeeds(action: () => unknown): boolean {
+function succeeds(action: () => void): boolean {
   try {
-    return action() !== false;
+    action();
+    return true;
   } catch {
     return false;
   }
 }
 
+/** Of what the path leads to, if that can be reached. */
+function statusOf(path: string): fs.Stats | undefined {
+  try {
+    return fs.statSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
 export function isFolder(path: string): boolean {
-  return path !== "-" && succeeds(() => fs.statSync(path).isDirectory());
+  return path !== "-" && statusOf(path)?.isDirectory() === true;
 }
 
 /** A folder's name ends in a slash. Pipes, and links that lead to no file, are left out. */
 export function namesIn(folder: string): string[] {
-  return fs.readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
-    if (entry.isDirectory()) return `${entry.name}/`;
-    return entry.isFile() || succeeds(() => fs.statSync(join(folder, entry.name)).isFile()) ? entry.name : [];
-  });
+  const names: string[] = [];
+  for (const entry of fs.readdirSync(folder, { withFileTypes: true })) {
+    if (entry.isDirectory()) names.push(`${entry.name}/`);
+    else if (entry.isFile() || statusOf(join(folder, entry.name))?.isFile()) names.push(entry.name);
+  }
+  return names;
 }
 
 const identity = ({ ino, size, mtimeNs }: fs.BigIntStats): string => `${ino} ${size} ${mtimeNs}`;
@@ -35,7 +47,7 @@ export class InputFile {
   private readonly status: fs.BigIntStats;
 
   constructor(private readonly path: string) {
-    this.descriptor = path === "-" ? 0 : fs.openSync(path, "r");
+    this.descriptor = path === "-" ? STDIN : fs.openSync(path, "r");
     this.status = fs.fstatSync(this.descriptor, { bigint: true });
     this.isOrdinary = this.status.isFile();
     this.size = this.isOrdinary ? Number(this.status.size) : 0;
@@ -49,7 +61,7 @@ export class InputFile {
   }
 
   close(): void {
-    if (this.descriptor !== 0) succeeds(() => fs.closeSync(this.descriptor));
+    if (this.descriptor !== STDIN) succeeds(() => fs.closeSync(this.descriptor));
   }
 
   /** A reader sees the old file or the new one, never a part. Links, mode and owner stay. */

@@ -5,7 +5,7 @@ import { ToolbatchError } from "../entry/node.js";
 import { withCore, type Core } from "../instance.js";
 import { platform } from "../platform.js";
 import { InputFile, isFolder, namesIn } from "./files.js";
-import { writeAll } from "./streams.js";
+import { STDERR, STDIN, STDOUT, writeAll } from "./streams.js";
 
 type Command = InstanceType<Core["Command"]>;
 
@@ -46,32 +46,36 @@ function run(command: Command): number {
     } catch (error) {
       const { message, code } = error as NodeJS.ErrnoException;
       // Without standard error there is nowhere left to say so.
-      if (descriptor === 1) command.outputLost(message, code === "EPIPE");
+      if (descriptor === STDOUT) command.outputLost(message, code === "EPIPE");
     }
   }
 
-  for (;;) {
-    const action = command.poll();
-    const [path, bytes, file] = [command.path(), command.bytes(), input as InputFile];
-    if (action === "open") open(path as string);
-    else if (action === "read")
-      attempt(
-        () => file.read(),
-        (chunk) => command.read(chunk),
-      );
-    else if (action === "replace")
-      attempt(
-        () => file.replace(bytes, path),
-        (outcome) => command.replaced(outcome),
-      );
-    else if (action === "exit") return command.status();
-    else print(action === "print" ? 1 : 2, bytes);
+  function read(file: InputFile): void {
+    attempt(
+      () => file.read(),
+      (chunk) => command.read(chunk),
+    );
   }
+
+  function replace(file: InputFile, bytes: Uint8Array, backup: string | undefined): void {
+    attempt(
+      () => file.replace(bytes, backup),
+      (outcome) => command.replaced(outcome),
+    );
+  }
+
+  for (let action = command.poll(); action !== "exit"; action = command.poll()) {
+    if (action === "open") open(command.path() as string);
+    else if (action === "read") read(input as InputFile);
+    else if (action === "replace") replace(input as InputFile, command.bytes(), command.path());
+    else print(action === "print" ? STDOUT : STDERR, command.bytes());
+  }
+  return command.status();
 }
 
 try {
   process.exitCode = withCore((core) =>
-    run(new core.Command(joined(process.argv.slice(2)), isatty(0), isatty(1), isatty(2), platform.shell)),
+    run(new core.Command(joined(process.argv.slice(2)), isatty(STDIN), isatty(STDOUT), isatty(STDERR), platform.shell)),
   );
 } catch (error) {
   // Core has run out of memory, and can say nothing more.

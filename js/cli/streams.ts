@@ -1,6 +1,11 @@
 // Reads and writes descriptors directly. Node's own streams lose the end of a short write, and report it too late to act on.
 
 import { readSync, writeSync } from "node:fs";
+import { isatty } from "node:tty";
+
+export const STDIN = 0;
+export const STDOUT = 1;
+export const STDERR = 2;
 
 const pause = new Int32Array(new SharedArrayBuffer(4));
 
@@ -20,15 +25,17 @@ function whenReady(transfer: () => number): number {
 }
 
 export function readSome(descriptor: number, buffer: Uint8Array): Uint8Array {
-  return buffer.subarray(
-    0,
-    whenReady(() => readSync(descriptor, buffer)),
-  );
+  const length = whenReady(() => readSync(descriptor, buffer));
+  return buffer.subarray(0, length);
 }
 
 export function writeAll(descriptor: number, bytes: Uint8Array): void {
   // A Windows console takes text only through Node's stream.
-  const stream = process.platform === "win32" && (descriptor === 1 ? process.stdout : process.stderr);
-  if (stream && stream.isTTY) return void stream.write(bytes);
-  for (let written = 0; written < bytes.length;) written += whenReady(() => writeSync(descriptor, bytes, written));
+  if (process.platform === "win32" && isatty(descriptor)) {
+    const stream = descriptor === STDOUT ? process.stdout : process.stderr;
+    stream.write(bytes);
+    return;
+  }
+  let written = 0;
+  while (written < bytes.length) written += whenReady(() => writeSync(descriptor, bytes, written));
 }

@@ -37,9 +37,10 @@ export function aiSdkTools(tools: Toolbox, options: AdapterOptions = {}): Record
   // Each step has its own list of messages.
   const steps = new WeakMap<object, Step>();
   const stepOf: StepOf = ({ messages }) => {
-    if (!steps.has(messages))
-      steps.set(messages, new Step((visits) => (tools as Host)[OPEN_GUEST](batchOptions, visits), hasBudget));
-    return steps.get(messages) as Step;
+    const step =
+      steps.get(messages) ?? new Step((visits) => (tools as Host)[OPEN_GUEST](batchOptions, visits), hasBudget);
+    steps.set(messages, step);
+    return step;
   };
   const exported = namedDefinitions(tools).map((definition) => {
     const { name } = definition;
@@ -63,9 +64,10 @@ function approverOf(tools: Toolbox, options: AdapterOptions): NonNullable<RunOpt
 function fieldsOf(definition: NamedDefinition, original: Untyped): object {
   const fields: Untyped = definition;
   const { name, description = "", input_schema: schema, type = "custom", strict, input_examples: examples } = fields;
-  if (type !== "custom" && original) return {};
-  if (type !== "custom")
+  if (type !== "custom") {
+    if (original) return {};
     throw invalid(`The AI SDK takes the tool ${JSON.stringify(name)} only from its Anthropic provider.`);
+  }
   const anthropic = Object.entries(DEFINITION_FIELDS).map(([option, field]) => [option, fields[field]]);
   return {
     description,
@@ -134,23 +136,25 @@ function asOriginal(name: string, imported: Imported, tool: Untyped, hasBudget: 
   const executeInSteps = (input: unknown, call: CallOptions): ReadableStream =>
     new ReadableStream({
       start: async (controller) => {
-        await execute(input, call, (event) => event.type === "progress" && controller.enqueue(event.progress));
+        await execute(input, call, (event) => {
+          if (event.type === "progress") controller.enqueue(event.progress);
+        });
         controller.close();
       },
     });
-  return {
+  const exported = {
     ...original,
     ...tool,
-    ...(original.description && { description: original.description }),
     providerOptions: original.providerOptions,
     onInputStart: both("onInputStart"),
     onInputAvailable: both("onInputAvailable"),
-    ...(typeof original.needsApproval === "function" && tool.inputSchema && { needsApproval }),
-    // Only outputs in toolbatch's form can be shortened, or say that an approval edited the input.
-    ...(!hasBudget &&
-      (!imported.approval || original.needsApproval) && {
-        execute: isGenerator ? executeInSteps : execute,
-        toModelOutput: original.toModelOutput,
-      }),
   };
+  if (original.description) exported.description = original.description;
+  // The SDK would ask with the raw input, since the exported schema transforms nothing.
+  if (typeof original.needsApproval === "function" && tool.inputSchema) exported.needsApproval = needsApproval;
+
+  // Only outputs in toolbatch's form can be shortened, or say that an approval edited the input.
+  const approvalMayEdit = imported.approval && !original.needsApproval;
+  if (hasBudget || approvalMayEdit) return exported;
+  return { ...exported, execute: isGenerator ? executeInSteps : execute, toModelOutput: original.toModelOutput };
 }

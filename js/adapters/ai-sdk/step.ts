@@ -25,6 +25,11 @@ interface Entry {
   execution?: Execution;
 }
 
+/** Announced, but not yet executed. */
+function isExpected({ parsed, execution }: Entry): boolean {
+  return parsed !== undefined && execution === undefined;
+}
+
 export class Step {
   /** The calls that the batch has not been given, in Claude's order. */
   private readonly waiting: Entry[] = [];
@@ -38,7 +43,7 @@ export class Step {
   ) {}
 
   expects(id: string): boolean {
-    return this.waiting.some((entry) => entry.id === id && entry.parsed && !entry.execution);
+    return this.waiting.some((entry) => entry.id === id && isExpected(entry));
   }
 
   begin(id: string, name: string): void {
@@ -53,7 +58,7 @@ export class Step {
 
   /** For a call that the step `expects`. */
   execute(id: string, input: unknown, visit: Visit, signal: AbortSignal | undefined): Promise<Answer> {
-    const entry = this.waiting.find((other) => other.id === id && other.parsed && !other.execution) as Entry;
+    const entry = this.waiting.find((other) => other.id === id && isExpected(other)) as Entry;
     entry.parsed = { input };
     this.after(0, () => this.advance());
     return new Promise((resolve, reject) => (entry.execution = { visit, signal, resolve, reject }));
@@ -66,7 +71,7 @@ export class Step {
 
   /** Hands over the calls before the first that is still to be executed. */
   private advance(): void {
-    const missing = this.waiting.findIndex((entry) => entry.parsed && !entry.execution);
+    const missing = this.waiting.findIndex(isExpected);
     this.handOver(missing === -1 ? this.waiting.length : missing);
   }
 
@@ -118,12 +123,14 @@ class Running {
   add(entries: Entry[], isLast: boolean): void {
     this.isComplete = isLast;
     this.batch.tell((machine, batch, now) => {
-      for (const { id, name, parsed, execution } of entries) {
-        const place = this.visits.push(execution?.visit) - 1;
+      for (const entry of entries) {
+        const { id, name, parsed, execution } = entry;
+        const place = this.visits.length;
+        this.visits.push(execution?.visit);
         const input = parsed ? parsed.input : { INVALID_JSON: "" };
         machine.call(batch, stringifyData({ type: "tool_use", id, name, input }), now);
         if (execution) this.follow(place, execution);
-        const isWithheld = parsed && !execution;
+        const isWithheld = isExpected(entry);
         if (isWithheld || execution?.signal?.aborted) machine.cancel(batch, place, now);
       }
       if (isLast) machine.end(batch, now);
