@@ -1,17 +1,21 @@
+// `npm run bench [PART…]`: measures the packed package, installed beside its peers.
+
 import { rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { buildPackage } from "./build.mjs";
+import { installChromium } from "./chromium.mjs";
 import { pack } from "./pack.mjs";
 import { at, run } from "./shell.mjs";
-import { installTestTools } from "./test-tools.mjs";
 import { installPackages } from "./toolchain.mjs";
+
+const PARTS = ["replay", "batches", "overhead", "histories", "footprint", "playground", "scaling", "python"];
 
 const bench = at("bench");
 const chosen = process.argv.slice(2);
 
 await buildPackage();
-installTestTools();
+installChromium();
 installPackages(bench);
 const tarball = pack(tmpdir());
 rmSync(join(bench, "node_modules/toolbatch"), { recursive: true, force: true });
@@ -20,8 +24,5 @@ rmSync(tarball);
 
 console.log(`Node ${process.versions.node}, ${cpus().length} cores of ${cpus()[0].model}\n`);
 console.log("| Work | toolbatch | Compared with | Result | Target | |\n|---|--:|--:|--:|--:|---|");
-for (const part of chosen.length > 0
-  ? chosen
-  : ["replay", "batches", "overhead", "histories", "footprint", "playground", "scaling", "python"]) {
+for (const part of chosen.length > 0 ? chosen : PARTS)
   run(process.execPath, [`${part}.mjs`], { cwd: bench, stdio: "inherit" });
-}

@@ -11,18 +11,8 @@ if (!existsSync(at("js/wasm/playground.d.ts"))) await buildPackage();
 say("checking format and lints");
 for (const manifest of ["Cargo.toml", "fuzz/Cargo.toml"]) {
   run("cargo", ["fmt", "--all", "--check", "--manifest-path", manifest]);
-  run("cargo", [
-    "clippy",
-    "--locked",
-    "--quiet",
-    "--workspace",
-    "--all-targets",
-    "--manifest-path",
-    manifest,
-    "--",
-    "-D",
-    "warnings",
-  ]);
+  const flags = ["--locked", "--quiet", "--workspace", "--all-targets", "--manifest-path", manifest];
+  run("cargo", ["clippy", ...flags, "--", "-D", "warnings"]);
 }
 npx(["prettier", "--check", "."]);
 npx(["oxlint", "--deny-warnings"]);

@@ -1,4 +1,4 @@
-// The Python package: `node scripts/python.mjs [test | lint | bench] [pytest's arguments]`. Nothing else needs Python.
+// The Python package: `node scripts/python.mjs [test | lint | bench] [pytest's arguments]`.
 
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -9,7 +9,7 @@ import { targetFolder } from "./wasm.mjs";
 
 const isWindows = process.platform === "win32";
 const venv = join(cache, "python-dev");
-const python = join(venv, isWindows ? "Scripts" : "bin", "python");
+export const python = join(venv, isWindows ? "Scripts" : "bin", "python");
 const [wheels, installed] = ["wheel", "installed"].map((name) => join(targetFolder, "python-package", name));
 
 const pipInstall = (...args) => run(python, ["-m", "pip", "install", "--quiet", ...args]);

@@ -56,24 +56,34 @@ const listing = (language, code) => `\`\`\`${language}\n${code.join("\n")}\n\`\`
 /** With each `owner/repository#1` as a link. */
 const linked = (source) => source.replace(/([\w.-]+\/[\w.-]+)#(\d+)/g, "[$&](https://github.com/$1/issues/$2)");
 
-function section({ name, severity, cause, help, dialects, source, example }) {
-  const broken = JSON.parse(example);
+function repairOf(name, broken) {
   const { output, changes } = repair(broken, { endpoint: name === "split-turn" ? "strict" : undefined });
-  const repaired =
-    changes.length > 0
-      ? `${[...new Set(changes.map(({ message }) => message))].join(" ")}\n\n${listing("diff", difference(lines(broken), lines(output)))}`
-      : "Repair leaves this to you.";
-  const facts = `- Dialects: ${dialects.map((dialect) => `\`${dialect}\``).join(", ")}\n- Source: ${linked(source)}`;
-  return `## ${name}\n\n**${severity[0].toUpperCase()}${severity.slice(1)}.** ${cause} ${help}\n\n${facts}\n\n<details><summary>Example</summary>\n\n${listing("json", lines(broken))}\n\n${repaired}\n\n</details>`;
+  if (changes.length === 0) return ["Repair leaves this to you."];
+  const messages = new Set(changes.map(({ message }) => message));
+  return [[...messages].join(" "), listing("diff", difference(lines(broken), lines(output)))];
+}
+
+function paragraphsOf({ name, severity, cause, help, dialects, source, example }) {
+  const broken = JSON.parse(example);
+  const dialectNames = dialects.map((dialect) => `\`${dialect}\``).join(", ");
+  return [
+    `## ${name}`,
+    `**${severity[0].toUpperCase()}${severity.slice(1)}.** ${cause} ${help}`,
+    `- Dialects: ${dialectNames}\n- Source: ${linked(source)}`,
+    "<details><summary>Example</summary>",
+    listing("json", lines(broken)),
+    ...repairOf(name, broken),
+    "</details>",
+  ];
 }
 
 export function ruleReference() {
-  const head =
-    "<!-- Generated from the rules in crates/core by `UPDATE=1 npm test`. -->\n\n# Rules\n\nEach rule has its usual severity here. A diagnostic has its own, which depends on the model and the evidence.";
-  return `${[
-    head,
-    ...rules()
-      .toSorted((a, b) => (a.name < b.name ? -1 : 1))
-      .map(section),
-  ].join("\n\n")}\n`;
+  const byName = rules().toSorted((a, b) => (a.name < b.name ? -1 : 1));
+  const paragraphs = [
+    "<!-- Generated from the rules in crates/core by `UPDATE=1 npm test`. -->",
+    "# Rules",
+    "Each rule has its usual severity here. A diagnostic has its own, which depends on the model and the evidence.",
+    ...byName.flatMap(paragraphsOf),
+  ];
+  return `${paragraphs.join("\n\n")}\n`;
 }

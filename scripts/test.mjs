@@ -1,16 +1,16 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { buildPackage, buildSite } from "./build.mjs";
+import { installChromium } from "./chromium.mjs";
 import { installWheel, testPython } from "./python.mjs";
 import { at, run, say } from "./shell.mjs";
-import { installTestTools } from "./test-tools.mjs";
 
 const stdio = "inherit";
 
 await buildPackage();
 buildSite();
-installTestTools();
-// The browser tests run the Python that the playground writes.
+installChromium();
+// Node's tests, too, run the Python that `snippet` and the playground write.
 const withWheel = installWheel();
 
 say("running the Rust tests");

@@ -38,17 +38,8 @@ export function installRust() {
       );
     }
     say(`installing Rust ${CONDA_RUST} from conda-forge into ${conda}`);
-    run("micromamba", [
-      "create",
-      "-y",
-      "-q",
-      "-p",
-      conda,
-      "-c",
-      "conda-forge",
-      `rust=${CONDA_RUST}`,
-      `rust-std-${TARGET}=${CONDA_RUST}`,
-    ]);
+    const packages = [`rust=${CONDA_RUST}`, `rust-std-${TARGET}=${CONDA_RUST}`];
+    run("micromamba", ["create", "-y", "-q", "-p", conda, "-c", "conda-forge", ...packages]);
   }
   addToPath(join(conda, "bin"));
   if (!hasTarget()) fail(`the Rust in ${conda} is incomplete or too old; delete that folder and run this again.`);

@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
 import { test } from "node:test";
 import { buildRequest, snippet } from "toolbatch";
+import { python } from "../../scripts/python.mjs";
 import { startApi } from "../support/api-server.mjs";
 import { execute, pointedAt } from "../support/samples.mjs";
 
@@ -21,11 +23,11 @@ const { request } = buildRequest({
 const runners = {
   curl: ["sh", "-c"],
   typescript: [process.execPath, "--input-type=module", "--eval"],
-  python: [process.env.PYTHON, "-c"],
+  python: [python, "-c"],
 };
 
 for (const [language, [command, ...args]] of Object.entries(runners)) {
-  const skip = !command && "Python 3 is not installed";
+  const skip = command === python && !existsSync(python) && "`npm test` has not set up Python yet";
 
   test(`the exported ${language} runs with a large max_tokens`, { skip }, async (context) => {
     const api = await startApi(context, []);
