@@ -1,14 +1,13 @@
 // Wall time of batches, against their critical path and a reader-writer lock.
 
 import assert from "node:assert/strict";
-
 import { setTimeout as sleep } from "node:timers/promises";
 import { toolbox } from "toolbatch";
 import { figure, ratioRow, row } from "./measure.mjs";
 import { random } from "./workloads.mjs";
 
 const AT_ONCE = 50;
-
+/** Of the durations, which are log-normal. */
 const SIGMA = 0.5;
 
 /** Reads share the lock and everything else takes it alone, in call order. */

@@ -1,5 +1,6 @@
 // Size, start-up and memory. Each measurement has a process of its own.
 
+import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { sizes } from "../scripts/sizes.mjs";
 import { figure, median, row } from "./measure.mjs";
@@ -20,12 +21,14 @@ const START = `
   const { check } = await import("toolbatch");
   const { ok } = check([{ role: "user", content: "Hello" }]);
   const ms = performance.now() - start;
-  console.log(ok && ms);`;
-const startMs = median(Array.from({ length: 21 }, () => evaluate(START)));
+  console.log(JSON.stringify({ ok, ms }));`;
+const starts = Array.from({ length: 21 }, () => evaluate(START));
+assert.ok(starts.every(({ ok }) => ok));
+const startMs = median(starts.map(({ ms }) => ms));
 row("Import to first result", `${figure(startMs)} ms`, "", "", "");
 
 for (const script of ["ASCII", "Cyrillic"]) {
-  const { ratio, growth } = evaluate(`
+  const { ratio, growth, ok } = evaluate(`
     import { check, repair } from "toolbatch";
     import { history } from "./workloads.mjs";
     const used = () => (gc(), gc(), process.memoryUsage().external + process.memoryUsage().heapUsed);
@@ -38,6 +41,7 @@ for (const script of ["ASCII", "Cyrillic"]) {
     const warm = used();
     for (let run = 0; run < 10_000; run++) repair(small);
     console.log(JSON.stringify({ ratio, growth: used() - warm, ok: check(output).ok }));`);
+  assert.ok(ok);
   row(
     `Memory to repair 20 MB of ${script} text, output included`,
     `${figure(ratio)}× the input`,

@@ -22,9 +22,8 @@ export async function race(contestants, { rounds = 15, warmMs = 400 } = {}) {
 export const figure = (value) => Number(value.toPrecision(value < 100 ? 2 : 3)).toLocaleString("en");
 
 export function row(work, ours, peer, result, target, isMet) {
-  console.log(
-    `| ${work} | ${ours} | ${peer} | ${result} | ${target} | ${isMet === undefined ? "" : isMet ? "met" : "**missed**"} |`,
-  );
+  const verdict = isMet ? "met" : "**missed**";
+  console.log(`| ${work} | ${ours} | ${peer} | ${result} | ${target} | ${isMet === undefined ? "" : verdict} |`);
 }
 
 /** A row whose target is a speed ratio. */

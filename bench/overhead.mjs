@@ -97,26 +97,17 @@ for (const count of [8, 1000, 10_000]) {
   );
   const perCall = (name) => (times[name] * 1000) / count;
   const label = `${count.toLocaleString("en")} no-op calls`;
-  ratioRow(`\`loop\`, ${label}, against the SDK's \`toolRunner\``, perCall("loop"), perCall("sdk"), undefined, "µs");
-  if (count === 8)
-    ratioRow("The client's two requests alone, against the same", perCall("client"), perCall("sdk"), undefined, "µs");
-  if (count === 8)
-    ratioRow(
-      "`loop` against `toolRunner`, each less those requests",
-      perCall("loop") - perCall("client"),
-      perCall("sdk") - perCall("client"),
-      2,
-      "µs",
-    );
-  if (hasFrameworks) ratioRow(`\`loop\`, ${label}, against \`ai\``, perCall("loop"), perCall("ai"), undefined, "µs");
-  if (hasFrameworks)
-    ratioRow(
-      `\`run\`, ${label}, against LangGraph's \`ToolNode\``,
-      perCall("run"),
-      perCall("langgraph"),
-      undefined,
-      "µs",
-    );
+  const compare = (work, ours, peer) => ratioRow(work, perCall(ours), perCall(peer), undefined, "µs");
+  compare(`\`loop\`, ${label}, against the SDK's \`toolRunner\``, "loop", "sdk");
+  if (count === 8) {
+    compare("The client's two requests alone, against the same", "client", "sdk");
+    const [ours, peer] = ["loop", "sdk"].map((name) => perCall(name) - perCall("client"));
+    ratioRow("`loop` against `toolRunner`, each less those requests", ours, peer, 2, "µs");
+  }
+  if (hasFrameworks) {
+    compare(`\`loop\`, ${label}, against \`ai\``, "loop", "ai");
+    compare(`\`run\`, ${label}, against LangGraph's \`ToolNode\``, "run", "langgraph");
+  }
 }
 
 for (const [script, line] of [
