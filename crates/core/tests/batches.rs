@@ -144,13 +144,12 @@ impl World {
         };
         for other in holding().filter(|other| !batch.ancestors.contains(other)) {
             let is_live_sibling = other.batch == id.batch && !self.answered.contains(&other);
-            let clash = match is_live_sibling {
-                true => conflict(&call.access, &self.call(other).access),
-                false => {
-                    other.batch != id.batch
-                        && self.batches[&other.batch].options.scope == batch.options.scope
-                        && conflict_between_batches(call, self.call(other))
-                }
+            let clash = if is_live_sibling {
+                conflict(&call.access, &self.call(other).access)
+            } else {
+                other.batch != id.batch
+                    && self.batches[&other.batch].options.scope == batch.options.scope
+                    && conflict_between_batches(call, self.call(other))
             };
             assert!(!clash, "{call:?} starts beside {:?}", self.call(other));
         }
@@ -214,7 +213,8 @@ fn every_call_is_answered_once_and_conflicting_calls_never_overlap() {
     assert!(deadlocks > 0, "no cycle came up, so none was tested");
 }
 
-fn starts(scheduler: &mut Scheduler, options: BatchOptions, call: &Call, now: f64) -> Option<Action> {
+/// Opens a batch of one call, and gives the first action.
+fn submit(scheduler: &mut Scheduler, options: BatchOptions, call: &Call, now: f64) -> Option<Action> {
     let batch = scheduler.open(options);
     scheduler.add(batch, call.clone()).unwrap();
     scheduler.seal(batch, Some("tool_use"));
@@ -228,12 +228,10 @@ fn calls_wait_for_other_batches_only_as_the_table_says() {
         let [one, other] = [0, rng.u32(..2)]
             .map(|toolbox| Call { readiness: Readiness::Runnable, ..random_call(&mut rng, toolbox) });
         let (mut scheduler, scope) = (Scheduler::default(), rng.bool().then_some(8));
-        assert!(
-            starts(&mut scheduler, BatchOptions::default(), &one, 0.0).is_some()
-                && scheduler.poll(0.0).is_none()
-        );
+        assert!(submit(&mut scheduler, BatchOptions::default(), &one, 0.0).is_some());
+        assert!(scheduler.poll(0.0).is_none());
         let waits =
-            starts(&mut scheduler, BatchOptions { scope, ..BatchOptions::default() }, &other, 0.0).is_none();
+            submit(&mut scheduler, BatchOptions { scope, ..BatchOptions::default() }, &other, 0.0).is_none();
         assert_eq!(waits, scope.is_none() && conflict_between_batches(&one, &other), "{one:?}\n{other:?}");
         assert_eq!(scheduler.take_waits().len(), usize::from(waits));
     }
@@ -243,8 +241,8 @@ fn calls_wait_for_other_batches_only_as_the_table_says() {
 fn a_wait_lasts_while_its_holder_is_alive_and_thirty_seconds_more() {
     let mut scheduler = Scheduler::default();
     let call = Call::new("edit", Access::writing(["a"]));
-    starts(&mut scheduler, BatchOptions::default(), &call, 0.0);
-    assert_eq!(starts(&mut scheduler, BatchOptions::default(), &call, 0.0), None);
+    submit(&mut scheduler, BatchOptions::default(), &call, 0.0);
+    assert_eq!(submit(&mut scheduler, BatchOptions::default(), &call, 0.0), None);
     assert_eq!(scheduler.deadline(), None);
 
     scheduler.tick(1e6);

@@ -7,7 +7,6 @@ use std::{
 };
 
 use pollster::block_on;
-
 use serde_json::{Value, json};
 use toolbatch::{
     Approval, Budget, Error, ErrorCode, Options, Output, Ran, RunOptions, Tool, ToolError, Toolbox, Toolset,
@@ -19,37 +18,38 @@ fn every_case_gives_what_it_expects() {
     let mut failures = Vec::new();
     for file in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/corpus")).unwrap() {
         let path = file.unwrap().path();
-        if path.extension().is_some_and(|extension| extension == "json") {
-            for case in serde_json::from_str::<Vec<Value>>(&fs::read_to_string(&path).unwrap()).unwrap() {
-                let actual = perform(&case)
-                    .unwrap_or_else(|error| json!({"thrown": {"code": error.code, "text": error.message}}));
-                if let Err(difference) = compare(&actual, &case["expect"], "") {
-                    failures.push(format!(
-                        "{}: {}\n  {difference}",
-                        path.file_name().unwrap().display(),
-                        case["name"]
-                    ));
-                }
+        if path.extension().is_none_or(|extension| extension != "json") {
+            continue;
+        }
+        let file_name = path.file_name().unwrap().display();
+        let cases: Vec<Value> = serde_json::from_str(&fs::read_to_string(&path).unwrap()).unwrap();
+        for case in cases {
+            let actual = perform(&case)
+                .unwrap_or_else(|error| json!({"thrown": {"code": error.code, "text": error.message}}));
+            if let Err(difference) = compare(&actual, &case["expect"], "") {
+                failures.push(format!("{file_name}: {}\n  {difference}", case["name"]));
             }
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
+/// A string as it is, and anything else as JSON.
+fn text_of(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), String::from)
+}
+
+fn has_and_lacks(text: &str, expected: &Value) -> bool {
+    let parts = |name: &str| expected[name].as_array().into_iter().flatten();
+    let is_in_text = |part: &Value| text.contains(part.as_str().unwrap());
+    parts("$has").all(is_in_text) && !parts("$lacks").any(is_in_text)
+}
+
 fn compare(actual: &Value, expected: &Value, key: &str) -> Result<(), String> {
     let is_exact = matches!(key, "output" | "message" | "messages" | "requests");
-    let text = actual.as_str().map_or_else(|| actual.to_string(), String::from);
-    let parts = |name: &str| {
-        expected[name]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .map(|part| text.contains(part.as_str().unwrap()))
-            .collect::<Vec<_>>()
-    };
     let is_met = match expected {
-        _ if expected.get("$has").or(expected.get("$lacks")).is_some() => {
-            !parts("$has").contains(&false) && !parts("$lacks").contains(&true)
+        Value::Object(members) if members.contains_key("$has") || members.contains_key("$lacks") => {
+            has_and_lacks(&text_of(actual), expected)
         }
         Value::Object(members) if !is_exact => {
             return members.iter().try_for_each(|(key, member)| compare(&actual[key], member, key));
@@ -72,7 +72,7 @@ fn read<T: serde::de::DeserializeOwned>(value: &Value) -> Result<T, Error> {
 
 fn perform(case: &Value) -> Result<Value, Error> {
     let given = if case["options"].is_null() { &json!({}) } else { &case["options"] };
-    let input = case["input"].as_str().map_or_else(|| case["input"].to_string(), String::from);
+    let input = text_of(&case["input"]);
     let limit = |name: &str| given[name].as_u64().map(|most| most as usize);
     let with_output = |mut result: Value, output: &Output| {
         let text = output.to_text(&input);
@@ -138,8 +138,9 @@ fn perform_with_tools(case: &Value, given: &Value) -> Result<Value, Error> {
             let finished = block_on(tools.run_loop(case["request"].clone(), &options, send))
                 .map_err(|failure| failure.error)?;
             let mut result = json!(finished.summary);
-            (result["exit"], result["messages"], result["requests"]) =
-                (json!(finished.exit), json!(finished.messages), json!(requests));
+            result["exit"] = json!(finished.exit);
+            result["messages"] = json!(finished.messages);
+            result["requests"] = json!(requests);
             result
         }
         other => panic!("the corpus has no operation {other}"),
@@ -162,11 +163,9 @@ async fn pretend(name: String, spec: Value, ran: Arc<Mutex<Vec<String>>>) -> Res
 fn toolbox(case: &Value, ran: &Arc<Mutex<Vec<String>>>) -> Result<Toolbox, Error> {
     let mut tools = Vec::new();
     for (name, spec) in case["tools"].as_object().into_iter().flatten() {
-        let (own, ran) = ((name.clone(), spec.clone()), ran.clone());
-        tools.push(declare(
-            Tool::new(name, move |_: Value| pretend(own.0.clone(), own.1.clone(), ran.clone())),
-            spec,
-        ));
+        let (own_name, own_spec, ran) = (name.clone(), spec.clone(), ran.clone());
+        let run = move |_: Value| pretend(own_name.clone(), own_spec.clone(), ran.clone());
+        tools.push(declare(Tool::new(name, run), spec));
     }
     for (name, actions) in case["toolsets"].as_object().into_iter().flatten() {
         let (actions, ran) = (actions.clone(), ran.clone());
@@ -183,13 +182,14 @@ fn declare(mut tool: Tool, spec: &Value) -> Tool {
         tool = match &**key {
             "reads" => tool.reads(fields()),
             "writes" => tool.writes(fields()),
-            "readOnly" => tool.read_only(),
-            "delegates" => tool.delegates(),
-            "approval" => tool.approval(|_| true),
+            "readOnly" if value == true => tool.read_only(),
+            "delegates" if value == true => tool.delegates(),
+            "approval" if value == true => tool.approval(|_| true),
             "description" => tool.description(value.as_str().unwrap()),
             "definition" => tool.builtin(value["type"].as_str().unwrap()),
             "timeoutMs" => tool.timeout(Duration::from_millis(value.as_u64().unwrap())),
-            _ => tool,
+            "returns" | "throws" | "hangs" => tool,
+            other => panic!("the corpus has no declaration {other}: {value}"),
         };
     }
     tool
@@ -205,7 +205,7 @@ fn run_options(case: &Value, given: &Value) -> Result<RunOptions, Error> {
             "maxOutputBytes" => options.max_output_bytes(read(value)?),
             "maxTurns" => options.max_turns(read(value)?),
             "eager" => options.eager(),
-            "resume" => options.resume(&value.as_str().map_or_else(|| value.to_string(), String::from)),
+            "resume" => options.resume(&text_of(value)),
             other => panic!("the corpus has no option {other}"),
         };
     }

@@ -30,7 +30,8 @@ fn faults(report: &Report) -> Vec<(RuleId, &str)> {
 fn printed(value: &Value, is_node: bool) -> String {
     match value {
         Value::Null if !is_node => "None".into(),
-        Value::Bool(flag) if !is_node => if *flag { "True" } else { "False" }.into(),
+        Value::Bool(true) if !is_node => "True".into(),
+        Value::Bool(false) if !is_node => "False".into(),
         Value::String(text) => format!("'{text}'"),
         Value::Array(items) => {
             format!("[{}]", items.iter().map(|item| printed(item, is_node)).collect::<Vec<_>>().join(",\n "))

@@ -5,6 +5,8 @@ mod conflicts;
 #[path = "support/scripts.rs"]
 mod scripts;
 
+use std::collections::BTreeSet;
+
 use conflicts::{access, conflict};
 use fastrand::Rng;
 use toolbatch::{
@@ -38,13 +40,16 @@ fn each_call_starts_the_moment_that_its_last_conflict_ends() {
             let has_failed =
                 |leader: usize| accesses[leader].may_write() && timings[leader].status != Some(Status::Ok);
             let is_asked = call.description.needs_approval;
-            let expected = match () {
-                () if accesses[index].may_write() && leaders().any(has_failed) => (Status::Skipped, None),
-                () if is_asked && call.decision.0.approved == Some(false) => (Status::Denied, None),
-                () => {
-                    let start = free_at + if is_asked { call.decision.1.into() } else { 0 };
-                    (if call.behaviour == Behaviour::Fails { Status::Error } else { Status::Ok }, Some(start))
-                }
+            let (verdict, deciding_ms) = &call.decision;
+            let start = if is_asked { free_at + u64::from(*deciding_ms) } else { free_at };
+            let expected = if accesses[index].may_write() && leaders().any(has_failed) {
+                (Status::Skipped, None)
+            } else if is_asked && verdict.approved == Some(false) {
+                (Status::Denied, None)
+            } else if call.behaviour == Behaviour::Fails {
+                (Status::Error, Some(start))
+            } else {
+                (Status::Ok, Some(start))
             };
             assert_eq!((timing.status.unwrap(), timing.started_at), expected, "seed {seed}, call {index}");
         }
@@ -72,13 +77,15 @@ fn a_plan_implies_exactly_the_conflicts() {
     for seed in 0..2000 {
         let mut rng = Rng::with_seed(seed);
         let calls: Vec<_> = (0..12).map(|_| Call::new("tool", access(&mut rng))).collect();
-        let mut behind: Vec<u32> = Vec::new();
+        // For each call, all that it waits for, directly or through others.
+        let mut behind: Vec<BTreeSet<usize>> = Vec::new();
         for (index, step) in plan(&calls, Strategy::Auto).iter().enumerate() {
-            behind.push(step.waits_for.iter().fold(0, |set, &leader| set | behind[leader] | 1 << leader));
+            let through_others = step.waits_for.iter().flat_map(|&leader| &behind[leader]);
+            behind.push(step.waits_for.iter().chain(through_others).copied().collect());
             for earlier in 0..index {
                 let conflicts = conflict(&calls[earlier].access, &calls[index].access);
                 assert!(conflicts || !step.waits_for.contains(&earlier), "seed {seed}");
-                assert!(!conflicts || behind[index] & 1 << earlier != 0, "seed {seed}");
+                assert!(!conflicts || behind[index].contains(&earlier), "seed {seed}");
             }
         }
     }

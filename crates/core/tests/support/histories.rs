@@ -14,6 +14,73 @@ pub fn seeds() -> std::ops::Range<u64> {
     0..std::env::var("SEEDS").map_or(1500, |count| count.parse().unwrap())
 }
 
+#[derive(Clone, Copy)]
+enum Damage {
+    DropMessage,
+    RepeatMessage,
+    SwapMessages,
+    CutOff,
+    InsertUserMessage,
+    InsertSystemMessage,
+    InsertEmptyMessage,
+    ChangeRole,
+    AddMessageId,
+    DropBlock,
+    RepeatBlock,
+    InsertText,
+    InsertEmptyText,
+    SplitMessage,
+    MoveBlock,
+    WrongResultId,
+    SecondResult,
+    RecordAsContent,
+    ErrorWithImage,
+    ForeignCallId,
+    AddCacheMarker,
+    AddMessageField,
+    InsertToolMessage,
+    MisnameContent,
+    AddBlockField,
+    AddStatus,
+}
+
+/// What is listed twice comes up twice as often.
+const DAMAGES: &[Damage] = {
+    use Damage::*;
+    &[
+        DropMessage,
+        RepeatMessage,
+        SwapMessages,
+        CutOff,
+        InsertUserMessage,
+        InsertSystemMessage,
+        InsertEmptyMessage,
+        ChangeRole,
+        AddMessageId,
+        DropBlock,
+        DropBlock,
+        RepeatBlock,
+        InsertText,
+        InsertEmptyText,
+        SplitMessage,
+        MoveBlock,
+        MoveBlock,
+        WrongResultId,
+        SecondResult,
+        RecordAsContent,
+        ErrorWithImage,
+        ForeignCallId,
+        ForeignCallId,
+        AddCacheMarker,
+        AddMessageField,
+        InsertToolMessage,
+        MisnameContent,
+        MisnameContent,
+        AddBlockField,
+        AddStatus,
+    ]
+};
+
 pub struct Author {
     pub rng: Rng,
     count: usize,
@@ -65,19 +132,19 @@ impl Author {
 
     pub fn damage(&mut self, messages: &mut Vec<Value>) {
         let (at, other) = (self.rng.usize(..messages.len()), self.rng.usize(..messages.len()));
-        let kind = self.rng.u8(..30);
+        let kind = DAMAGES[usize::from(self.rng.u8(..DAMAGES.len() as u8))];
         match kind {
-            0 if messages.len() > 1 => _ = messages.remove(at),
-            1 => messages.insert(other, messages[at].clone()),
-            2 => messages.swap(at, other),
-            3 => messages.truncate(at + 1),
-            4 => messages.insert(at, json!({"role": "user", "content": self.fresh(MARKER)})),
-            5 => messages.insert(at, json!({"role": "system", "content": self.fresh(MARKER)})),
-            6 => messages.insert(at, json!({"role": self.rng.choice(["user", "assistant"]), "content": self.rng.choice([json!(""), json!([]), json!(" "), json!(null)])})),
-            7 => messages[at]["role"] = json!(self.rng.choice(["user", "assistant", "tool", "system"])),
-            8 => messages[at]["id"] = json!("msg_1"),
-            24 => messages[at][self.rng.choice(["metadata", "name"]).unwrap()] = json!({"note": self.fresh(FIELD)}),
-            25 => {
+            Damage::DropMessage if messages.len() > 1 => _ = messages.remove(at),
+            Damage::RepeatMessage => messages.insert(other, messages[at].clone()),
+            Damage::SwapMessages => messages.swap(at, other),
+            Damage::CutOff => messages.truncate(at + 1),
+            Damage::InsertUserMessage => messages.insert(at, json!({"role": "user", "content": self.fresh(MARKER)})),
+            Damage::InsertSystemMessage => messages.insert(at, json!({"role": "system", "content": self.fresh(MARKER)})),
+            Damage::InsertEmptyMessage => messages.insert(at, json!({"role": self.rng.choice(["user", "assistant"]), "content": self.rng.choice([json!(""), json!([]), json!(" "), json!(null)])})),
+            Damage::ChangeRole => messages[at]["role"] = json!(self.rng.choice(["user", "assistant", "tool", "system"])),
+            Damage::AddMessageId => messages[at]["id"] = json!("msg_1"),
+            Damage::AddMessageField => messages[at][self.rng.choice(["metadata", "name"]).unwrap()] = json!({"note": self.fresh(FIELD)}),
+            Damage::InsertToolMessage => {
                 let (id, key) = (format!("toolu_{}_", self.rng.usize(..=self.count)), self.rng.choice(["content", "output"]).unwrap());
                 messages.insert(at, json!({"role": "tool", "tool_call_id": id, "name": self.fresh(FIELD), key: self.fresh(MARKER)}));
             }
@@ -85,7 +152,7 @@ impl Author {
         }
     }
 
-    fn damage_block(&mut self, messages: &mut Vec<Value>, at: usize, other: usize, kind: u8) {
+    fn damage_block(&mut self, messages: &mut Vec<Value>, at: usize, other: usize, kind: Damage) {
         let Some(blocks) = messages[at]["content"].as_array_mut().filter(|blocks| !blocks.is_empty()) else {
             return;
         };
@@ -93,47 +160,51 @@ impl Author {
         let block = &mut blocks[index];
         let is_result = block["type"] == "tool_result";
         match kind {
-            9 | 10 => _ = blocks.remove(index),
-            11 => blocks.insert(index, blocks[index].clone()),
-            12 => blocks.insert(index, self.text()),
-            13 => blocks.insert(index, json!({"type": "text", "text": ""})),
-            14 => {
+            Damage::DropBlock => _ = blocks.remove(index),
+            Damage::RepeatBlock => blocks.insert(index, blocks[index].clone()),
+            Damage::InsertText => blocks.insert(index, self.text()),
+            Damage::InsertEmptyText => blocks.insert(index, json!({"type": "text", "text": ""})),
+            Damage::SplitMessage => {
                 let tail = blocks.split_off(index);
                 messages.insert(at + 1, json!({"role": messages[at]["role"], "content": tail}));
             }
-            15 | 16 if block["type"] != "thinking" => {
+            Damage::MoveBlock if block["type"] != "thinking" => {
                 let moved = blocks.remove(index);
                 if let Some(blocks) = messages[other]["content"].as_array_mut() {
                     blocks.insert(self.rng.usize(..=blocks.len()), moved);
                 }
             }
-            17 if is_result => block["tool_use_id"] = json!(self.fresh("wrong")),
-            18 if is_result => {
+            Damage::WrongResultId if is_result => block["tool_use_id"] = json!(self.fresh("wrong")),
+            Damage::SecondResult if is_result => {
                 let twin = json!({"type": "tool_result", "tool_use_id": block["tool_use_id"], "content": self.fresh(MARKER), "is_error": self.rng.bool()});
                 blocks.push(twin);
             }
-            19 if is_result => block["content"] = json!([{"record": self.fresh(MARKER)}]),
-            20 if is_result => {
+            Damage::RecordAsContent if is_result => {
+                block["content"] = json!([{"record": self.fresh(MARKER)}])
+            }
+            Damage::ErrorWithImage if is_result => {
                 block["is_error"] = json!(true);
                 block["content"] = json!([self.text(), {"type": "image", "source": {"type": "url", "url": self.fresh(MARKER)}}]);
             }
-            21 | 22 if block["type"] == "tool_use" => {
+            Damage::ForeignCallId if block["type"] == "tool_use" => {
                 let (old, new) = (
                     block["id"].to_string(),
                     self.rng.choice(["\"call.0\"", "\"call:0\"", "\"call_0\"", "\"\""]).unwrap(),
                 );
                 *messages = serde_json::from_str(&json!(messages).to_string().replace(&old, new)).unwrap();
             }
-            23 => block["cache_control"] = json!({"type": "ephemeral", "ttl": self.rng.choice(["5m", "1h"])}),
-            26 | 27 if is_result => {
+            Damage::AddCacheMarker => {
+                block["cache_control"] = json!({"type": "ephemeral", "ttl": self.rng.choice(["5m", "1h"])})
+            }
+            Damage::MisnameContent if is_result => {
                 let content = block.as_object_mut().unwrap().remove("content");
                 block[self.rng.choice(["output", "message", "result"]).unwrap()] = json!(content);
             }
-            28 => {
+            Damage::AddBlockField => {
                 block[self.rng.choice(["trace", "index", "annotations"]).unwrap()] =
                     json!([self.fresh(FIELD)])
             }
-            29 if is_result => {
+            Damage::AddStatus if is_result => {
                 block["status"] = json!(self.rng.choice(["success", "error", "completed"]));
                 block["is_error"] = json!(self.rng.bool());
             }
