@@ -60,7 +60,8 @@ test("sub-agents inherit approval, one decision at a time", async (context) => {
   const approve = async ({ parent }) => {
     asked.push([parent, ++asking]);
     await yieldOnce();
-    return asking-- > 0;
+    asking--;
+    return true;
   };
   await team(context, { approval: true, run: () => "" }, { approve, serialApproval: true });
   assert.deepEqual(asked.toSorted(), [
@@ -167,12 +168,15 @@ test("a tool reports progress, by `context` or by yielding", async () => {
 
 test("an input that is edited on approval waits for what it now conflicts with", async () => {
   const [order, mayEnd] = [[], gate()];
-  const run = async ({ path, slow }) => (await (slow && mayEnd), order.push(`${path} ${slow}`));
+  const run = async ({ path, slow }) => {
+    if (slow) await mayEnd;
+    order.push(`${path} ${slow}`);
+  };
   const tools = toolbox({ edit: { writes: ["path"], approval: async ({ slow }) => !slow, run } });
-  const approve = () => (
-    setImmediate(() => setImmediate(mayEnd.open)),
-    { approved: true, input: { path: "f", slow: false } }
-  );
+  const approve = () => {
+    setImmediate(() => setImmediate(mayEnd.open));
+    return { approved: true, input: { path: "f", slow: false } };
+  };
   await tools.run([call("a", "edit", { path: "f", slow: true }), call("b", "edit", { path: "g", slow: false })], {
     approve,
   });

@@ -35,7 +35,11 @@ test("an input that is changed in place is scheduled anew, and Claude is told", 
   }
   const tools = toolbox({ append: { writes: ["path"], approval: ({ path }) => path === "a", run: append } });
   const reply = [call("1", "append", { path: "b", line: "x" }), call("2", "append", { path: "a", line: "y" })];
-  const result = await tools.run(reply, { approve: ({ input }) => Boolean((input.path = "b")) });
+  const approve = ({ input }) => {
+    input.path = "b";
+    return true;
+  };
+  const result = await tools.run(reply, { approve });
   assert.deepEqual(files, { a: "", b: "xy" });
   assert.match(JSON.stringify(contents(result)[1]), /edited/);
 });
@@ -47,10 +51,11 @@ test("an edit that has yet to run outlasts a pause", async () => {
   const edit = ({ id }) => (id === "1" ? "defer" : { approved: true, input: { path: "notes" } });
   const first = await tools.run(reply, { approve: edit });
   const second = await tools.run(reply, { resume: JSON.stringify(first.paused) });
-  const result = await tools.run(reply, {
-    resume: JSON.stringify(second.paused),
-    approve: ({ id }) => asked.push(id) > 0,
-  });
+  const approve = ({ id }) => {
+    asked.push(id);
+    return true;
+  };
+  const result = await tools.run(reply, { resume: JSON.stringify(second.paused), approve });
   assert.deepEqual([ran, asked], [["notes", "notes"], ["1"]]);
   assert.match(JSON.stringify(contents(result)[1]), /edited/);
 });

@@ -12,7 +12,6 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-
 import { check } from "toolbatch";
 import { bin, toolbatch } from "../support/command.mjs";
 import { assistant, call, question, result, temporaryFolder, text, user } from "../support/messages.mjs";

@@ -77,6 +77,7 @@ test("guard leaves acceptable and unrelated requests alone, and can throw instea
     { code: "invalid_request" },
   );
 });
+
 const orphaned = { ...request, messages: [user(result("a", "KEEP"))] };
 // Without a key, AWS's client would look for the machine's own credentials.
 const providerChainResolver = () => assert.fail("The client has ignored its dummy key.");
@@ -95,7 +96,7 @@ for (const [name, cloudFor] of Object.entries({ Anthropic: clientFor, ...clouds 
     await cloudFor(api, { middleware: [guard()] }).messages.create(orphaned);
     const [{ status, text: body, headers }] = api.requests;
     assert.deepEqual([status, body.includes("KEEP")], [200, true]);
-    if (headers.authorization?.startsWith("AWS4"))
+    if (["Bedrock", "Mantle"].includes(name))
       assert.equal(headers["x-amz-content-sha256"], createHash("sha256").update(body).digest("hex"));
   });
 

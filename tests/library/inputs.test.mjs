@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { check, repair, stats, ToolbatchError } from "toolbatch";
 import { assistant, call, question, result, rulesOf, text, user } from "../support/messages.mjs";
+import { transcriptOf } from "../support/transcripts.mjs";
 
 const messages = [
   user(text("It's «ünï» 😀")),
@@ -188,15 +189,13 @@ test("what cannot be read is refused with its cause, and the next call works", (
     [`[{"role":"user","content":[${"0,".repeat(300_000)}0]}]`, "limit", /block-shape/],
   ];
   for (const [input, code, message] of refusals) {
-    assert.throws(
-      () => check(input),
-      (error) => (
-        assert.ok(error instanceof ToolbatchError),
-        assert.equal(error.code, code),
-        assert.match(error.message, message),
-        true
-      ),
-    );
+    const isExpected = (error) => {
+      assert.ok(error instanceof ToolbatchError);
+      assert.equal(error.code, code);
+      assert.match(error.message, message);
+      return true;
+    };
+    assert.throws(() => check(input), isExpected);
     assert.ok(check([question]).ok);
   }
   assert.deepEqual(rulesOf([]), ["no-messages"]);
@@ -266,17 +265,7 @@ test("stats counts each response as a turn", () => {
 });
 
 test("a transcript's own faults are not tidied away", () => {
-  const transcript = (...list) =>
-    list
-      .map((message, index) =>
-        JSON.stringify({
-          uuid: `${index}`,
-          parentUuid: index ? `${index - 1}` : null,
-          type: message.role,
-          message: { id: `m${index}`, ...message },
-        }),
-      )
-      .join("\n");
+  const transcript = (...list) => transcriptOf(list);
   const asks = assistant(call("a", "t"));
   assert.deepEqual(rulesOf(transcript(question, asks, question, assistant(text("Ok.")), user(result("a")))), [
     "displaced-result",

@@ -177,7 +177,7 @@ test("what a printer left out is named, with how to print it whole", () => {
   const cutShort = [
     format(request),
     format("messages:", messages),
-    format([[[messages]]][0][0]),
+    format([messages]),
     inspect(messages, { depth: 0 }),
     inspect(long, { depth: null }),
     inspect([user(text("x".repeat(10_001)))], { depth: null }),

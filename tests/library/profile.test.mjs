@@ -95,10 +95,9 @@ for (const [dialect, history] of Object.entries(dialects)) {
       assert.deepEqual([findings(found), found.causes, found.stats], [[["ab"], ["cd"]], [], check(input).stats]);
       assert.deepEqual(findings(profile(input)), [[], []]);
       assert.deepEqual(profile(input).unknownTools, ["open", "save"]);
-
-      const dependent = JSON.stringify(history).replace('"ok"', '"See two.md"');
-      assert.deepEqual(profile(dependent, { tools }).missed, []);
     }
+    const dependent = JSON.stringify(history).replace('"ok"', '"See two.md"');
+    assert.deepEqual(profile(dependent, { tools }).missed, []);
   });
 }
 

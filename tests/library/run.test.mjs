@@ -124,9 +124,9 @@ test("a failed write stops conflicting writes, and nothing else", async () => {
 test("a toolset runs in order and halts alone, with its exact words, under every strategy", async () => {
   const act = (action) => (action === "left_click" ? boom() : [image]);
   const tools = toolbox({ look: { readOnly: true, run: ok } }, { toolsets: { computer: act, browser: act } });
-  const lane = (family) =>
+  const actionsOf = (family) =>
     ["screenshot", "left_click", "type"].map((name) => call(family + name, name, {}, { toolset_name: family }));
-  const blocks = [...lane("computer"), ...lane("browser"), call("z", "look")];
+  const blocks = [...actionsOf("computer"), ...actionsOf("browser"), call("z", "look")];
   for (const strategy of ["auto", "parallel", "sequential"]) {
     const answer = await tools.run(blocks, { strategy });
     assert.deepEqual(contents(answer), [
@@ -144,7 +144,7 @@ test("a toolset runs in order and halts alone, with its exact words, under every
     strategy: "parallel",
   });
   assert.equal(contents(older)[1], "Not executed: an earlier computer action in this turn failed.");
-  const tabs = [call("a", "new_tab", {}, { toolset_name: "browser" }), lane("browser")[0]];
+  const tabs = [call("a", "new_tab", {}, { toolset_name: "browser" }), actionsOf("browser")[0]];
   const stateless = await tools.run(tabs);
   assert.deepEqual(statuses(stateless), ["error", "skipped"]);
   assertAnswers(tabs, stateless.message);
@@ -271,10 +271,11 @@ test("approval holds only what depends on it", async () => {
     write: { writes: ["path"], approval: true, run: ok },
     read: { reads: ["path"], run: () => looked.open() },
   });
-  const approve = async ({ id }) => (
-    await looked,
-    id === "a" ? { approved: false, reason: "Not that file." } : id === "c" || boom()
-  );
+  const approve = async ({ id }) => {
+    await looked;
+    if (id === "a") return { approved: false, reason: "Not that file." };
+    return id === "c" ? true : boom();
+  };
   const answer = await tools.run(
     [
       call("a", "write", { path: "x" }),
@@ -311,7 +312,10 @@ test("a paused batch resumes elsewhere without running anything twice", async ()
 test("events report each start and end, and a broken listener costs nothing", async (context) => {
   const logged = context.mock.method(console, "error", () => {});
   const events = [];
-  const onEvent = ({ type, id, status }) => assert.ok(!events.push(`${type} ${id} ${status}`));
+  const onEvent = ({ type, id, status }) => {
+    events.push(`${type} ${id} ${status}`);
+    throw new Error("The listener is broken.");
+  };
   const answer = await toolbox({ constructor: { run: ok } }).run([call("a", "constructor"), call("b", "toString")], {
     onEvent,
   });

@@ -29,17 +29,18 @@ async function objectionTo(client, request) {
   }
 }
 
-/** What there is to say about one request, if anything. */
+/** Whether toolbatch and the API `agree` or `differ` about one request, or that is `undecided`; and why. */
 async function judge(client, request) {
-  const errors = check(request).diagnostics.filter(({ severity }) => severity === "error");
+  const isError = ({ severity }) => severity === "error";
+  const error = check(request).diagnostics.find(isError);
+  const ours = error ? `toolbatch reports ${error.rule}` : "toolbatch finds no error";
   const objection = await objectionTo(client, request);
   if (objection === undefined)
-    return errors[0] && { differs: `toolbatch reports ${errors[0].rule}; the API accepts it.` };
-  if (/invalid `signature`/i.test(objection)) return { undecided: "only the API can write a real signature." };
-  if (explain(objection, request)?.diagnostics.some(({ severity }) => severity === "error")) return undefined;
-
-  const ours = errors[0] ? `reports ${errors[0].rule}` : "finds no error";
-  return { differs: `toolbatch ${ours}; the API says: ${printable(objection)}` };
+    return error ? { verdict: "differ", remark: `${ours}; the API accepts it.` } : { verdict: "agree" };
+  if (/invalid `signature`/i.test(objection))
+    return { verdict: "undecided", remark: "undecided, since only the API can write a real signature." };
+  if (explain(objection, request)?.diagnostics.some(isError)) return { verdict: "agree" };
+  return { verdict: "differ", remark: `${ours}; the API says: ${printable(objection)}` };
 }
 
 async function main(names) {
@@ -58,10 +59,9 @@ async function main(names) {
     const request = Array.isArray(parsed) ? { ...DEFAULTS, messages: parsed } : parsed;
     const { output, changes } = repair(request);
     for (const [label, sent] of Object.entries({ example: request, ...(changes.length > 0 && { repair: output }) })) {
-      const { differs, undecided } = (await judge(client, sent)) ?? {};
-      if (differs) console.log(`${name}, ${label}: ${differs}`);
-      if (undecided) console.log(`${name}, ${label}: undecided, since ${undecided}`);
-      counts[differs ? "differ" : undecided ? "undecided" : "agree"]++;
+      const { verdict, remark } = await judge(client, sent);
+      if (remark) console.log(`${name}, ${label}: ${remark}`);
+      counts[verdict]++;
     }
   }
   console.log(`${counts.agree} agree, ${counts.differ} differ, ${counts.undecided} undecided`);

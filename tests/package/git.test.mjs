@@ -20,20 +20,8 @@ const { stdout: listed } = await inFolder(".", "git", "ls-files", "--cached", "-
 for (const file of listed.trim().split("\n").filter(existsSync)) cpSync(file, join(repository, file));
 await inFolder(repository, "git", "init", "--quiet");
 await inFolder(repository, "git", "add", ".");
-await inFolder(
-  repository,
-  "git",
-  "-c",
-  "user.name=test",
-  "-c",
-  "user.email=test@example.com",
-  "-c",
-  "commit.gpgsign=false",
-  "commit",
-  "--quiet",
-  "-m",
-  "Test",
-);
+const settings = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"];
+await inFolder(repository, "git", ...settings, "commit", "--quiet", "-m", "Test");
 
 function project(name, files) {
   mkdirSync(join(folder, name));

@@ -4,12 +4,18 @@ import { createServer } from "node:http";
 import { pairingError, signatureError, signatureOf } from "./api-rules.mjs";
 import { eventsOf, sseOf } from "./events.mjs";
 
+const DONE = [{ type: "text", text: "Done." }];
+
 /** `script` is a list of replies, or gives one for a request: content blocks, `{ content, … }` or `{ status, message }`. */
 export async function startApi(context, script) {
   const requests = [];
   // The SDK's tool runner sends only the newest turn of a thread.
   const threads = new Map();
   let turn = 0;
+  function scripted(body) {
+    const reply = Array.isArray(script) ? (script[turn++] ?? DONE) : script(body);
+    return Array.isArray(reply) ? { content: reply } : reply;
+  }
   const server = createServer(async (incoming, response) => {
     response.setHeader("access-control-allow-origin", "*").setHeader("access-control-allow-headers", "*");
     if (incoming.method === "OPTIONS") return response.end();
@@ -21,18 +27,8 @@ export async function startApi(context, script) {
     const fault =
       pairingError(body.resumption?.token ? body.messages.slice(0, -1) : body.messages) ??
       signatureError(body.messages);
-    const scripted = fault
-      ? { status: 400, message: fault }
-      : Array.isArray(script)
-        ? (script[turn++] ?? [{ type: "text", text: "Done." }])
-        : script(body);
-    const {
-      status = 200,
-      message,
-      details,
-      content,
-      ...fields
-    } = Array.isArray(scripted) ? { content: scripted } : scripted;
+    const answer = fault ? { status: 400, message: fault } : scripted(body);
+    const { status = 200, message, details, content, ...fields } = answer;
     requests.push({ body, text, status, headers: incoming.headers });
     if (status !== 200) {
       return response

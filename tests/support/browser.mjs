@@ -12,9 +12,10 @@ let shared;
 export function useBrowser() {
   after(async () => (await shared)?.close());
   return async (context, url, options = {}) => {
-    const session = await (
-      await (shared ??= launch())
-    ).newContext({ reducedMotion: "reduce", permissions: ["clipboard-read", "clipboard-write"], ...options });
+    shared ??= launch();
+    const browser = await shared;
+    const permissions = ["clipboard-read", "clipboard-write"];
+    const session = await browser.newContext({ reducedMotion: "reduce", permissions, ...options });
     const problems = [];
     await session.route(
       (address) => address.hostname !== "127.0.0.1",

@@ -39,7 +39,6 @@ const operations = {
   trim: history("trim"),
   stats: history("stats"),
   checkLog: history("checkLog"),
-  profile: history("profile"),
   explain: (library, { error, input, options }) => library.explain(error, input, options),
   assemble: (library, { reply, outcomes, options }) => ({ message: library.assemble(reply, outcomes, options) }),
   plan: (library, testCase) => setUp(library, testCase).tools.plan(testCase.reply, testCase.options),

@@ -1,26 +1,30 @@
-/** The events that stream `reply`, with text and input in small pieces. */
+const piecesOf = (text) => text.match(/.{1,7}/gs) ?? [];
+
+/** The block as it starts, and the deltas that complete it. An input that is a string is sent as it is. */
+function split(block) {
+  if (block.type === "text") {
+    const deltas = piecesOf(block.text).map((text) => ({ type: "text_delta", text }));
+    return { start: { ...block, text: "" }, deltas };
+  }
+  if (block.type === "tool_use") {
+    const json = typeof block.input === "string" ? block.input : JSON.stringify(block.input);
+    const deltas = piecesOf(json).map((partial_json) => ({ type: "input_json_delta", partial_json }));
+    return { start: { ...block, input: {} }, deltas };
+  }
+  return { start: { ...block }, deltas: [] };
+}
+
+function blockEvents(block, index) {
+  const { start, deltas } = split(block);
+  return [
+    { type: "content_block_start", index, content_block: start },
+    ...deltas.map((delta) => ({ type: "content_block_delta", index, delta })),
+    { type: "content_block_stop", index },
+  ];
+}
+
+/** The events that stream a reply, with text and input in small pieces. */
 export function eventsOf({ content, stop_reason, stop_details, container, ...rest }) {
-  const blockEvents = (block, index) => {
-    const [blank, type, key, whole] = {
-      text: [{ text: "" }, "text_delta", "text", block.text],
-      tool_use: [
-        { input: {} },
-        "input_json_delta",
-        "partial_json",
-        typeof block.input === "string" ? block.input : JSON.stringify(block.input),
-      ],
-    }[block.type] ?? [{}, "", "", ""];
-    const deltas = (whole.match(/.{1,7}/gs) ?? []).map((piece) => ({
-      type: "content_block_delta",
-      index,
-      delta: { type, [key]: piece },
-    }));
-    return [
-      { type: "content_block_start", index, content_block: { ...block, ...blank } },
-      ...deltas,
-      { type: "content_block_stop", index },
-    ];
-  };
   return [
     { type: "message_start", message: { role: "assistant", usage: {}, ...rest, content: [], stop_reason: null } },
     ...content.flatMap(blockEvents),
