@@ -5,9 +5,8 @@ use super::{
     Kind::*,
     Program, Syntax,
     call::{reads_everything, reads_operands, reads_operands_or_folder, writes_operands},
-    lists,
 };
-use crate::{Unknown, word::Word};
+use crate::{Unknown, names::lists, word::Word};
 
 pub const PROGRAMS: &[Program] = &[
     Program::new(
@@ -27,10 +26,9 @@ pub const PROGRAMS: &[Program] = &[
         &[(Switch, "-a -c -h -k -m -s"), (Roaming, "-L"), (Value, "-d --exclude --max-depth")],
     )
     .harmless(),
-    // It looks at what each link leads to.
     Program::new(
         "tree",
-        reads_everything,
+        tree,
         &[(Switch, "-a -C -d -f -F -h -i --dirsfirst --gitignore --noreport --prune"), (Value, "-I -L -P")],
     )
     .syntax(Syntax::FlagsAnywhere),
@@ -52,6 +50,17 @@ pub const PROGRAMS: &[Program] = &[
 
 /// `-v` is missing because it evaluates subscripts.
 const TESTS: &[Flags] = &[(Input, "-d -e -f -h -L -r -s -w -x"), (Value, "-n -z")];
+
+fn tree(call: &mut Call) -> Result<(), Unknown> {
+    // It takes the letters after a flag for more flags, and not for its value: `-Io a b` writes `b`.
+    let has_attached_value = |word: &Word| {
+        let after_flag = word.start.split_once(['I', 'L', 'P']).map_or("", |(_, rest)| rest);
+        word.start.starts_with('-') && !after_flag.is_empty()
+    };
+    call.require(!call.words.iter().any(has_attached_value))?;
+    // It looks at what each link leads to.
+    reads_everything(call)
+}
 
 fn file(call: &mut Call) -> Result<(), Unknown> {
     for settings in [".magic", ".magic.mgc"] {
@@ -78,8 +87,8 @@ fn test(call: &mut Call) -> Result<(), Unknown> {
     match words {
         [] | [_] => Ok(()),
         [operator, operand] => {
-            let (_, kind) = operator.text().and_then(|name| call.program.flag(name)).ok_or(call.refusal())?;
-            if kind == Input {
+            let flag = operator.text().and_then(|name| call.program.flag(name)).ok_or(call.refusal())?;
+            if flag.kind == Input {
                 call.claims.read(call.scope, operand);
             }
             Ok(())
