@@ -88,6 +88,19 @@ test("a repair says when the format will change, and a download is named for its
   assert.equal(await page.getByText("format will change").count(), 0);
 });
 
+test("a repair is withdrawn by any edit, even one that leaves the verdict as it was", async (context) => {
+  const history = JSON.stringify({ messages: [...unanswered, question], max_tokens: 1 });
+  const page = await inspect(context, "a.json", history);
+  await page.press("Repair…");
+  await page.locator(".diff").waitFor();
+  await page.getByLabel("History text").focus();
+  for (const key of ["ControlOrMeta+End", "ArrowLeft", "Shift+ArrowLeft", "7"]) await page.keyboard.press(key);
+  await page.press("Repair…");
+  await page.press("Apply the repair");
+  await page.shows("Valid.");
+  assert.equal(JSON.parse(await copied(page, "Copy")).max_tokens, 7);
+});
+
 test("a switch says whether the last calls are still running", async (context) => {
   const page = await inspect(context, "session.jsonl", transcript);
   const running = page.getByLabel("The last calls are still running");

@@ -107,8 +107,11 @@ impl App {
                 .unwrap_or_else(|| conversation.with(|conversation| conversation.history.as_str().into()))
         });
         let judging = Memo::new(move |_| session.with(Judging::of));
-        let inspection =
-            Memo::new(move |_| inspect(from_editor(&text.get()), &judging.get().options()).map(Arc::new));
+        // Two texts can have equal inspections, and what follows this one must hear of each new text.
+        let inspection = Memo::new_with_compare(
+            move |_| inspect(from_editor(&text.get()), &judging.get().options()).map(Arc::new),
+            |_, _| true,
+        );
         Self {
             session,
             pasted,
