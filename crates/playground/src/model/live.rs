@@ -92,17 +92,19 @@ fn live_turn(session: &Session, request: &str, reply: &str) -> Result<Turn, Stri
     if matches!(sequel, Sequel::CutOff | Sequel::Refused) {
         return Ok(Turn { reply: Some(received.content.get().into()), is_discarded: true, ..turn });
     }
-    if call_ids.len() > MOST_CALLS {
-        return Err(format!(
-            "The reply has more than {MOST_CALLS} calls, which is all that the playground holds."
-        ));
-    }
     let kept = kept.and_then(|message| serde_json::from_str::<Message>(message.get()).ok());
     let content = kept.as_ref().map_or("[]", |message| message.content.get());
     let mut blocks: Vec<Block> = serde_json::from_str(content).map_err(unreadable)?;
     blocks.retain(|block| block.id.as_ref().is_some_and(|id| call_ids.contains(id)));
     let calls = blocks.into_iter().map(|block| call(session, block)).collect();
-    Ok(Turn { calls, reply: Some(content.into()), ..turn })
+    let turn = Turn { calls, reply: Some(content.into()), ..turn };
+    // A sub-agent's scripted calls count too, or the work could be saved and not opened again.
+    if turn.all_calls().count() > MOST_CALLS {
+        return Err(format!(
+            "The reply has more than {MOST_CALLS} calls, which is all that the playground holds."
+        ));
+    }
+    Ok(turn)
 }
 
 /// A real call goes as the same call in the script does, if there is one.

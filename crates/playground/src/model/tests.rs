@@ -238,6 +238,19 @@ fn a_live_call_goes_as_scripted_only_for_the_same_input() {
 }
 
 #[test]
+fn a_reply_is_refused_if_its_work_could_not_be_opened_again() {
+    let session = batch(r#"{"calls": [{"name": "get_status", "calls": [{}, {}, {}]}]}"#);
+    let answered = |calls| {
+        let outgoing = Outgoing::new(&session, "", Shell::NotLoaded).unwrap();
+        outgoing.answered(&session, &reply("tool_use", &vec!["{}"; calls]))
+    };
+    let work =
+        Work { session: Session { live_turns: answered(25).unwrap(), ..session.clone() }, pasted: None };
+    assert_eq!(Work::from_text(&work.to_text()), Ok(work));
+    assert!(answered(26).unwrap_err().contains("more than 100 calls"));
+}
+
+#[test]
 fn what_was_sent_stays_as_it_was() {
     let mut session = session("one-failure");
     exchange(&mut session, &reply("tool_use", &[r#"{"site":"blog"}"#, r#"{"site":"shop"}"#]));
