@@ -4,6 +4,7 @@ import type { Playground } from "../wasm/playground.js";
 import type { Editor } from "./editor.js";
 
 export const FIRST_EXAMPLE = "two-cities";
+const COPY_NOTICE_MS = 5000;
 
 /** A button that removes or disables itself would drop the keyboard's place, so its card takes the focus. */
 function keepFocusNear(clicked: Element): void {
@@ -82,15 +83,15 @@ export abstract class Host {
   }
 
   async copy(text: string, done: string = "Copied."): Promise<void> {
-    const notice = await Promise.resolve()
-      .then(() => navigator.clipboard.writeText(text))
-      .then(
-        () => done,
-        () => "The browser did not allow copying here.",
-      );
-    this.playground?.notify(notice);
     clearTimeout(this.noticeTimer);
-    if (notice === done) this.noticeTimer = setTimeout(() => this.playground?.notify(""), 5000);
+    try {
+      await navigator.clipboard.writeText(text);
+    } catch {
+      this.playground?.notify("The browser did not allow copying here.");
+      return;
+    }
+    this.playground?.notify(done);
+    this.noticeTimer = setTimeout(() => this.playground?.dismiss(done), COPY_NOTICE_MS);
   }
 
   download(text: string, name: string): void {

@@ -195,6 +195,18 @@ test("an embed of a history shows no batch, whatever view is asked for", async (
   }
 });
 
+test("an embed of a link goes back to its history once no view is asked for", async (context) => {
+  const link = await copied(await visit(context, `${site.url}/playground/#example=missing-result`), "Share");
+  const state = new URL(link).hash.slice(1);
+  const page = await host(
+    context,
+    `${script}<toolbatch-playground state="${state}" view="run"></toolbatch-playground>`,
+  );
+  await page.shows("4 calls in 1 round trip");
+  await page.locator("toolbatch-playground").evaluate((node) => node.removeAttribute("view"));
+  await page.shows("missing-result");
+});
+
 test("the report tells when the text cannot be read", async (context) => {
   const listener = '<script>addEventListener("toolbatch-report", ({ detail }) => (globalThis.last = detail))</script>';
   const page = await host(context, listener + script + withJson('[{"role":"user","content":"Hi"}]'));

@@ -158,6 +158,24 @@ test("a link and a reload both bring the work back; a bad link says so", async (
   await (await open(context, "#v1.AAAA")).shows("This link cannot be opened");
 });
 
+test("the notice of a copy goes by itself, and takes no later notice with it", async (context) => {
+  const page = await open(context);
+  await page.clock.install();
+  await page.press("Copy");
+  await page.shows("Copied.");
+  await page.clock.fastForward(6000);
+  await page.locator(".notice").waitFor({ state: "detached" });
+
+  await page.press("Copy");
+  await page.shows("Copied.");
+  await page.evaluate(() => (location.hash = "v1.AAAA"));
+  await page.shows("This link cannot be opened");
+  await page.clock.fastForward(6000);
+  assert.deepEqual(await page.locator(".notice span").allTextContents(), [
+    "This link cannot be opened: it is damaged or cut short.",
+  ]);
+});
+
 test("a link from Run leaves a pasted history out, and the tab keeps it", async (context) => {
   const page = await open(context);
   await page.press("Inspect");

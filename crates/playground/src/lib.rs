@@ -158,6 +158,13 @@ impl Playground {
         self.app.notice.set(notice);
     }
 
+    /// Takes this notice away, unless another has taken its place.
+    pub fn dismiss(&self, notice: &str) {
+        if *self.app.notice.read_untracked() == notice {
+            self.app.notice.set(String::new());
+        }
+    }
+
     pub fn snapshot(&self) -> String {
         self.app.work().to_text()
     }
@@ -165,7 +172,7 @@ impl Playground {
     /// Goes on from a snapshot of the same work, in its own view or the one on show.
     pub fn resume(&self, snapshot: &str, keeps_view: bool) -> Result<(), String> {
         let mut work = Work::from_text(snapshot)?;
-        if keeps_view {
+        if keeps_view || self.app.is_history_only {
             work.session.view = self.app.session.read_untracked().view;
         }
         self.app.show(work);
