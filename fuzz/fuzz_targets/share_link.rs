@@ -22,6 +22,7 @@ mod model {
     pub mod setup;
     pub mod shell;
     pub mod stored;
+    pub mod texts;
     pub mod timeline;
     pub mod turn;
     pub mod typo;

@@ -8,6 +8,7 @@ import { EditorState, Transaction, type Extension } from "@codemirror/state";
 import { drawSelection, EditorView, keymap, lineNumbers, placeholder, type ViewUpdate } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 
+/** The faults of a history, or where reading it stopped. */
 type Marks = [
   faults: [start: number, end: number, severity: Diagnostic["severity"], message: string][],
   stop: [line: number, column: number, message: string] | null,
@@ -16,12 +17,18 @@ type Marks = [
 export interface Listener {
   /** `isAnotherHistory` is for a paste over the whole text. Gives the piece of work that the text is part of. */
   typed(text: string, isAnotherHistory: boolean): number | undefined;
-  replaced(text: string): void;
+  /** The whole text, after a paste that is too large to take as an edit. */
+  pastedLarge(text: string): void;
   movedCursor(offset: number): void;
 }
 
 /** Past this many characters, colours and wrapping cost more than they give. */
 const LARGE = 500_000;
+/** In a line of more characters, a place may be far from the line's start. */
+const LONG_LINE = 1000;
+/** How long typing must pause before the text is checked. */
+const PAUSE_MS = 120;
+const LARGE_PAUSE_MS = 450;
 
 const colours = HighlightStyle.define([
   { tag: tags.propertyName, color: "var(--accent)" },
@@ -73,17 +80,20 @@ export class Editor {
 
   showText(text: string, document: number): void {
     const { state } = this.view;
-    const [wasSmall, isSameWork] = [this.isSmall, document === this.document];
+    const wasSmall = this.isSmall;
+    const isSameWork = document === this.document;
     this.isSmall = text.length < LARGE;
     this.document = document;
-    if (isSameWork && text.length === state.doc.length && text === state.sliceDoc()) return this.cancel();
+    if (isSameWork && text.length === state.doc.length && text === state.sliceDoc()) return this.stopTimer();
     if (isSameWork && wasSmall && this.isSmall) {
       // As an edit, so that Ctrl+Z takes it back.
       const changes = { from: 0, to: state.doc.length, insert: text };
       this.view.dispatch({ changes, selection: { anchor: 0 }, annotations: isolateHistory.of("full") });
-    } else this.view.setState(EditorState.create({ doc: text, extensions: this.extensions() }));
+    } else {
+      this.view.setState(EditorState.create({ doc: text, extensions: this.extensions() }));
+    }
     // Last, since an edit starts the timer that would report it as typing.
-    this.cancel();
+    this.stopTimer();
   }
 
   private extensions(): Extension {
@@ -109,9 +119,12 @@ export class Editor {
     if (this.timer !== undefined) return;
     const { state } = this.view;
     const [faults, stop] = JSON.parse(marks) as Marks;
-    if (stop && stop[0] <= state.doc.lines) {
-      const at = state.doc.line(stop[0]).from + stop[1] - 1;
-      faults.push([at, at + 1, "error", stop[2]]);
+    if (stop) {
+      const [line, column, message] = stop;
+      if (line <= state.doc.lines) {
+        const at = state.doc.line(line).from + column - 1;
+        faults.push([at, at + 1, "error", message]);
+      }
     }
     const diagnostics = faults.map(([start, end, severity, message]) => ({
       from: this.clamp(start),
@@ -128,23 +141,23 @@ export class Editor {
     // Not `scrollIntoView`, which would move the page as well.
     const { scrollDOM } = this.view;
     scrollDOM.scrollTop = this.view.lineBlockAt(head).top - scrollDOM.clientHeight / 4;
-    if (this.view.state.doc.lineAt(head).length > 1000)
+    if (this.view.state.doc.lineAt(head).length > LONG_LINE)
       this.view.dispatch({ effects: EditorView.scrollIntoView(head, { x: "start", y: "nearest" }) });
   }
 
   /** Reports an edit that is still waiting for a pause in typing. */
   flush(): void {
     if (this.timer === undefined) return;
-    this.cancel();
+    this.stopTimer();
     this.listener.typed(this.view.state.sliceDoc(), false);
   }
 
   destroy(): void {
-    this.cancel();
+    this.stopTimer();
     this.view.destroy();
   }
 
-  private cancel(): void {
+  private stopTimer(): void {
     clearTimeout(this.timer);
     this.timer = undefined;
   }
@@ -156,7 +169,7 @@ export class Editor {
     if (pasted.length < LARGE) return false;
     const { state } = this.view;
     const { from, to } = state.selection.main;
-    this.listener.replaced(state.sliceDoc(0, from) + pasted + state.sliceDoc(to));
+    this.listener.pastedLarge(state.sliceDoc(0, from) + pasted + state.sliceDoc(to));
     return true;
   }
 
@@ -166,8 +179,8 @@ export class Editor {
     if (isPaste && to - from === startState.doc.length) {
       this.document = this.listener.typed(state.sliceDoc(), true);
     } else if (docChanged) {
-      this.cancel();
-      this.timer = setTimeout(() => this.flush(), state.doc.length < LARGE ? 120 : 450);
+      this.stopTimer();
+      this.timer = setTimeout(() => this.flush(), state.doc.length < LARGE ? PAUSE_MS : LARGE_PAUSE_MS);
     } else if (selectionSet && transactions.some((transaction) => transaction.annotation(Transaction.userEvent))) {
       this.listener.movedCursor(state.selection.main.head);
     }

@@ -11,7 +11,9 @@ function keepFocusNear(clicked: Element): void {
   const home = clicked.closest<HTMLElement>(".card, .bar");
   requestAnimationFrame(() => {
     const isLost = clicked.matches(":disabled") || (!clicked.isConnected && document.activeElement === document.body);
-    if (isLost && home?.isConnected) Object.assign(home, { tabIndex: -1 }).focus({ preventScroll: true });
+    if (!isLost || !home?.isConnected) return;
+    home.tabIndex = -1;
+    home.focus({ preventScroll: true });
   });
 }
 
@@ -24,13 +26,16 @@ export abstract class Host {
   private editorParent: HTMLElement | undefined;
 
   constructor(readonly root: HTMLElement) {
-    root.addEventListener("dragover", (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
+    root.addEventListener("dragover", (event) => {
+      if (event.dataTransfer?.types.includes("Files")) event.preventDefault();
+    });
     root.addEventListener("drop", (event) => {
       const file = event.dataTransfer?.files[0];
       if (file) event.preventDefault();
       void this.openFile(file);
     });
     root.addEventListener("click", (event) => keepFocusNear(event.target as Element), { capture: true });
+    // Later, since a view that removes the focused field is still running when this fires.
     root.addEventListener("focusout", () =>
       queueMicrotask(() => {
         this.flush();
@@ -56,6 +61,7 @@ export abstract class Host {
     return snapshot;
   }
 
+  /** Hands the views an edit that the editor still holds back. */
   protected flush(): void {
     this.editor?.flush();
   }
@@ -78,7 +84,7 @@ export abstract class Host {
     this.root.querySelector<HTMLElement>(`[aria-label="${label}"]`)?.focus();
   }
 
-  prefersStill(): boolean {
+  prefersReducedMotion(): boolean {
     return matchMedia("(prefers-reduced-motion: reduce)").matches;
   }
 
@@ -115,12 +121,13 @@ export abstract class Host {
 
   async openEditor(parent: HTMLElement): Promise<void> {
     this.editor?.destroy();
-    [this.editor, this.editorParent] = [undefined, parent];
+    this.editor = undefined;
+    this.editorParent = parent;
     const module = await import("./editor.js").catch(() => this.playground?.notify("The editor could not be loaded."));
     if (!module || this.editorParent !== parent) return;
     const editor = new module.Editor(parent, {
       typed: (text, isAnotherHistory) => this.playground?.typed(new TextEncoder().encode(text), isAnotherHistory),
-      replaced: (text) => this.playground?.open_file(new TextEncoder().encode(text), ""),
+      pastedLarge: (text) => this.playground?.open_file(new TextEncoder().encode(text), ""),
       movedCursor: (offset) => this.playground?.moved_cursor(offset),
     });
     this.editor = editor;

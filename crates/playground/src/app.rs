@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use leptos::{prelude::*, task::spawn_local};
 use toolbatch::{
-    Dialect, Endpoint, Error, Input, Options,
+    Error, Input, Options,
     batch::Strategy,
     inspect::{Inspection, inspect},
 };
@@ -13,6 +13,7 @@ use crate::{
     host::{Host, load_shell, shell_effects},
     model::{
         conversation::Conversation,
+        judging::Judging,
         redactor::Redactor,
         session::{Session, View},
         shell::Shell,
@@ -40,25 +41,6 @@ pub fn from_editor(text: &str) -> Input<'_> {
 
 /// Stores the work. It is told whether that has been edited, or only looked at.
 pub type Saver = Box<dyn FnMut(App, bool) + Send + Sync>;
-
-/// The part of the session that a verdict depends on.
-#[derive(Clone, Copy, PartialEq)]
-struct Judging {
-    is_strict: bool,
-    is_running: Option<bool>,
-    dialect: Option<Dialect>,
-}
-
-impl Judging {
-    fn of(session: &Session) -> Self {
-        Self { is_strict: session.strict_endpoint, is_running: session.is_running, dialect: session.dialect }
-    }
-
-    fn options(self) -> Options {
-        let endpoint = self.is_strict.then_some(Endpoint::Strict);
-        Options { endpoint, open: self.is_running, dialect: self.dialect, ..Options::default() }
-    }
-}
 
 #[derive(Clone, Copy)]
 pub struct App {
@@ -89,9 +71,9 @@ pub struct App {
     saver: StoredValue<Option<Saver>>,
     judging: Memo<Judging>,
     redactor: StoredValue<Redactor>,
-    /// The piece of work on show, and how many there have been.
+    /// The number of the piece of work on show. The page saves each in a place of its own.
     document: StoredValue<u32>,
-    documents: StoredValue<u32>,
+    newest_document: StoredValue<u32>,
 }
 
 impl App {
@@ -101,10 +83,9 @@ impl App {
         let (session, pasted) = (RwSignal::new(work.session), RwSignal::new(work.pasted));
         let shell = RwSignal::new(Shell::NotLoaded);
         let conversation = Memo::new(move |_| Conversation::new(&session.read(), shell.get()));
-        let text = Memo::new(move |_| {
-            pasted
-                .get()
-                .unwrap_or_else(|| conversation.with(|conversation| conversation.history.as_str().into()))
+        let text = Memo::new(move |_| match pasted.get() {
+            Some(pasted) => pasted,
+            None => conversation.read().history.as_str().into(),
         });
         let judging = Memo::new(move |_| session.with(Judging::of));
         // Two texts can have equal inspections, and what follows this one must hear of each new text.
@@ -134,7 +115,7 @@ impl App {
             judging,
             redactor: StoredValue::default(),
             document: StoredValue::new(0),
-            documents: StoredValue::new(0),
+            newest_document: StoredValue::new(0),
         }
     }
 
@@ -182,12 +163,14 @@ impl App {
         self.document.get_value()
     }
 
+    /// Whether live mode is on show, with a reply on its way.
+    pub fn awaits_reply(self) -> bool {
+        self.read(|session| session.is_live) && self.is_sending.get()
+    }
+
     /// Whether the turn on show has been sent, or is being sent.
     pub fn is_frozen(self) -> bool {
-        self.read(|session| {
-            session.is_live && self.is_sending.get()
-                || session.current().is_some_and(|turn| turn.sent.is_some())
-        })
+        self.awaits_reply() || self.read(|session| session.current().is_some_and(|turn| turn.sent.is_some()))
     }
 
     /// Shows another view or turn, which is no change of the work.
@@ -237,7 +220,7 @@ impl App {
 
     /// Opens another history, or with `None` the conversation. The history that gives way stays saved.
     /// It shows in Inspect, unless Replay is on show.
-    pub fn inspect(self, pasted: Option<Arc<str>>, file_name: &str) {
+    pub fn open_history(self, pasted: Option<Arc<str>>, file_name: &str) {
         let before = self.state();
         let mut work = Work { pasted, ..before.work.clone() };
         let view = if work.session.view == View::Replay { View::Replay } else { View::Inspect };
@@ -249,6 +232,7 @@ impl App {
         if before.work.pasted.as_ref().is_some_and(|text| !text.trim().is_empty()) {
             self.start_document();
         }
+        // Going back to the conversation makes no new entry until that is edited.
         let is_edit = work.pasted.is_some() || self.document() == before.document;
         self.undo.write().record(before, None);
         self.show(work);
@@ -270,8 +254,9 @@ impl App {
     }
 
     fn start_document(self) {
-        self.documents.update_value(|count| *count += 1);
-        self.document.set_value(self.documents.get_value());
+        let document = self.newest_document.get_value() + 1;
+        self.newest_document.set_value(document);
+        self.document.set_value(document);
     }
 
     fn replace(self, work: Work) {
@@ -291,9 +276,15 @@ impl App {
         }
     }
 
-    /// Tells of a credential, which may stand in what was saved already.
-    pub fn learn(self, learn: impl FnOnce(&mut Redactor)) {
-        learn(&mut self.redactor.write_value());
+    /// The work is saved again, since it may hold the key already.
+    pub fn learn_key(self, key: &str) {
+        self.redactor.write_value().learn_key(key);
+        self.save(false);
+    }
+
+    /// As with a key, for any credential in live mode's address.
+    pub fn learn_address(self, address: &str) {
+        self.redactor.write_value().learn_address(address);
         self.save(false);
     }
 

@@ -14,6 +14,7 @@ extern "C" {
     pub fn save(this: &Host, document: u32, is_edit: bool, title: &str, session: &str);
     #[wasm_bindgen(method, js_name = changedPasted)]
     pub fn changed_pasted(this: &Host, text: Option<&str>);
+    /// The history's report, for an embed's event.
     #[wasm_bindgen(method)]
     pub fn report(this: &Host, json: &str);
     /// The history cannot be read, for the reason in this JSON.
@@ -31,16 +32,17 @@ extern "C" {
     pub fn toggle_theme(this: &Host);
     #[wasm_bindgen(method, js_name = docsUrl)]
     pub fn docs_url(this: &Host) -> Option<String>;
+    /// Focuses the control with this `aria-label`.
     #[wasm_bindgen(method)]
     pub fn focus(this: &Host, label: &str);
-    #[wasm_bindgen(method, js_name = prefersStill)]
-    pub fn prefers_still(this: &Host) -> bool;
+    #[wasm_bindgen(method, js_name = prefersReducedMotion)]
+    pub fn prefers_reduced_motion(this: &Host) -> bool;
     /// Loads the editor, if need be, and puts it into `parent`.
     #[wasm_bindgen(method, js_name = openEditor)]
     pub fn open_editor(this: &Host, parent: &web_sys::HtmlElement);
     #[wasm_bindgen(method, js_name = showText)]
     pub fn show_text(this: &Host, text: &str, document: u32);
-    /// A JSON list of start, end, severity and message.
+    /// The JSON of `Marks` in `js/playground/editor.ts`.
     #[wasm_bindgen(method, js_name = showMarks)]
     pub fn show_marks(this: &Host, marks: &str);
     #[wasm_bindgen(method, js_name = showSelection)]

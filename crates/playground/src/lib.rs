@@ -1,8 +1,8 @@
 //! The playground and the docs embed: one set of Leptos views over the `toolbatch` crate.
 
+mod api;
 mod app;
 mod host;
-mod live;
 mod model;
 mod saving;
 mod ui;
@@ -50,6 +50,15 @@ fn read(origin: Origin, text: &str) -> Result<Work, String> {
     }
 }
 
+fn embedded_view(name: &str) -> Result<View, String> {
+    match name {
+        "build" => Ok(View::Build),
+        "run" => Ok(View::Run),
+        "inspect" => Ok(View::Inspect),
+        _ => Err(format!("An embed has no view named “{name}”; use build, run or inspect.")),
+    }
+}
+
 /// A mounted playground. Freeing it removes it.
 #[wasm_bindgen]
 pub struct Playground {
@@ -65,9 +74,7 @@ impl Playground {
 
     pub fn embed(host: Host, origin: Origin, text: &str, view: Option<&str>) -> Result<Self, String> {
         let mut work = read(origin, text)?;
-        let unknown = |name| format!("An embed has no view named “{name}”; use build, run or inspect.");
-        let named = |name: &str| name.parse().ok().filter(|view| *view != View::Replay);
-        let view = view.map(|name| named(name).ok_or_else(|| unknown(name))).transpose()?;
+        let view = view.map(embedded_view).transpose()?;
         // Only a link has a batch of its author's beside its history.
         let wants_batch = matches!(origin, Origin::Link) && view.is_some_and(|view| view != View::Inspect);
         let is_history_only = work.pasted.is_some() && !wants_batch;
@@ -79,7 +86,8 @@ impl Playground {
         if work.session.view == View::Replay {
             return Err("Replay is only in the playground, and not in an embed.".into());
         }
-        work.session.is_live &= !work.session.live_turns.is_empty();
+        // An embed can show real replies, but not ask for one.
+        work.session.is_live = work.session.has_real_reply();
         Ok(Self::mount(|| App::new(work, host, None, is_history_only), ui::embed::view))
     }
 
@@ -95,9 +103,16 @@ impl Playground {
 impl Playground {
     /// Gives the number under which the work is saved, or nothing if it cannot be read.
     pub fn open(&self, origin: Origin, text: &str) -> Option<u32> {
-        let work = read(origin, text).map_err(|reason| self.app.notice.set(reason)).ok()?;
-        self.app.open(work);
-        Some(self.app.document())
+        match read(origin, text) {
+            Ok(work) => {
+                self.app.open(work);
+                Some(self.app.document())
+            }
+            Err(reason) => {
+                self.notify(reason);
+                None
+            }
+        }
     }
 
     /// The work on show has been deleted, and Undo must not bring it back.
@@ -119,10 +134,10 @@ impl Playground {
     /// A file was chosen or dropped.
     pub fn open_file(&self, bytes: &[u8], name: &str) {
         match toolbatch::decode(bytes) {
-            Ok(text) => self.app.inspect(Some(text.trim_start_matches('\u{feff}').into()), name),
+            Ok(text) => self.app.open_history(Some(text.trim_start_matches('\u{feff}').into()), name),
             // A crash can tear a transcript's line inside a character.
             Err(_) if toolbatch::check(bytes, &Options::default()).is_ok() => {
-                self.app.inspect(Some(String::from_utf8_lossy(bytes).into()), name);
+                self.app.open_history(Some(String::from_utf8_lossy(bytes).into()), name);
                 self.notify(
                     "Some bytes of the file are not UTF-8, and have been replaced with \u{fffd}.".into(),
                 );
@@ -137,7 +152,7 @@ impl Playground {
         let text: Arc<str> = str::from_utf8(bytes).unwrap_or_default().into();
         self.app.typed.set_value(Some(text.clone()));
         if is_another_history {
-            self.app.inspect(Some(text), "");
+            self.app.open_history(Some(text), "");
         } else {
             self.app.change(Some(EDITOR), |work| work.pasted = Some(text));
         }
@@ -165,6 +180,7 @@ impl Playground {
         }
     }
 
+    /// The work as it stands, credentials included. It is for `resume`, and is not to be stored.
     pub fn snapshot(&self) -> String {
         self.app.work().to_text()
     }

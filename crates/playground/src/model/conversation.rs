@@ -1,19 +1,17 @@
 //! The messages that a session's turns make, mistakes included.
 
-use serde::Deserialize;
-use serde_json::value::RawValue;
 use toolbatch::{
     machine::Exchange,
     request::{Draft, pretty},
 };
 
 use super::{
-    json::{object, quoted, raw},
+    json::{fields_of, items_of, list, object, quoted, raw},
     session::Session,
     setup::Tool,
     shell::Shell,
     timeline::Timeline,
-    turn::{Mistake, Turn},
+    turn::Mistake,
 };
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -30,7 +28,8 @@ pub struct Conversation {
 
 impl Conversation {
     pub fn new(session: &Session, shell: Shell) -> Self {
-        let (mut messages, mut shown, mut is_spread) = (Vec::new(), Vec::new(), false);
+        let mut conversation = Self::default();
+        let mut messages = vec![message("user", &quoted(session.question()))];
         for (index, turn) in session.active_turns().iter().enumerate() {
             if index > 0 && !turn.prompt.is_empty() {
                 if turn.reply.is_none() {
@@ -38,68 +37,78 @@ impl Conversation {
                 }
                 messages.push(message("user", &quoted(&turn.prompt)));
             }
-            for (number, (reply, answers)) in exchanges(session, index, shell).into_iter().enumerate() {
-                if index == session.turn_index() {
-                    is_spread = number > 0;
-                    shown.extend(is_spread.then(|| reply.clone()));
-                    shown.extend(answers.clone());
-                }
+            let rounds = round_trips(session, index, shell);
+            let first_reply = messages.len();
+            let is_spread = rounds.len() > 1;
+            for RoundTrip { reply, answers } in rounds {
                 messages.push(reply);
                 messages.extend(answers);
             }
+            if index == session.turn_index() {
+                let answers: Vec<_> =
+                    messages.iter().skip(first_reply + 1).map(|json| pretty(json)).collect();
+                conversation.answers = answers.join(",\n");
+                conversation.is_spread = is_spread;
+            }
         }
-        let answers = shown.iter().map(|answer| pretty(answer)).collect::<Vec<_>>().join(",\n");
-        let is_finished = session.active_turns().last().is_some_and(Turn::is_finished);
-        let finished = is_finished.then(|| {
-            pretty(&format!(
-                "[{}]",
-                [&[message("user", &quoted(session.question()))], &messages[..]].concat().join(",")
-            ))
-        });
-        let request = pretty(&draft(session, session.question(), messages).build());
-        Self { history: finished.unwrap_or_else(|| request.clone()), request, answers, is_spread }
+        conversation.request = pretty(&draft(session, &messages).build());
+        conversation.history = match session.active_turns().last() {
+            Some(turn) if turn.is_finished() => pretty(&list(&messages)),
+            _ => conversation.request.clone(),
+        };
+        conversation
     }
 }
 
-/// Each reply of a turn, and the messages that answer it.
-fn exchanges(session: &Session, index: usize, shell: Shell) -> Vec<(String, Vec<String>)> {
+/// A reply, and the messages that answer it.
+struct RoundTrip {
+    reply: String,
+    answers: Vec<String>,
+}
+
+/// A turn has several if each of its calls needs a reply of its own.
+fn round_trips(session: &Session, index: usize, shell: Shell) -> Vec<RoundTrip> {
     let turn = &session.active_turns()[index];
     let content = turn.reply.as_ref().filter(|content| *content != "[]" && !turn.is_discarded);
     let real_reply = content.map(|content| message("assistant", content));
     if turn.sent.is_some() || turn.is_final() {
+        let Some(reply) = real_reply else { return Vec::new() };
         let answers = turn.sent.as_ref().map(|sent| sent.answers.clone()).unwrap_or_default();
-        return Vec::from_iter(real_reply.map(|reply| (reply, answers)));
+        return vec![RoundTrip { reply, answers }];
     }
-    let exchange = |(number, Exchange { content, answers, .. }): (usize, Exchange)| {
+    let mut rounds = Vec::new();
+    for Exchange { content, mut answers, .. } in Timeline::of(session, index, shell).exchanges {
+        if rounds.is_empty() {
+            answers = make_mistakes(&answers, &turn.mistakes);
+        }
         let reply = real_reply.clone().unwrap_or_else(|| message("assistant", &content));
-        (reply, if number == 0 { make_mistakes(answers, &turn.mistakes) } else { answers })
-    };
-    Timeline::of(session, index, shell).exchanges.into_iter().enumerate().map(exchange).collect()
+        rounds.push(RoundTrip { reply, answers });
+    }
+    rounds
 }
 
 /// The messages that answer a turn.
 pub fn answers(session: &Session, index: usize, shell: Shell) -> Vec<String> {
-    exchanges(session, index, shell).into_iter().flat_map(|(_, answers)| answers).collect()
+    round_trips(session, index, shell).into_iter().flat_map(|round| round.answers).collect()
 }
 
 /// The request that starts a conversation.
 pub fn opening_request(session: &Session) -> Draft {
-    draft(session, &session.user, Vec::new())
+    draft(session, &[message("user", &quoted(&session.user))])
 }
 
 pub fn streamed(request: &str) -> String {
     request.replacen('{', "{\"stream\":true,", 1)
 }
 
-fn draft(session: &Session, question: &str, messages: Vec<String>) -> Draft {
+fn draft(session: &Session, messages: &[String]) -> Draft {
     let toolsets =
         session.toolsets.iter().map(|toolset| format!("{{\"type\":\"{}\"}}", toolset.definition_type()));
-    let opening = message("user", &quoted(question));
     Draft {
         model: session.model.clone(),
         max_tokens: Some(session.token_limit()),
         system: session.system.clone(),
-        messages: [opening].into_iter().chain(messages).map(raw).collect(),
+        messages: messages.iter().cloned().map(raw).collect(),
         tools: session.tools.iter().map(definition).chain(toolsets).map(raw).collect(),
         tool_choice: session.tool_choice,
         tool_name: session.tool_name.clone(),
@@ -130,23 +139,24 @@ fn message(role: &str, content: &str) -> String {
     format!("{{\"role\":\"{role}\",\"content\":{content}}}")
 }
 
-fn make_mistakes(answers: Vec<String>, mistakes: &[Mistake]) -> Vec<String> {
-    #[derive(Deserialize)]
-    struct Answer {
-        content: Vec<Box<RawValue>>,
+fn make_mistakes(answers: &[String], mistakes: &[Mistake]) -> Vec<String> {
+    let mut blocks: Vec<String> = Vec::new();
+    for answer in answers {
+        if let Some(content) = fields_of(answer).get("content") {
+            blocks.extend(items_of(content.get()).iter().map(|block| block.get().into()));
+        }
     }
-    let answers = answers.iter().filter_map(|answer| serde_json::from_str::<Answer>(answer).ok());
-    let mut blocks: Vec<String> =
-        answers.flat_map(|answer| answer.content).map(|block| block.get().into()).collect();
     if mistakes.contains(&Mistake::Dropped) {
         blocks.pop();
     }
-    if let Some(first) = blocks.first_mut().filter(|_| mistakes.contains(&Mistake::WrongId)) {
+    if mistakes.contains(&Mistake::WrongId)
+        && let Some(first) = blocks.first_mut()
+    {
         *first = first.replacen("\"tool_use_id\":\"", "\"tool_use_id\":\"msg_", 1);
     }
     if mistakes.contains(&Mistake::TextFirst) {
         blocks.insert(0, r#"{"type":"text","text":"Here are the results:"}"#.into());
     }
     let width = if mistakes.contains(&Mistake::Split) { 1 } else { usize::MAX };
-    blocks.chunks(width).map(|blocks| message("user", &format!("[{}]", blocks.join(",")))).collect()
+    blocks.chunks(width).map(|blocks| message("user", &list(blocks))).collect()
 }

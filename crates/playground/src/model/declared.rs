@@ -1,14 +1,6 @@
-//! The fields that a tool says it reads and writes, in their author's spelling.
+//! Fields that a tool declares, and that its schema or a call's input lacks.
 
-use std::collections::BTreeMap;
-
-use serde_json::value::RawValue;
-
-use super::setup::Tool;
-
-pub fn fields_of(object: &str) -> BTreeMap<String, &RawValue> {
-    serde_json::from_str(object).unwrap_or_default()
-}
+use super::{json::fields_of, setup::Tool};
 
 pub fn first_missing<'t>(tool: &'t Tool, object: &str) -> Option<&'t String> {
     let present = fields_of(object);

@@ -75,17 +75,23 @@ pub fn diff<'t>(mut before: &'t str, mut after: &'t str, enough: usize) -> (Vec<
             }
             (before, after) = (&before[length..], &after[length..]);
             let (old, new) = (first_lines(before, removed), first_lines(after, added));
-            for (sign, these, those, text) in [('-', &old, &new, &mut before), ('+', &new, &old, &mut after)]
-            {
-                for (index, line) in these.iter().enumerate() {
-                    lines.push(Line::new(sign, line, those.get(index)));
-                    *text = &text[line.len()..];
-                }
-            }
+            add_changed(&mut lines, '-', &old, &new);
+            add_changed(&mut lines, '+', &new, &old);
+            (before, after) = (&before[length_of(&old)..], &after[length_of(&new)..]);
         }
     }
     add_context(&mut lines, before, true);
     (lines, false)
+}
+
+fn add_changed<'t>(lines: &mut Vec<Line<'t>>, sign: char, changed: &[&'t str], other_side: &[&'t str]) {
+    for (index, line) in changed.iter().enumerate() {
+        lines.push(Line::new(sign, line, other_side.get(index)));
+    }
+}
+
+fn length_of(lines: &[&str]) -> usize {
+    lines.iter().map(|line| line.len()).sum()
 }
 
 /// At least one, for texts that differ.
@@ -110,6 +116,7 @@ fn next_hunks(before: &str, after: &str) -> Vec<Hunk> {
             }
         }
         let changed = steps.iter().filter(|step| step.tag() != DiffTag::Equal);
+        // With this little removed, the window has held the change.
         if changed.map(|step| step.old_range().len()).sum::<usize>() < window / 4 {
             break;
         }

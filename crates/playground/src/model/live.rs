@@ -6,7 +6,7 @@ use toolbatch::{Toolset, request::pretty};
 
 use super::{
     conversation::{Conversation, answers},
-    declared::fields_of,
+    json::{fields_of, items_of, unquoted},
     sequel::{Judged, judge},
     session::{MOST_TURNS, Session},
     shell::Shell,
@@ -42,7 +42,8 @@ impl Outgoing {
         freeze(session, &mut earlier, shell);
         // A turn without a reply adds only its prompt.
         let asking = Turn { prompt: prompt.clone(), reply: Some("[]".into()), ..Turn::default() };
-        let live_turns = earlier.iter().cloned().chain([asking]).collect();
+        let mut live_turns = earlier.clone();
+        live_turns.push(asking);
         let request =
             Conversation::new(&Session { live_turns, is_live: true, ..session.clone() }, shell).request;
         Ok(Self { request, earlier, prompt })
@@ -65,7 +66,6 @@ pub fn freeze(session: &Session, turns: &mut [Turn], shell: Shell) {
 
 #[derive(Deserialize)]
 struct Block {
-    text: Option<String>,
     id: Option<String>,
     name: Option<String>,
     toolset_name: Option<String>,
@@ -74,8 +74,8 @@ struct Block {
 
 /// The words of a real reply.
 pub fn reply_text(content: &str) -> String {
-    let blocks: Vec<Block> = serde_json::from_str(content).unwrap_or_default();
-    blocks.into_iter().filter_map(|block| block.text).collect()
+    let text = |block: &RawValue| unquoted(fields_of(block.get()).get("text")?.get());
+    items_of(content).into_iter().filter_map(text).collect()
 }
 
 fn live_turn(session: &Session, request: &str, reply: &str) -> Result<Turn, String> {

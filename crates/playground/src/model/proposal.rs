@@ -6,7 +6,8 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use toolbatch::{Format, Options, Repaired, inspect::as_json, request::pretty};
 
-#[derive(Clone, Debug, PartialEq)]
+use super::json::items_of;
+
 pub struct Proposal {
     pub output: Arc<str>,
     /// Each change, as a sentence that starts with its place.
@@ -38,8 +39,7 @@ impl Proposal {
         let mut output: Arc<str> = repaired.output.to_text(text).into();
         let (before, after) = if repaired.converted && format == Format::Log {
             let requests = as_json(&**text).ok()?;
-            let requests: Vec<&RawValue> = serde_json::from_str(&requests).ok()?;
-            (laid_out(requests.iter().map(|request| request.get())), laid_out(output.lines()))
+            (laid_out(items_of(&requests).into_iter().map(RawValue::get)), laid_out(output.lines()))
         } else if repaired.converted {
             output = pretty(&output).into();
             (pretty(&as_json(&**text).ok()?).into(), output.clone())

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{credentials::Credentials, stored::Work};
+use super::{credentials::Credentials, stored::Work, texts::texts_of};
 
 /// Keeps what it has found in a pasted text, which may be large and seldom changes.
 #[derive(Default)]
@@ -52,7 +52,7 @@ impl Redactor {
         self.pasted = work.pasted;
 
         let mut credentials = self.with_live(self.in_pasted.clone());
-        let texts = work.session.texts_mut();
+        let texts = texts_of(&mut work.session);
         for text in &texts {
             credentials.learn_from(text);
         }

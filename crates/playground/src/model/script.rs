@@ -11,9 +11,9 @@ use toolbatch::{
 };
 
 use super::{
-    declared::{fields_of, first_missing, missing_from_input},
-    json::{object, quoted, raw},
-    setup::{Setup, Tool},
+    declared::{first_missing, missing_from_input},
+    json::{fields_of, object, quoted, raw, unquoted},
+    setup::{Setup, Tool, distinct},
     shell::Shell,
     turn::{Call, Ending, Place, Record, Turn},
 };
@@ -21,7 +21,7 @@ use super::{
 pub const TIMEOUT_MS: u32 = 2500;
 pub const DECISION_MS: u32 = 700;
 
-/// What a call's lane says of its tool's declaration.
+/// What a call's row says of its tool's declaration.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Remark {
     Touches(String),
@@ -36,29 +36,24 @@ pub struct Script<'s> {
     turn_index: usize,
     shell: Shell,
     /// The calls written so far, in the simulation's order.
-    pub cast: Vec<(Place, Option<Remark>)>,
+    pub written: Vec<(Place, Option<Remark>)>,
 }
 
 impl<'s> Script<'s> {
     pub fn new(setup: &'s Setup, turn: &'s Turn, turn_index: usize, shell: Shell) -> Self {
-        Self { setup, turn, turn_index, shell, cast: Vec::new() }
+        Self { setup, turn, turn_index, shell, written: Vec::new() }
     }
 
-    /// Of tools with one name, the first counts.
     pub fn toolbox(&self) -> Result<Arc<Toolbox>, toolbatch::Error> {
-        let mut specs: Vec<ToolSpec> = Vec::new();
-        for tool in &self.setup.tools {
-            if specs.iter().all(|spec| spec.name != tool.name) {
-                let read_only = tool.read_only && tool.shell.is_empty();
-                let name = tool.name.clone();
-                specs.push(ToolSpec {
-                    name,
-                    read_only,
-                    delegates: tool.delegates,
-                    is_in_session: tool.is_in_session,
-                    ..ToolSpec::default()
-                });
-            }
+        let mut specs = Vec::new();
+        for tool in distinct(&self.setup.tools) {
+            specs.push(ToolSpec {
+                name: tool.name.clone(),
+                read_only: tool.read_only && tool.shell.is_empty(),
+                delegates: tool.delegates,
+                is_in_session: tool.is_in_session,
+                ..ToolSpec::default()
+            });
         }
         for toolset in Toolset::ALL.into_iter().filter(|toolset| self.setup.toolsets.contains(toolset)) {
             specs.push(ToolSpec { name: toolset.name().into(), is_toolset: true, ..ToolSpec::default() });
@@ -95,7 +90,7 @@ impl<'s> Script<'s> {
     fn rehearsal(&mut self, place: Place, call: &Call) -> Rehearsal {
         let (mut description, remark) = self.describe(call);
         description.needs_approval = matches!(call.ending, Ending::Approved | Ending::Denied);
-        self.cast.push((place, remark));
+        self.written.push((place, remark));
         let inner = call.calls.iter().enumerate();
         Rehearsal {
             id: match &*call.id {
@@ -162,8 +157,8 @@ impl<'s> Script<'s> {
 
     fn describe_command(&self, tool: &Tool, command: &RawValue) -> (Description, Option<Remark>) {
         let folder = self.setup.folder();
-        let effects = serde_json::from_str::<String>(command.get())
-            .map_err(|_| "the command is not a text".to_owned())
+        let effects = unquoted(command.get())
+            .ok_or_else(|| "the command is not a text".to_owned())
             .and_then(|command| self.shell.effects(&command, (!tool.is_in_session).then_some(&folder)));
         match effects {
             Ok(effects) => {
@@ -182,8 +177,8 @@ fn exactly(reads: Vec<Box<RawValue>>, writes: Vec<Box<RawValue>>) -> Description
 
 /// A browser answers an action on its tabs with their state, so the scripted output becomes a tab's title.
 fn output(call: &Call) -> String {
-    let is_about_tabs =
-        call.toolset == Some(Toolset::Browser) && call.name.trim_end_matches('s').ends_with("_tab");
+    let is_about_tabs = call.toolset == Some(Toolset::Browser)
+        && (call.name.ends_with("_tab") || call.name.ends_with("_tabs"));
     if !is_about_tabs || call.ending == Ending::Fails {
         return quoted(&call.output);
     }

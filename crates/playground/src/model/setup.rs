@@ -5,6 +5,7 @@ use toolbatch::{Toolset, batch::Strategy};
 
 use super::json::{json_text, quoted};
 
+pub const MOST_TOOLS: usize = 100;
 pub const DEFAULT_FOLDER: &str = "/project";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -42,6 +43,17 @@ impl Tool {
     pub fn state_resource(&self) -> Option<String> {
         self.state.as_ref().map(|state| quoted(&format!("/state/{state}")))
     }
+}
+
+/// Of tools with one name, the first counts.
+pub fn distinct(tools: &[Tool]) -> Vec<&Tool> {
+    let mut distinct: Vec<&Tool> = Vec::new();
+    for tool in tools {
+        if distinct.iter().all(|earlier| earlier.name != tool.name) {
+            distinct.push(tool);
+        }
+    }
+    distinct
 }
 
 /// The settings that decide how a turn's calls run.

@@ -47,18 +47,26 @@ impl Effects {
 
 fn list(paths: &[String], folder: &str) -> Option<String> {
     const MOST_LISTED: usize = 4;
+    if paths.is_empty() {
+        return None;
+    }
     if paths.iter().any(|path| path == "/") {
         return Some("anything".into());
     }
-    let name = |path: &String| match path.strip_prefix(folder) {
-        Some("" | "/" | "/.") => "the working folder".into(),
-        rest => {
-            format!("`{}`", rest.and_then(|rest| rest.strip_prefix('/')).unwrap_or(path).replace('`', "'"))
-        }
-    };
-    let mut listed = paths.iter().take(MOST_LISTED).map(name).collect::<Vec<_>>().join(", ");
+    let mut listed =
+        paths.iter().take(MOST_LISTED).map(|path| name(path, folder)).collect::<Vec<_>>().join(", ");
     if paths.len() > MOST_LISTED {
         listed += &format!(" and {} more", paths.len() - MOST_LISTED);
     }
-    (!paths.is_empty()).then_some(listed)
+    Some(listed)
+}
+
+fn name(path: &str, folder: &str) -> String {
+    let shown = match path.strip_prefix(folder) {
+        Some("" | "/" | "/.") => return "the working folder".into(),
+        Some(rest) => rest.strip_prefix('/').unwrap_or(path),
+        None => path,
+    };
+    // A backtick would end the code in a sentence.
+    format!("`{}`", shown.replace('`', "'"))
 }

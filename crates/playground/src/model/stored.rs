@@ -46,8 +46,11 @@ impl Work {
     }
 
     pub fn to_text(&self) -> String {
-        session_text(&self.session)
-            + &self.pasted.as_ref().map(|pasted| format!("\n{pasted}")).unwrap_or_default()
+        let session = session_text(&self.session);
+        match &self.pasted {
+            Some(pasted) => format!("{session}\n{pasted}"),
+            None => session,
+        }
     }
 
     /// Without the private texts that are out of sight, which a link must not carry.
@@ -70,48 +73,54 @@ impl Work {
     }
 
     pub fn to_link(&self) -> Result<String, String> {
+        let too_large = "This is too large for a link. Download the history instead.";
         let text = self.to_text();
-        let link = (text.len() <= MOST_LINK_BYTES && has_small_session(&text))
-            .then(|| format!("{VERSION}.{}", URL_SAFE_NO_PAD.encode(compress_to_vec(text.as_bytes(), 6))));
-        link.filter(|link| link.len() <= MOST_LINK_LENGTH)
-            .ok_or_else(|| "This is too large for a link. Download the history instead.".into())
+        if text.len() > MOST_LINK_BYTES || !has_small_session(&text) {
+            return Err(too_large.into());
+        }
+        let link = format!("{VERSION}.{}", URL_SAFE_NO_PAD.encode(compress_to_vec(text.as_bytes(), 6)));
+        if link.len() > MOST_LINK_LENGTH {
+            return Err(too_large.into());
+        }
+        Ok(link)
     }
 
     pub fn from_link(link: &str) -> Result<Self, String> {
-        let read = || {
-            let (version, data) = link.split_once('.').ok_or("it is not a toolbatch link")?;
-            require_version(Some(version))?;
-            let damaged = "it is damaged or cut short";
-            let deflated = URL_SAFE_NO_PAD.decode(data).map_err(|_| damaged)?;
-            let bytes =
-                decompress_to_vec_with_limit(&deflated, MOST_LINK_BYTES).map_err(|error| {
-                    match error.status {
-                        TINFLStatus::HasMoreOutput => {
-                            format!("it holds more than {} MiB", MOST_LINK_BYTES >> 20)
-                        }
-                        _ => damaged.into(),
-                    }
-                })?;
-            let text = str::from_utf8(&bytes).map_err(|_| damaged)?;
-            if !has_small_session(text) {
-                return Err(format!("its script is larger than {} MiB", MOST_SESSION_BYTES >> 20));
-            }
-            Self::from_text(text)
-        };
-        read().map_err(|why| format!("This link cannot be opened: {why}."))
+        let work = unpack(link).and_then(|text| Self::from_text(&text));
+        work.map_err(|why| format!("This link cannot be opened: {why}."))
     }
 }
 
-/// Real turns without a stop reason have neither their question nor what answered them.
+fn unpack(link: &str) -> Result<String, String> {
+    let (version, data) = link.split_once('.').ok_or("it is not a toolbatch link")?;
+    require_version(Some(version))?;
+    let damaged = "it is damaged or cut short";
+    let deflated = URL_SAFE_NO_PAD.decode(data).map_err(|_| damaged)?;
+    let bytes = match decompress_to_vec_with_limit(&deflated, MOST_LINK_BYTES) {
+        Ok(bytes) => bytes,
+        Err(error) if error.status == TINFLStatus::HasMoreOutput => {
+            return Err(format!("it holds more than {} MiB", MOST_LINK_BYTES >> 20));
+        }
+        Err(_) => return Err(damaged.into()),
+    };
+    let text = String::from_utf8(bytes).map_err(|_| damaged)?;
+    if !has_small_session(&text) {
+        return Err(format!("its script is larger than {} MiB", MOST_SESSION_BYTES >> 20));
+    }
+    Ok(text)
+}
+
+/// Version 1 may hold real turns with no stop reason, no question, and no record of what answered them.
 fn freeze_unmarked_turns(session: &mut Session) {
     let mut turns = std::mem::take(&mut session.live_turns);
-    if let Some(first) =
-        turns.first_mut().filter(|turn| turn.prompt.is_empty() && turn.stop_reason.is_empty())
+    if let Some(first) = turns.first_mut()
+        && first.prompt.is_empty()
+        && first.stop_reason.is_empty()
     {
         first.prompt.clone_from(&session.user);
     }
     if let Some((_, sent)) = turns.split_last_mut() {
-        // Such work is older than shell tools.
+        // Such work has no shell tools.
         freeze(session, sent, Shell::NotLoaded);
     }
     session.live_turns = turns;

@@ -1,10 +1,11 @@
 //! The batch or history that a page's author has written into an embed.
 
-use serde::{Deserialize, de::IgnoredAny};
+use serde::de::IgnoredAny;
 use toolbatch::Options;
 
 use super::{
     examples,
+    json::{fields_of, string_length},
     session::{Session, View},
     stored::Work,
 };
@@ -21,29 +22,20 @@ pub fn read(text: &str) -> Result<Work, String> {
 }
 
 fn is_batch(text: &str, json: &str) -> bool {
-    #[derive(Deserialize)]
-    struct Probe {
-        #[serde(alias = "turns")]
-        calls: Option<IgnoredAny>,
-        user: Option<IgnoredAny>,
-        tools: Option<IgnoredAny>,
-        #[serde(alias = "role")]
-        messages: Option<IgnoredAny>,
-    }
     if !json.trim_start().starts_with('{') {
         return false;
     }
-    match serde_json::from_str::<Probe>(json) {
-        Ok(probe) => {
-            probe.calls.is_some() || probe.messages.is_none() && probe.user.or(probe.tools).is_some()
-        }
-        Err(_) => {
-            let has = |key| has_key(json, key);
-            (has("calls") || has("turns"))
-                && !has("messages")
-                && toolbatch::check(text, &Options::default()).is_err()
-        }
+    if serde_json::from_str::<IgnoredAny>(json).is_err() {
+        // A batch with a typo, unless it is a history in a syntax other than JSON.
+        let has = |key| has_key(json, key);
+        return (has("calls") || has("turns"))
+            && !has("messages")
+            && toolbatch::check(text, &Options::default()).is_err();
     }
+    let fields = fields_of(json);
+    let has = |key| fields.get(key).is_some_and(|value| value.get() != "null");
+    let has_messages = has("messages") || has("role");
+    has("calls") || has("turns") || (!has_messages && (has("user") || has("tools")))
 }
 
 /// In quotes of either kind, or none.
@@ -56,39 +48,31 @@ fn has_key(json: &str, key: &str) -> bool {
 
 /// With spaces for comments and trailing commas, so that lines and columns stay.
 fn strict_json(text: &str) -> String {
-    let (mut bytes, mut at, mut last_comma) = (text.as_bytes().to_vec(), 0, None);
-    while at < bytes.len() {
-        let comment_end = match bytes[at..] {
-            [b'/', b'/', ..] => text[at..].find('\n'),
-            [b'/', b'*', ..] => text[at + 2..].find("*/").map(|length| length + 4),
-            _ => Some(0),
-        };
-        let comment_end = comment_end.map_or(bytes.len(), |length| at + length);
-        if comment_end > at {
-            for byte in bytes[at..comment_end].iter_mut().filter(|byte| **byte != b'\n') {
-                *byte = b' ';
-            }
-            at = comment_end;
+    let (mut json, mut last_comma) = (String::new(), None);
+    while json.len() < text.len() {
+        let token = first_token(&text[json.len()..]);
+        if token.starts_with("//") || token.starts_with("/*") {
+            json.extend(token.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }));
             continue;
         }
-        match (bytes[at], last_comma) {
-            (b'}' | b']', Some(comma)) => bytes[comma] = b' ',
-            (b'"', _) => at = string_end(&bytes, at),
-            _ => {}
+        if let ("}" | "]", Some(comma)) = (token, last_comma) {
+            json.replace_range(comma..comma + 1, " ");
         }
-        if !bytes[at].is_ascii_whitespace() {
-            last_comma = (bytes[at] == b',').then_some(at);
+        if !token.trim_ascii().is_empty() {
+            last_comma = (token == ",").then_some(json.len());
         }
-        at += 1;
+        json += token;
     }
-    String::from_utf8(bytes).unwrap_or_default()
+    json
 }
 
-/// The closing quote, or the last byte if there is none.
-fn string_end(bytes: &[u8], mut at: usize) -> usize {
-    at += 1;
-    while at < bytes.len() && bytes[at] != b'"' {
-        at += if bytes[at] == b'\\' { 2 } else { 1 };
-    }
-    at.min(bytes.len() - 1)
+/// A comment, a string, or else one character.
+fn first_token(text: &str) -> &str {
+    let length = match text.as_bytes() {
+        [b'/', b'/', ..] => text.find('\n').unwrap_or(text.len()),
+        [b'/', b'*', ..] => text[2..].find("*/").map_or(text.len(), |inside| inside + "/**/".len()),
+        [b'"', ..] => string_length(text),
+        _ => text.ceil_char_boundary(1),
+    };
+    &text[..length]
 }

@@ -57,7 +57,7 @@ impl Timeline {
         let Simulation { exchanges, calls } =
             simulate(&script.toolbox().ok()?, &replies, &script.options()).ok()?;
         let name = |call: usize| {
-            let place = script.cast[call].0;
+            let place = script.written[call].0;
             format!("{} (call {place})", turn.call(place).map_or("", |call| &call.name))
         };
         let bar = |(timing, (place, remark)): (Timing, &(Place, Option<Remark>))| Bar {
@@ -66,7 +66,7 @@ impl Timeline {
             timing,
             remark: remark.clone(),
         };
-        Some(Self { exchanges, bars: calls.into_iter().zip(&script.cast).map(bar).collect() })
+        Some(Self { exchanges, bars: calls.into_iter().zip(&script.written).map(bar).collect() })
     }
 
     pub fn total_ms(&self) -> u64 {

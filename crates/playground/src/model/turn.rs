@@ -55,7 +55,11 @@ impl Turn {
 
     /// Whether Claude has had the last word, so that only the user can go on.
     pub fn is_finished(&self) -> bool {
-        !self.is_discarded && self.sequel.map_or(self.is_final(), |sequel| sequel == Sequel::Done)
+        match self.sequel {
+            _ if self.is_discarded => false,
+            Some(sequel) => sequel == Sequel::Done,
+            None => self.is_final(),
+        }
     }
 
     pub fn reply_time(&self) -> u32 {
@@ -77,14 +81,6 @@ impl Turn {
         let outer = self.calls.get(place.outer)?;
         place.inner.map_or(Some(outer), |inner| outer.calls.get(inner))
     }
-
-    /// The turn's own calls, or those of the sub-agent at `parent`.
-    pub fn batch_mut(&mut self, parent: Option<usize>) -> Option<&mut Vec<Call>> {
-        match parent {
-            Some(parent) => self.calls.get_mut(parent).map(|parent| &mut parent.calls),
-            None => Some(&mut self.calls),
-        }
-    }
 }
 
 /// Where a call is in its turn. It is written from 1, as `2` or `2.1`.
@@ -105,14 +101,19 @@ impl Place {
     }
 
     pub fn in_batch(parent: Option<usize>, index: usize) -> Self {
-        parent.map_or(Self::outer(index), |parent| Self::outer(parent).inside(index))
+        match parent {
+            Some(parent) => Self::outer(parent).inside(index),
+            None => Self::outer(index),
+        }
     }
 }
 
 impl fmt::Display for Place {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{}", self.outer + 1)?;
-        self.inner.map_or(Ok(()), |inner| write!(out, ".{}", inner + 1))
+        match self.inner {
+            Some(inner) => write!(out, "{}.{}", self.outer + 1, inner + 1),
+            None => write!(out, "{}", self.outer + 1),
+        }
     }
 }
 
@@ -165,6 +166,10 @@ pub struct Record {
 impl Call {
     pub fn has_assumed_time(&self) -> bool {
         self.record.as_ref().is_some_and(|record| !record.is_timed)
+    }
+
+    pub fn has_no_recorded_result(&self) -> bool {
+        self.record.as_ref().is_some_and(|record| !record.is_answered)
     }
 }
 

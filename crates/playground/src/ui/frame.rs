@@ -19,15 +19,15 @@ pub fn content(app: App, draw: impl Fn(View) -> AnyView + Send + Sync + 'static)
 }
 
 pub fn tabs(app: App) -> AnyView {
-    let mut views = vec![("build", "Build"), ("run", "Run"), ("inspect", "Inspect")];
+    let mut views = vec![(View::Build, "Build"), (View::Run, "Run"), (View::Inspect, "Inspect")];
     if !app.is_embedded {
-        views.push(("replay", "Replay"));
+        views.push((View::Replay, "Replay"));
     }
     segments(
         "View",
-        views,
-        move || app.read(|session| session.view.into()),
-        move |name| app.look(|session| session.view = name.parse().unwrap_or_default()),
+        &views,
+        move || app.read(|session| session.view),
+        move |view| app.look(|session| session.view = view),
     )
 }
 
@@ -39,12 +39,7 @@ pub fn undo(app: App) -> AnyView {
     };
     when(
         move || app.undo.with(|undo| undo.can_undo() || undo.can_redo()),
-        move || {
-            group(
-                "row",
-                vec![step("Undo", Undo::can_undo, Undo::undo), step("Redo", Undo::can_redo, Undo::redo)],
-            )
-        },
+        move || row(vec![step("Undo", Undo::can_undo, Undo::undo), step("Redo", Undo::can_redo, Undo::redo)]),
     )
 }
 
@@ -56,5 +51,5 @@ pub fn notice(app: App) -> AnyView {
             vec![span("", notice), button("Dismiss", "quiet", move || app.notice.set(String::new()))],
         ),
     });
-    view! { <div role="status">{notice}</div> }.into_any()
+    announced(notice)
 }

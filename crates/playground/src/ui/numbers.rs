@@ -2,8 +2,11 @@
 
 /// The whole part of what was typed, brought into range.
 pub fn whole_number(text: &str, least: u32, most: u32) -> u32 {
-    let digits = text.chars().map_while(|digit| digit.to_digit(10));
-    digits.fold(0_u32, |number, digit| number.saturating_mul(10).saturating_add(digit)).clamp(least, most)
+    let mut number = 0_u32;
+    for digit in text.chars().map_while(|digit| digit.to_digit(10)) {
+        number = number.saturating_mul(10).saturating_add(digit);
+    }
+    number.clamp(least, most)
 }
 
 /// "1 call", "2 calls".
@@ -19,4 +22,9 @@ pub fn decimal(value: f64) -> String {
 
 pub fn seconds(ms: u64) -> String {
     decimal(ms as f64 / 1000.0) + " s"
+}
+
+/// `part` of `whole` as a CSS number. The exponent saves formatting a float.
+pub fn fraction(part: u64, whole: u64) -> String {
+    format!("{}e-4", part * 10_000 / whole.max(1))
 }

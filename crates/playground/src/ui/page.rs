@@ -3,7 +3,14 @@
 use leptos::prelude::*;
 use toolbatch::RULES;
 
-use super::{build, controls::*, frame, inspect, live::Connection, recorded::Recorded, replay, run};
+use super::{
+    build,
+    controls::*,
+    frame, inspect,
+    recorded::Recorded,
+    replay,
+    run::{self, live::Connection},
+};
 use crate::{
     app::App,
     host::Host,
@@ -20,7 +27,7 @@ pub fn view(app: App) -> AnyView {
         View::Inspect => inspect::view(app, recorded),
         View::Replay => replay::view(app, recorded),
     });
-    let embed = move |hand_over| match untrack(|| app.read(|session| session.view)) {
+    let embed = move |hand_over| match app.session.with_untracked(|session| session.view) {
         View::Replay => app.notice.set("An embed has no Replay. Use Share, or embed another view.".into()),
         _ => app.with_link(hand_over),
     };
@@ -50,7 +57,9 @@ pub fn view(app: App) -> AnyView {
 }
 
 fn example_picker(app: App) -> AnyView {
-    let option = |(name, title): (&'static str, &'static str)| view! { <option value=name>{title}</option> };
+    let option = |name: &'static str, title: &'static str| view! { <option value=name>{title}</option> };
+    let batches = examples::SCENARIOS.iter().map(|&(name, title, _)| option(name, title)).collect_view();
+    let rules = RULES.iter().map(|rule| option(&rule.name, &rule.name)).collect_view();
     let choose = move |event| {
         if let Some(work) = examples::named(&event_target_value(&event)) {
             app.open(work);
@@ -61,9 +70,9 @@ fn example_picker(app: App) -> AnyView {
     view! {
         <select aria-label="Examples" class="examples" on:change=choose on:blur=reset>
             <option value="">"Examples…"</option>
-            <optgroup label="Batches">{examples::SCENARIOS.iter().map(|&(name, title, _)| (name, title)).map(option).collect_view()}</optgroup>
-            <optgroup label="Replay">{option((examples::REPLAY, "A coding agent's conversation"))}</optgroup>
-            <optgroup label="Rules">{RULES.iter().map(|rule| (&*rule.name, &*rule.name)).map(option).collect_view()}</optgroup>
+            <optgroup label="Batches">{batches}</optgroup>
+            <optgroup label="Replay">{option(examples::REPLAY, "A coding agent's conversation")}</optgroup>
+            <optgroup label="Rules">{rules}</optgroup>
         </select>
     }
     .into_any()

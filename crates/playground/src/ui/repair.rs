@@ -39,7 +39,7 @@ pub fn view(proposal: Arc<Proposal>) -> AnyView {
         let (lines, has_more) = diff(&before, &after, most);
         (pane("diff", "Changes", lines.into_iter().map(line).collect()), has_more)
     });
-    group("stack", vec![conversion, changes, lines, left])
+    stack(vec![conversion, changes, lines, left])
 }
 
 fn line(line: Line) -> AnyView {
@@ -48,17 +48,18 @@ fn line(line: Line) -> AnyView {
         '-' => "removed",
         _ => "same",
     };
-    let draw = move |[before, change, after]: [String; 3], sign| {
+    let sign = line.sign;
+    let draw = move |[before, change, after]: [String; 3]| {
         let change = span(if change.is_empty() { "" } else { "changed" }, change);
         group(class, vec![span("", format!("{sign} {before}")), change, span("", after)])
     };
-    let (sign, whole) = (line.sign, line.parts(true));
+    let whole = line.parts(true);
     if !line.is_very_long() {
-        return draw(whole, sign);
+        return draw(whole);
     }
     let part = line.parts(false);
     paged("Show the whole line", 1, move |most| match most {
-        1 => (draw(part.clone(), sign), true),
-        _ => (draw(whole.clone(), sign), false),
+        1 => (draw(part.clone()), true),
+        _ => (draw(whole.clone()), false),
     })
 }

@@ -16,7 +16,7 @@ pub fn banner(report: &Report) -> AnyView {
         (0, warnings) => ("verdict warning", format!("⚠ Accepted, with {}.", count(warnings, "warning"))),
         (errors, _) => ("verdict error", format!("✕ The API would reject this: {}.", count(errors, "error"))),
     };
-    status(class, text)
+    status(class, &text)
 }
 
 /// `report` has the faults of all the log's requests.
@@ -25,18 +25,26 @@ pub fn log_banner(log: &LogReport, report: &Report) -> AnyView {
         0 => banner(report),
         faulty => status(
             "verdict error",
-            format!("✕ Errors in {faulty} of {}.", count(log.entries.len(), "request")),
+            &format!("✕ Errors in {faulty} of {}.", count(log.entries.len(), "request")),
         ),
     }
 }
 
 pub fn refusal(error: &Error) -> AnyView {
-    let words = sentence("verdict error", &format!("✕ This cannot be read. {}", error.message));
-    view! { <div role="status">{words}</div> }.into_any()
+    status("verdict error", &format!("✕ This cannot be read. {}", error.message))
 }
 
-fn status(class: &'static str, text: String) -> AnyView {
-    view! { <p class=class role="status">{text}</p> }.into_any()
+fn status(class: &'static str, text: &str) -> AnyView {
+    announced(sentence(class, text))
+}
+
+/// A tag for the worst of some faults. Hints have none.
+pub fn worst_tag<'d>(found: impl Iterator<Item = &'d Diagnostic>) -> Option<AnyView> {
+    match found.map(|diagnostic| diagnostic.severity).min()? {
+        Severity::Error => Some(span("tag bad", "✕ error")),
+        Severity::Warning => Some(span("tag warning", "⚠ warning")),
+        Severity::Hint => None,
+    }
 }
 
 /// Errors, then warnings, then hints, each in the order of the text.
@@ -69,10 +77,7 @@ fn item(diagnostic: &Diagnostic, app: Option<App>) -> AnyView {
     group(
         class,
         vec![
-            group(
-                "row",
-                vec![span("severity", severity), span("mono", &*diagnostic.rule), place(diagnostic, app)],
-            ),
+            row(vec![span("severity", severity), span("mono", &*diagnostic.rule), place(diagnostic, app)]),
             sentence("", &diagnostic.message),
             sentence("muted", diagnostic.help),
         ],
@@ -88,7 +93,7 @@ pub fn place(diagnostic: &Diagnostic, app: Option<App>) -> AnyView {
         let Some(selection) = app.selection.get() else { return false };
         ends.iter().any(|end| (end.start..end.end).contains(&selection.start))
     };
-    chip(format!("line {} · {}", at.line, diagnostic.path), is_selected, move || {
+    chip(&format!("line {} · {}", at.line, diagnostic.path), is_selected, move || {
         app.point_at(at.start, at.end)
     })
 }

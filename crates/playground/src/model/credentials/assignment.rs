@@ -34,8 +34,8 @@ const KEYWORDS: [&str; 18] = [
     "required",
     "optional",
 ];
-/// No name in code is this long. A word that is counts as a credential, so it is never read twice.
-const LONGEST_NAME: usize = 200;
+/// No word of code or prose is this long. A value that is counts as a credential, so it is never read twice.
+const LONGEST_WORD: usize = 200;
 
 /// What stands between a name and its value.
 #[derive(Clone, Copy, PartialEq)]
@@ -52,7 +52,7 @@ enum Joint {
 /// The credential that follows the name `word`.
 pub fn assigned(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     let (before, name) = (&text[..word.start], &text[word.clone()]);
-    if name.len() > LONGEST_NAME || !hints_at_credential(name) {
+    if name.len() > LONGEST_WORD || !hints_at_credential(name) {
         return None;
     }
     let is_in_query = before.ends_with(['?', '&'])
@@ -62,7 +62,7 @@ pub fn assigned(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     let is_setting = is_in_query || name.contains('-') || is_upper_case(name) && joint == Joint::Equals;
     let value = Value::at(text, after_type(text, at))?;
     match meaning {
-        _ if !value.is_quoted && value.place.len() > LONGEST_NAME && meaning != Meaning::Cookie => {
+        _ if !value.is_quoted && value.place.len() > LONGEST_WORD && meaning != Meaning::Cookie => {
             Some(value.place)
         }
         Meaning::Authorization => authorization(text, value, joint),
@@ -159,7 +159,7 @@ fn fits(value: &str, meaning: Meaning, joint: Joint) -> bool {
 /// Whether a value without quotes is a variable, a call or the next word of a sentence.
 fn is_code_or_prose(text: &str, place: Range<usize>, joint: Joint, is_setting: bool) -> bool {
     let (value, rest) = (&text[place.clone()], &text[place.end..]);
-    if value.len() > LONGEST_NAME {
+    if value.len() > LONGEST_WORD {
         return false;
     }
     if !value.chars().all(|letter| letter.is_alphanumeric() || "_.!?:".contains(letter)) {
@@ -212,7 +212,7 @@ fn authorization(text: &str, value: Value, joint: Joint) -> Option<Range<usize>>
 fn cookies(text: &str, value: Value) -> Option<Range<usize>> {
     let (first, rest) = (&text[value.place.clone()], &text[value.place.end..]);
     let is_written_out = |(_, content): (&str, &str)| !is_reference(content) || rest.starts_with(';');
-    if first.len() <= LONGEST_NAME && !first.split_once('=').is_some_and(is_written_out) {
+    if first.len() <= LONGEST_WORD && !first.split_once('=').is_some_and(is_written_out) {
         return None;
     }
     Some(if value.is_quoted { value.place } else { rest_of_line(text, value.place.start) })

@@ -30,17 +30,15 @@ pub struct Credentials {
 }
 
 impl Credentials {
-    pub fn is_empty(&self) -> bool {
+    fn is_empty(&self) -> bool {
         self.found.is_empty()
     }
 
     pub fn learn_from(&mut self, text: &str) {
-        let found: Vec<&str> = scan(text).into_iter().map(|place| &text[place]).collect();
+        let mut found: Vec<&str> = scan(text).into_iter().map(|place| &text[place]).collect();
         add(&mut self.found, &found);
-        add(
-            &mut self.unmistakable,
-            &Vec::from_iter(found.into_iter().filter(|value| is_unmistakable(value))),
-        );
+        found.retain(|value| is_unmistakable(value));
+        add(&mut self.unmistakable, &found);
     }
 
     /// Takes someone's word that `key` is a credential.
@@ -64,6 +62,7 @@ impl Credentials {
         if places.is_empty() {
             return None;
         }
+        // In order, and the longest first of those that start together.
         let places: BinaryHeap<_> =
             places.into_iter().map(|place| (place.start, Reverse(place.end))).collect();
         let (mut clean, mut copied) = (String::with_capacity(text.len()), 0);
@@ -83,9 +82,11 @@ impl Credentials {
         self.remove_from(text).unwrap_or_else(|| text.into())
     }
 
+    /// Where the unmistakable credentials stand, with or without a name before them.
     fn echoes(&self, text: &str) -> Vec<Range<usize>> {
         let sorted: Vec<&[u8]> = self.unmistakable.iter().map(String::as_bytes).collect();
-        let pair = |bytes: &[u8]| usize::from(bytes[0]) << 8 | usize::from(bytes[1]);
+        // Most places are ruled out by their first two bytes.
+        let pair = |bytes: &[u8]| usize::from(u16::from_le_bytes([bytes[0], bytes[1]]));
         let mut may_start = vec![false; 1 << 16];
         for credential in &sorted {
             may_start[pair(credential)] = true;

@@ -60,7 +60,7 @@ const LONGEST_NAME: usize = 80;
 pub fn hints_at_credential(word: &str) -> bool {
     word.as_bytes().windows(3).any(|letters| {
         matches!(
-            &[letters[0] | 32, letters[1] | 32, letters[2] | 32],
+            &[letters[0], letters[1], letters[2]].map(|letter| letter.to_ascii_lowercase()),
             b"key" | b"tok" | b"sec" | b"pas" | b"pwd" | b"aut" | b"coo" | b"cre" | b"sig" | b"cod" | b"bea"
         )
     })

@@ -1,12 +1,15 @@
 //! Core's profile of a history, arranged to be looked up by turn and by tool.
 
 use toolbatch::{
-    Error, Input, Options,
+    Error, Input, Options, Toolset,
     profile::{Effects, Missed, Profile, Race, Replay, Tools, Turn, replay},
 };
 
-use super::tools::{UsedTool, declaration, used_tools};
-use crate::model::{setup::Tool, shell::Shell};
+use super::{
+    settings::ReplaySettings,
+    tools::{UsedTool, to_declaration, used_tools},
+};
+use crate::model::{session::Session, setup::Tool, shell::Shell};
 
 pub struct Recording {
     pub profile: Profile,
@@ -29,13 +32,15 @@ impl Recording {
             let effects = shell.effects(command, folder).ok()?;
             Some(Effects { reads: effects.reads, writes: effects.writes })
         };
-        let declared: Vec<_> = declared.iter().map(declaration).collect();
+        let declared: Vec<_> = declared.iter().map(to_declaration).collect();
         let tools = Tools { declared: &declared, shell: Some(&effects), ..Tools::default() };
         let Replay { profile, turns } = replay(input, options, &tools)?;
 
         let mut marks = vec![Marks::default(); turns.len()];
         for (index, run) in profile.missed.iter().enumerate() {
-            run.turns.iter().for_each(|&turn| marks[turn].missed = Some(index));
+            for &turn in &run.turns {
+                marks[turn].missed = Some(index);
+            }
         }
         for (index, race) in profile.races.iter().enumerate() {
             marks[race.turn].race = Some(index);
@@ -71,5 +76,19 @@ impl Recording {
     /// Whether the bash parser is needed.
     pub fn has_commands(&self) -> bool {
         self.tools.iter().any(|used| !used.tool.shell.is_empty())
+    }
+
+    /// A session with all the history's tools, for the code that declares them.
+    pub fn as_session(&self, settings: &ReplaySettings) -> Session {
+        let calls = || self.turns.iter().flat_map(|turn| &turn.calls);
+        let is_used = |toolset: &Toolset| calls().any(|call| call.toolset.as_deref() == Some(toolset.name()));
+        Session {
+            tools: self.tools.iter().map(|used| used.tool.clone()).collect(),
+            toolsets: Toolset::ALL.into_iter().filter(is_used).collect(),
+            strategy: settings.strategy,
+            streaming: settings.streaming,
+            eager: settings.eager,
+            ..Session::default()
+        }
     }
 }

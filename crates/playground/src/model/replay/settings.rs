@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use toolbatch::batch::Strategy;
 
-use crate::model::setup::Tool;
+use crate::model::setup::{MOST_TOOLS, Tool};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
@@ -46,6 +46,10 @@ impl ReplaySettings {
         self.declared.retain(|earlier| earlier.name != tool.name);
         if tool != (Tool { name: tool.name.clone(), ..Tool::default() }) {
             self.declared.push(tool);
+        }
+        // The oldest, which is of an earlier history, gives way.
+        if self.declared.len() > MOST_TOOLS {
+            self.declared.remove(0);
         }
     }
 }

@@ -2,9 +2,9 @@
 
 use toolbatch::{Toolset, batch::Strategy, profile::RecordedCall};
 
-use super::{Recording, ReplaySettings, tools};
+use super::{recording::Recording, settings::ReplaySettings, tools::from_declaration};
 use crate::model::{
-    declared::fields_of,
+    json::{fields_of, unquoted},
     session::Session,
     setup::{Setup, Tool},
     shell::Shell,
@@ -62,7 +62,7 @@ impl Staging {
 /// A history does not tell how long a reply took before its first call, so that is assumed.
 fn call(recorded: &RecordedCall, folder: &str, keeps_arrival: bool) -> Call {
     let arrival = recorded.arrival_ms.filter(|_| keeps_arrival);
-    let tool = recorded.declaration.as_ref().map(tools::tool);
+    let tool = recorded.declaration.as_ref().map(from_declaration);
     let record = Record {
         subject: tool.as_ref().and_then(|tool| subject(tool, &recorded.input, folder)),
         tool,
@@ -83,33 +83,19 @@ fn call(recorded: &RecordedCall, folder: &str, keeps_arrival: bool) -> Call {
     }
 }
 
-/// A path inside `folder` is given from there.
+/// The command or the path in an input. A path inside `folder` is given from there.
 fn subject(tool: &Tool, input: &str, folder: &str) -> Option<String> {
     let fields = fields_of(input);
     let field =
         [&tool.shell].into_iter().chain(&tool.writes).chain(&tool.reads).find_map(|name| fields.get(name))?;
-    let value: String = serde_json::from_str(field.get()).ok()?;
-    let relative = value.strip_prefix(folder).and_then(|rest| rest.strip_prefix('/'));
-    Some(relative.filter(|_| !folder.is_empty() && tool.shell.is_empty()).unwrap_or(&value).into())
+    let value = unquoted(field.get())?;
+    if folder.is_empty() || !tool.shell.is_empty() {
+        return Some(value);
+    }
+    Some(value.strip_prefix(&format!("{folder}/")).unwrap_or(&value).into())
 }
 
 fn tool_of(call: &Call) -> Tool {
     let known = call.record.as_ref().and_then(|record| record.tool.clone());
     Tool { name: call.name.clone(), ..known.unwrap_or_default() }
-}
-
-impl Recording {
-    /// A session with all the history's tools, for the code that declares them.
-    pub fn as_session(&self, settings: &ReplaySettings) -> Session {
-        let calls = || self.turns.iter().flat_map(|turn| &turn.calls);
-        let is_used = |toolset: &Toolset| calls().any(|call| call.toolset.as_deref() == Some(toolset.name()));
-        Session {
-            tools: self.tools.iter().map(|used| used.tool.clone()).collect(),
-            toolsets: Toolset::ALL.into_iter().filter(is_used).collect(),
-            strategy: settings.strategy,
-            streaming: settings.streaming,
-            eager: settings.eager,
-            ..Session::default()
-        }
-    }
 }

@@ -2,7 +2,10 @@
 
 use toolbatch::profile::{Declaration, RecordedCall, Turn};
 
-use crate::model::{declared::fields_of, session::MOST_TOOLS, setup::Tool};
+use crate::model::{
+    json::fields_of,
+    setup::{MOST_TOOLS, Tool},
+};
 
 const MOST_FIELDS: usize = 24;
 /// The calls of a tool that are searched for the names of its fields.
@@ -20,7 +23,7 @@ pub struct UsedTool {
 
 impl UsedTool {
     fn add(&mut self, call: &RecordedCall) {
-        if let Some(tool) = call.declaration.as_ref().map(tool) {
+        if let Some(tool) = call.declaration.as_ref().map(from_declaration) {
             // An editor reads a path in one call, and writes it in another.
             if !self.is_known || self.tool.writes.is_empty() && !tool.writes.is_empty() {
                 self.tool = tool;
@@ -78,7 +81,7 @@ pub fn used_tools(turns: &[Turn]) -> Vec<UsedTool> {
     tools
 }
 
-pub fn tool(declaration: &Declaration) -> Tool {
+pub fn from_declaration(declaration: &Declaration) -> Tool {
     let Declaration { name, read_only, reads, writes, shell, session, delegates, touches_nothing, state } =
         declaration.clone();
     let shell = shell.unwrap_or_default();
@@ -96,7 +99,7 @@ pub fn tool(declaration: &Declaration) -> Tool {
     }
 }
 
-pub fn declaration(tool: &Tool) -> Declaration {
+pub fn to_declaration(tool: &Tool) -> Declaration {
     let Tool { name, read_only, reads, writes, shell, delegates, touches_nothing, .. } = tool.clone();
     let shell = Some(shell).filter(|field| !field.is_empty());
     Declaration {

@@ -15,17 +15,6 @@ use crate::model::{
 /// A setting's name in TypeScript, its name in Python, and its value as JSON.
 pub struct Setting(pub &'static str, pub &'static str, pub String);
 
-/// Of tools with one name, the first counts.
-pub fn tools(session: &Session) -> Vec<&Tool> {
-    let mut tools: Vec<&Tool> = Vec::new();
-    for tool in &session.tools {
-        if tools.iter().all(|earlier| earlier.name != tool.name) {
-            tools.push(tool);
-        }
-    }
-    tools
-}
-
 /// All but `shell` and `state`, which take functions.
 pub fn declarations(tool: &Tool) -> Vec<Setting> {
     let mut settings = Vec::new();
@@ -103,6 +92,9 @@ fn list(fields: &[String]) -> String {
 
 /// One member a line, each with its comma.
 pub fn lines(members: &[String], indent: &str) -> String {
-    let line = |member: &String| format!("\n{member},").replace('\n', &format!("\n{indent}"));
-    if members.is_empty() { String::new() } else { members.iter().map(line).collect::<String>() + "\n" }
+    if members.is_empty() {
+        return String::new();
+    }
+    let lines = format!("\n{},", members.join(",\n"));
+    lines.replace('\n', &format!("\n{indent}")) + "\n"
 }

@@ -2,13 +2,17 @@
 
 use toolbatch::request::pretty;
 
-use super::parts::{Setting, declarations, lines, options, output, request, state, text, tools};
-use crate::model::{json::string_length, session::Session, setup::Tool};
+use super::parts::{Setting, declarations, lines, options, output, request, state, text};
+use crate::model::{
+    json::{string_length, unquoted},
+    session::Session,
+    setup::{Tool, distinct},
+};
 
 const INDENT: &str = "    ";
 
 pub fn python(session: &Session) -> String {
-    let tools = tools(session);
+    let tools = distinct(&session.tools);
     let has_sub_agents = tools.iter().any(|tool| tool.delegates);
     let imports = [
         (has_sub_agents, "Context, "),
@@ -86,9 +90,12 @@ fn literal(mut json: &str) -> String {
             .replace("false", "False")
             .replace("null", "None")
             .replace("  ", INDENT);
-        let string;
-        (string, json) = rest.split_at(string_length(rest));
-        code += &serde_json::from_str::<String>(string).map_or_else(|_| string.into(), |words| text(&words));
+        let (string, after) = rest.split_at(string_length(rest));
+        match unquoted(string) {
+            Some(words) => code += &text(&words),
+            None => code += string,
+        }
+        json = after;
     }
     code
 }

@@ -2,8 +2,11 @@
 
 use toolbatch::request::pretty;
 
-use super::parts::{Setting, declarations, lines, options, output, request, state, text, tools};
-use crate::model::{session::Session, setup::Tool};
+use super::parts::{Setting, declarations, lines, options, output, request, state, text};
+use crate::model::{
+    session::Session,
+    setup::{Tool, distinct},
+};
 
 pub fn typescript(session: &Session) -> String {
     let mut code =
@@ -12,7 +15,7 @@ pub fn typescript(session: &Session) -> String {
         code += "import { shell } from \"toolbatch/shell\";\n";
     }
     let entry = |tool: &Tool| format!("{}: {}", key(&tool.name), braced(&fields(session, tool)));
-    let mut arguments = braced(&tools(session).into_iter().map(entry).collect::<Vec<_>>());
+    let mut arguments = braced(&distinct(&session.tools).into_iter().map(entry).collect::<Vec<_>>());
     let mut options = members(options(session));
     if !session.toolsets.is_empty() {
         let toolsets = session.toolsets.iter();

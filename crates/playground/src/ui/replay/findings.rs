@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use super::stage::Stage;
 use crate::{
     model::replay::Recording,
-    ui::{controls::*, stats::causes},
+    ui::{causes, controls::*},
 };
 
 const FIRST_FINDINGS: usize = 6;
@@ -15,7 +15,7 @@ pub fn view(stage: Stage) -> AnyView {
         let has_more = stage.read(|found| found.profile.missed.len() + found.profile.races.len() > most);
         (stage.draw(move |recording| list(stage, recording, most)), has_more)
     });
-    let causes = stage.draw(|recording| causes(&recording.profile.causes));
+    let causes = stage.draw(|recording| causes::view(&recording.profile.causes));
     card("Findings", vec![], vec![causes, listed, stage.draw(caveat)])
 }
 
@@ -50,8 +50,8 @@ fn item(
         stage.turn_to(first);
         stage.app.host().reveal(".steps");
     };
-    let place = chip(label, move || (first..=last).contains(&stage.turn.get()), show);
-    group(class, vec![group("row", vec![span("severity", title), place]), sentence("", message)])
+    let place = chip(&label, move || (first..=last).contains(&stage.turn.get()), show);
+    group(class, vec![row(vec![span("severity", title), place]), sentence("", message)])
 }
 
 fn caveat(recording: &Recording) -> AnyView {

@@ -1,5 +1,6 @@
 //! The Replay view: a recorded conversation as a strip of turns, and one of them on the timeline.
 
+mod code;
 mod findings;
 mod stage;
 mod strip;
@@ -9,7 +10,7 @@ mod turn;
 use leptos::prelude::*;
 
 use self::stage::Stage;
-use super::{controls::*, recorded::Recorded, run::shell_status, verdict};
+use super::{controls::*, recorded::Recorded, shell, verdict};
 use crate::{app::App, model::session::View};
 
 pub fn view(app: App, recorded: Recorded) -> AnyView {
@@ -21,7 +22,7 @@ pub fn view(app: App, recorded: Recorded) -> AnyView {
         let main = group("column", vec![turn::view(stage), tools::view(stage), turn::compared(stage)]);
         group(
             "columns wide-left",
-            vec![main, group("column", vec![findings::view(stage), tools::code(stage)])],
+            vec![main, group("column", vec![findings::view(stage), code::view(stage)])],
         )
     };
     let inspect = when(
@@ -33,7 +34,7 @@ pub fn view(app: App, recorded: Recorded) -> AnyView {
         vec![inspect, button("Open a file", "primary", move || app.host().choose_file())],
         vec![
             source(app, recorded),
-            shell_status(app, move || recorded.has_commands()),
+            shell::status(app, move || recorded.has_commands()),
             summary(app, recorded),
             when(has_turns, move || strip::view(stage)),
         ],

@@ -7,8 +7,8 @@ use crate::{
     model::replay::Recording,
     ui::{
         controls::*,
-        lanes::share,
         numbers::{count, whole_number},
+        timeline::rows::segment,
     },
 };
 
@@ -27,18 +27,16 @@ pub fn view(stage: Stage) -> AnyView {
         view! { <div class="strip" role="group" aria-label="Turns" style=("--turns", width)>{cells}</div> }
             .into_any()
     });
-    let legend = stage.draw(|Recording { profile, .. }| {
-        let keys = [
+    let keys = stage.draw(|Recording { profile, .. }| {
+        legend(&[
             (true, "key", "a call"),
             (!profile.missed.is_empty(), "key missed", "could have been one batch"),
             (profile.races.iter().any(|race| race.certain), "key race", "would race under Promise.all"),
             (profile.races.iter().any(|race| !race.certain), "key doubt", "may race"),
-        ];
-        let used = keys.into_iter().filter(|(is_used, ..)| *is_used);
-        group("legend", used.map(|(_, class, meaning)| span(class, meaning)).collect())
+        ])
     });
     let is_long = move || stage.read(|recording| recording.turns.len() > PAGE);
-    group("stack", vec![when(is_long, move || map(stage)), cells, legend])
+    stack(vec![when(is_long, move || map(stage)), cells, keys])
 }
 
 fn cell(stage: Stage, recording: &Recording, turn: usize) -> AnyView {
@@ -56,7 +54,7 @@ fn cell(stage: Stage, recording: &Recording, turn: usize) -> AnyView {
         label += if race.certain { ". Would race" } else { ". May race" };
         class += if race.certain { " race" } else { " doubt" };
     }
-    let is_shown = move || if stage.turn.get() == turn { "true" } else { "false" };
+    let is_shown = move || aria(stage.turn.get() == turn);
     view! {
         <button
             type="button"
@@ -81,10 +79,7 @@ fn map(stage: Stage) -> AnyView {
         let mut pieces = Vec::new();
         for from in (0..total).step_by(width) {
             let turns = from..total.min(from + width);
-            let piece = |class| {
-                let [from, to] = [turns.start, turns.end].map(|turn| share(turn as u64, total as u64));
-                view! { <span class=class style=("--from", from) style=("--to", to)></span> }.into_any()
-            };
+            let piece = |class| segment(class, turns.start as u64, turns.end as u64, total as u64);
             if turns.clone().any(|turn| recording.missed(turn).is_some()) {
                 pieces.push(piece("missed"));
             }

@@ -1,14 +1,13 @@
-//! Declaring the tools of a recorded conversation, and the code that does the same.
+//! Declaring the tools of a recorded conversation.
 
 use leptos::prelude::*;
 
 use super::stage::Stage;
 use crate::{
     model::{
+        edits::toggle,
         replay::{Recording, tools::UsedTool},
-        session::{MOST_TOOLS, toggle},
         setup::Tool,
-        toolbox_code,
     },
     ui::{controls::*, numbers::count},
 };
@@ -25,18 +24,17 @@ pub fn view(stage: Stage) -> AnyView {
         chosen.set(untrack(|| stage.read(|recording| first_of_interest(recording, turn))));
     });
     let used = Memo::new(move |_| stage.read(|recording| recording.tools.get(chosen.get()).cloned()));
-    let tabs = dynamic(move || {
+    let tabs = move || {
         let tab = |(index, name): (usize, &String)| {
             let is_known =
                 move || stage.read(|found| found.tools.get(index).is_some_and(|used| used.is_known));
             let tab = chip(name, move || chosen.get() == index, move || chosen.set(index));
             group("tool-tab", vec![tab, when(move || !is_known(), || span("tag warning", "unknown"))])
         };
-        group("row", names.read().iter().enumerate().map(tab).collect())
-    });
-    let editor = when(move || used.read().is_some(), move || editor(Edited { stage, used }));
-    let card = card("Tools", vec![], vec![tabs, editor]);
-    view! { <div hidden=move || names.read().is_empty()>{card}</div> }.into_any()
+        row(names.read().iter().enumerate().map(tab).collect())
+    };
+    let editor = move || when(move || used.read().is_some(), move || editor(Edited { stage, used }));
+    when(move || !names.read().is_empty(), move || card("Tools", vec![], vec![dynamic(tabs), editor()]))
 }
 
 /// An unknown tool of the turn, or else any that is unknown, or else the turn's first.
@@ -66,11 +64,7 @@ impl Edited {
     fn declare(self, change: impl FnOnce(Tool) -> Tool) {
         let tool = untrack(|| self.tool());
         let name = tool.name.clone();
-        self.stage.edit(|settings| {
-            settings.declare(Tool { name, ..change(tool) });
-            // Those of earlier histories give way.
-            settings.declared.drain(..settings.declared.len().saturating_sub(MOST_TOOLS));
-        });
+        self.stage.edit(|settings| settings.declare(Tool { name, ..change(tool) }));
     }
 }
 
@@ -85,28 +79,9 @@ fn editor(edited: Edited) -> AnyView {
         let calls = span("muted", format!("{}{source}", count(used.calls, "call")));
         group(
             "stack tight",
-            vec![
-                group("row", vec![span("name source", &used.tool.name), calls]),
-                sentence("", &used.describe()),
-            ],
+            vec![row(vec![span("name source", &used.tool.name), calls]), sentence("", &used.describe())],
         )
     });
-    let kind = move |label, is: fn(&Tool) -> bool, as_it: fn(bool) -> Tool| {
-        chip(label, move || is(&edited.tool()), move || edited.declare(|tool| as_it(!is(&tool))))
-    };
-    let kinds = vec![
-        kind(
-            "Only reads",
-            |tool| tool.read_only && tool.state.is_none(),
-            |read_only| Tool { read_only, ..Tool::default() },
-        ),
-        kind(
-            "Touches nothing",
-            |tool| tool.touches_nothing,
-            |touches_nothing| Tool { touches_nothing, ..Tool::default() },
-        ),
-        kind("Is a sub-agent", |tool| tool.delegates, |delegates| Tool { delegates, ..Tool::default() }),
-    ];
     let reads = fields(
         edited,
         "Reads what is named by",
@@ -135,22 +110,34 @@ fn editor(edited: Edited) -> AnyView {
         },
     );
     let forget = move || {
-        group(
-            "row",
-            vec![button("Forget this declaration", "quiet", move || edited.declare(|_| Tool::default()))],
-        )
+        row(vec![button("Forget this declaration", "quiet", move || edited.declare(|_| Tool::default()))])
     };
     group(
         "item",
-        vec![
-            heading,
-            choices("The tool", kinds),
-            reads,
-            writes,
-            shell,
-            when(move || edited.is_declared(), forget),
-        ],
+        vec![heading, kinds(edited), reads, writes, shell, when(move || edited.is_declared(), forget)],
     )
+}
+
+/// What a tool can be without naming a field. Each takes the place of all else that was declared.
+fn kinds(edited: Edited) -> AnyView {
+    let kind = move |label, get: fn(&Tool) -> bool, set: fn(&mut Tool, bool)| {
+        let flip = move |before: Tool| {
+            let mut tool = Tool::default();
+            set(&mut tool, !get(&before));
+            tool
+        };
+        chip(label, move || get(&edited.tool()), move || edited.declare(flip))
+    };
+    let chips = vec![
+        kind(
+            "Only reads",
+            |tool| tool.read_only && tool.state.is_none(),
+            |tool, is_on| tool.read_only = is_on,
+        ),
+        kind("Touches nothing", |tool| tool.touches_nothing, |tool, is_on| tool.touches_nothing = is_on),
+        kind("Is a sub-agent", |tool| tool.delegates, |tool, is_on| tool.delegates = is_on),
+    ];
+    choices("The tool", chips)
 }
 
 /// A button for each field that the tool's calls have.
@@ -164,7 +151,7 @@ fn fields(
     let field = move |field: String| {
         let (tested, flipped) = (field.clone(), field.clone());
         chip(
-            field,
+            &field,
             move || has(&edited.tool(), &tested),
             move || edited.declare(|tool| flip(tool, flipped.clone())),
         )
@@ -176,29 +163,6 @@ fn fields(
 }
 
 fn choices(label: &'static str, chips: Vec<AnyView>) -> AnyView {
-    view! { <div class="choices" role="group" aria-label=label>{span("label", label)}{group("row", chips)}</div> }.into_any()
-}
-
-pub fn code(stage: Stage) -> AnyView {
-    let language = RwSignal::new("TypeScript");
-    let session = Memo::new(move |_| stage.read(|recording| recording.as_session(&stage.settings.read())));
-    let code = move || match language.get() {
-        "Python" => toolbox_code::python(&session.read()),
-        _ => toolbox_code::typescript(&session.read()),
-    };
-    let languages = ["TypeScript", "Python"].map(|name| (name, name)).to_vec();
-    card(
-        "Your toolbox",
-        vec![
-            segments("Language", languages, move || language.get(), move |name| language.set(name)),
-            button("Copy", "", move || stage.app.host().copy(&untrack(code))),
-        ],
-        vec![
-            sentence(
-                "muted",
-                "These declarations give the plan on the timeline. Fill in each tool's schema and body.",
-            ),
-            code_block("Toolbox code", code),
-        ],
-    )
+    view! { <div class="choices" role="group" aria-label=label>{span("label", label)}{row(chips)}</div> }
+        .into_any()
 }

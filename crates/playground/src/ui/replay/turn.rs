@@ -7,15 +7,14 @@ use super::stage::Stage;
 use crate::{
     model::{
         json::object,
-        replay::{ReplaySettings, Staging},
+        replay::Staging,
+        timeline::Timeline,
         turn::{Call, DEFAULT_REPLY_MS},
     },
     ui::{
-        comparison,
         controls::*,
-        lanes,
         numbers::{count, seconds},
-        timeline::{played, strategies},
+        timeline::{comparison, player, rows, strategies},
     },
 };
 
@@ -23,48 +22,50 @@ const LONGEST_INPUT: usize = 2000;
 
 pub fn view(stage: Stage) -> AnyView {
     let app = stage.app;
-    let shown = Memo::new(move |_| {
-        stage
-            .staging
-            .read()
-            .as_ref()
-            .map(|staging| staging.timeline(None, app.shell.get()))
-            .unwrap_or_default()
+    let shown = Memo::new(move |_| match &*stage.staging.read() {
+        Some(staging) => staging.timeline(None, app.shell.get()),
+        None => Timeline::default(),
     });
     let rows = staged(stage, move |staging| {
-        group("", vec![lanes::view(&shown.read(), &staging.turn), sentence("muted", &assumptions(staging))])
+        group("", vec![rows::view(&shown.read(), &staging.turn), sentence("muted", &assumptions(staging))])
     });
-    let strategy = strategies(
+    let strategy = strategies::picker(
         move || stage.settings.read().strategy,
         move |strategy| stage.edit(|settings| settings.strategy = strategy),
     );
-    let setting = move |label, get: fn(&ReplaySettings) -> bool, flip: fn(&mut ReplaySettings)| {
-        switch(label, move || get(&stage.settings.read()), move || stage.edit(flip))
-    };
-    let eager = move || setting("Start writers early too (eager)", |it| it.eager, |it| it.eager ^= true);
-    let stream = vec![
-        setting("Stream the reply", |it| it.streaming, |it| it.streaming ^= true),
-        when(move || stage.settings.read().streaming, eager),
-    ];
-    let calls =
-        staged(stage, |staging| group("stack", staging.turn.calls.iter().enumerate().map(call).collect()));
+    let calls = staged(stage, |staging| stack(staging.turn.calls.iter().enumerate().map(call).collect()));
     card(
         "Timeline",
         vec![strategy],
         vec![
             steps(stage),
             findings(stage),
-            played(app, shown, rows),
-            group("row", stream),
-            folded(true, "Inputs and results", calls),
+            player::view(app, shown, rows),
+            stream(stage),
+            folded("Inputs and results", calls),
         ],
     )
+}
+
+fn stream(stage: Stage) -> AnyView {
+    let is_streaming = move || stage.settings.read().streaming;
+    let streaming = switch("Stream the reply", is_streaming, move |is_on| {
+        stage.edit(|settings| settings.streaming = is_on)
+    });
+    let eager = move || {
+        switch(
+            "Start writers early too (eager)",
+            move || stage.settings.read().eager,
+            move |is_on| stage.edit(|settings| settings.eager = is_on),
+        )
+    };
+    row(vec![streaming, when(is_streaming, eager)])
 }
 
 pub fn compared(stage: Stage) -> AnyView {
     let options = staged(stage, move |staging| {
         let under = |strategy| staging.timeline(Some(strategy), stage.app.shell.get());
-        comparison::options(&under, staging.setup.strategy, &staging.turn)
+        comparison::view(&under, staging.setup.strategy, &staging.turn)
     });
     card("Strategies compared", vec![], vec![options])
 }
@@ -77,7 +78,11 @@ fn steps(stage: Stage) -> AnyView {
     let total = move || stage.read(|recording| recording.turns.len());
     let step = move |symbol, name: &str, target: fn(usize) -> Option<usize>| {
         let target = move || target(stage.turn.get()).filter(|&turn| turn < total());
-        let go = move || untrack(target).into_iter().for_each(|turn| stage.turn_to(turn));
+        let go = move || {
+            if let Some(turn) = untrack(target) {
+                stage.turn_to(turn);
+            }
+        };
         locked(move || target().is_none(), icon_button(symbol, name.into(), go))
     };
     let position = staged(stage, move |&Staging { first, last, .. }| match last - first {
@@ -85,8 +90,8 @@ fn steps(stage: Stage) -> AnyView {
         _ => span("name", format!("Turns {} to {} of {}", first + 1, last + 1, total())),
     });
     let batched = move || {
-        let flip = move || stage.app.look(|session| session.replay.is_batched ^= true);
-        group("actions", vec![switch("Show as one batch", move || stage.settings.read().is_batched, flip)])
+        let set = move |is_on| stage.app.look(|session| session.replay.is_batched = is_on);
+        group("actions", vec![switch("Show as one batch", move || stage.settings.read().is_batched, set)])
     };
     group(
         "row steps",
@@ -106,7 +111,7 @@ fn findings(stage: Stage) -> AnyView {
         let race = recording.race(turn).map(|race| {
             sentence(if race.certain { "effect bad" } else { "effect plain" }, &recording.describe(race))
         });
-        group("stack", missed.into_iter().chain(race).collect())
+        stack(missed.into_iter().chain(race).collect())
     })
 }
 
@@ -142,9 +147,11 @@ fn call((index, call): (usize, &Call)) -> AnyView {
         input.truncate(input.floor_char_boundary(LONGEST_INPUT));
         input.push('…');
     }
-    let result = match &call.record {
-        Some(record) if !record.is_answered => sentence("muted", "No result is recorded."),
-        _ => group("stack tight", vec![span("label", "The start of its result"), quote(call.output.clone())]),
+    let result = match call.has_no_recorded_result() {
+        true => sentence("muted", "No result is recorded."),
+        false => {
+            group("stack tight", vec![span("label", "The start of its result"), quote(call.output.clone())])
+        }
     };
     let name = span("name", format!("{}. {}", index + 1, call.name));
     group("item recorded", vec![name, code_block("Input", move || input.clone()), result])
