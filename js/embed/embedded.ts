@@ -11,14 +11,13 @@ export const load: () => Promise<unknown> = once(() =>
 
 // Not a literal `new URL(…, import.meta.url)`, which a bundler would take for a file to copy.
 const BESIDE = import.meta.url.replace(/[^/]*$/, "index.html");
-let lookup: Promise<boolean> | undefined;
 
 /** A bundler moves this file, and leaves the playground's page behind. Many servers answer any address. */
-async function isPlaygroundBeside(): Promise<boolean> {
+const isPlaygroundBeside = once(async () => {
   if (!new URL(import.meta.url).pathname.endsWith("/embedded.js")) return false;
   const page = await (await fetch(BESIDE)).text();
   return page.includes('id="playground"');
-}
+});
 
 export class Embedded extends Host {
   private snapshot: string | undefined;
@@ -33,7 +32,8 @@ export class Embedded extends Host {
   /** Shows the work as it stood when it was hidden, or else what the element asks for. */
   show(isViewNew: boolean): void {
     const { element } = this;
-    const [state, supplied] = [element.getAttribute("state"), element.querySelector(":scope > script")?.textContent];
+    const state = element.getAttribute("state");
+    const supplied = element.querySelector(":scope > script")?.textContent;
     const view = element.getAttribute("view") ?? undefined;
     const start = (origin: Origin, text: string): void => this.replace(() => mount(this, origin, text, view));
     if (state !== null) start(Origin.Link, state);
@@ -46,7 +46,8 @@ export class Embedded extends Host {
   /** Open in playground is offered only where it leads to one. */
   async findPlayground(): Promise<void> {
     const isNamed = (): boolean => this.element.hasAttribute("playground");
-    const isBeside = !isNamed() && (await (lookup ??= isPlaygroundBeside().catch(() => false)));
+    const isBeside = !isNamed() && (await isPlaygroundBeside().catch(() => false));
+    // The attribute may have been set meanwhile.
     this.root.classList.toggle("can-open", isBeside || isNamed());
   }
 

@@ -20,7 +20,9 @@ function follow(): void {
 // A page on another origin shows only its `color-scheme`, which this one inherits as its preference.
 if (frameElement) {
   const left = new AbortController();
-  addEventListener("pagehide", ({ persisted }) => persisted || left.abort());
+  addEventListener("pagehide", ({ persisted }) => {
+    if (!persisted) left.abort();
+  });
   const followPage = (theme: Theme): void => {
     if (theme === pageTheme) return;
     pageTheme = theme;
@@ -34,5 +36,7 @@ addEventListener("hashchange", follow);
 document.body.style.margin = element.style.margin = "0";
 document.body.append(element);
 // A browser that has `frame-sizing` then fits the frame to its content.
-if (parent !== window)
-  new ResizeObserver(() => (window as { requestResize?: () => void }).requestResize?.()).observe(element);
+if (parent !== window) {
+  const resizable = window as { requestResize?: () => void };
+  new ResizeObserver(() => resizable.requestResize?.()).observe(element);
+}

@@ -20,18 +20,43 @@ const HOST_STYLE = [
   ".toolbatch:not(:has(*)){contain:size;contain-intrinsic-size:960px 640px}",
 ].join("");
 
+function create<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  properties: Partial<HTMLElementTagNameMap[Tag]>,
+): HTMLElementTagNameMap[Tag] {
+  return Object.assign(document.createElement(tag), properties);
+}
+
+/** The page sees only the element, and would take typing in one of its fields for its own shortcuts. */
+function keepTypingInside(event: KeyboardEvent): void {
+  if ((event.target as Element).matches("input,textarea,select,[contenteditable]")) event.stopPropagation();
+}
+
+/** Settles once the style sheet has loaded, or has failed to. */
+function addStyleSheet(root: Element): Promise<unknown> {
+  const href = new URL("./playground.css", import.meta.url).href;
+  return new Promise((settle) =>
+    root.before(create("link", { rel: "stylesheet", href, onload: settle, onerror: settle })),
+  );
+}
+
+// The class is in a function, since there is no `HTMLElement` to extend without a DOM.
 function define(): void {
   class PlaygroundElement extends HTMLElement {
     static observedAttributes = ["example", "view", "state", "playground"];
-    #root = Object.assign(document.createElement("div"), { className: "toolbatch embedded", textContent: "Loading…" });
-    #fit = Object.assign(document.createElement("div"), { className: "fit" });
+    #root = create("div", { className: "toolbatch embedded", textContent: "Loading…" });
+    #fit = create("div", { className: "fit" });
     #embedded: Embedded | undefined;
     #styled: Promise<unknown> | undefined;
+    /** It is in a page, and has been near the viewport. */
     #isWanted = false;
     #connection: AbortController | undefined;
-    #sight = new IntersectionObserver((entries) => entries.some((entry) => entry.isIntersecting) && this.#show(), {
-      rootMargin: "200px",
-    });
+    #sight = new IntersectionObserver(
+      (entries) => {
+        if (entries.some((entry) => entry.isIntersecting)) void this.#show();
+      },
+      { rootMargin: "200px" },
+    );
     #children = new MutationObserver(() => this.#restart());
     #isViewNew = false;
 
@@ -40,19 +65,16 @@ function define(): void {
       const sheet = new CSSStyleSheet();
       sheet.replaceSync(HOST_STYLE);
       this.#fit.append(this.#root);
-      Object.assign(this.attachShadow({ mode: "open" }), { adoptedStyleSheets: [sheet] }).append(this.#fit);
-      // The page sees only this element, and would take typing in a field for its own shortcuts.
-      this.#root.addEventListener(
-        "keydown",
-        (event) =>
-          (event.target as Element).matches("input,textarea,select,[contenteditable]") && event.stopPropagation(),
-      );
+      const shadow = this.attachShadow({ mode: "open" });
+      shadow.adoptedStyleSheets = [sheet];
+      shadow.append(this.#fit);
+      this.#root.addEventListener("keydown", keepTypingInside);
       this.#children.observe(this, { childList: true, characterData: true, subtree: true });
     }
 
     connectedCallback(): void {
       this.#connection = new AbortController();
-      const follow = (theme: string): void => void (this.#root.dataset["theme"] = theme);
+      const follow = (theme: string): void => this.#root.setAttribute("data-theme", theme);
       watchTheme(this, this.#fit, follow, this.#connection.signal);
       this.#sight.observe(this);
     }
@@ -80,26 +102,19 @@ function define(): void {
     async #show(): Promise<void> {
       this.#sight.disconnect();
       this.#isWanted = true;
-      this.#styled ??= new Promise((onload) => {
-        const href = new URL("./playground.css", import.meta.url).href;
-        this.#root.before(
-          Object.assign(document.createElement("link"), { rel: "stylesheet", href, onload, onerror: onload }),
-        );
-      });
+      this.#styled ??= addStyleSheet(this.#root);
       try {
         const { Embedded, load } = await import("./embedded.js");
         await Promise.all([load(), this.#styled]);
-        const embedded = (this.#embedded ??= new Embedded(this, this.#root));
         if (!this.#isWanted) return;
-        embedded.hide();
-        embedded.show(this.#isViewNew);
+        this.#embedded ??= new Embedded(this, this.#root);
+        this.#embedded.hide();
+        this.#embedded.show(this.#isViewNew);
         this.#isViewNew = false;
       } catch (reason) {
         const message = reason instanceof Error ? reason.message : String(reason);
         const textContent = `toolbatch: ${message}`;
-        this.#root.replaceChildren(
-          Object.assign(document.createElement("p"), { className: "verdict error", role: "alert", textContent }),
-        );
+        this.#root.replaceChildren(create("p", { className: "verdict error", role: "alert", textContent }));
         fireReport(this, unreadable({ code: "invalid_argument", message }));
       }
     }

@@ -11,6 +11,10 @@ export function closeMenus(root: HTMLElement, except: EventTarget[] = []): void 
 export function watchMenus(root: HTMLElement, opened: () => void): void {
   root.addEventListener("pointerdown", (event) => closeMenus(root, event.composedPath()));
   root.addEventListener("focusin", (event) => closeMenus(root, event.composedPath()));
-  root.addEventListener("keydown", (event) => event.key === "Escape" && closeMenus(root));
-  root.addEventListener("click", (event) => (event.target as Element).matches(".menu summary") && opened());
+  root.addEventListener("keydown", (event) => {
+    if (event.key === "Escape") closeMenus(root);
+  });
+  root.addEventListener("click", (event) => {
+    if ((event.target as Element).matches(".menu summary")) opened();
+  });
 }

@@ -4,22 +4,16 @@ import init, { mount, Origin } from "../wasm/playground.js";
 import { FIRST_EXAMPLE, Host } from "./host.js";
 import { closeMenus, watchMenus } from "./menus.js";
 import { drawRecent } from "./recent.js";
+import { elementCode, frameCode, shareAddress } from "./sharing.js";
 import { isWriting } from "./storage/database.js";
-import { deleteEntry, lastEntry, listEntries, readEntry, setLast, type Entry } from "./storage/entries.js";
+import { deleteEntry, lastEntry, listEntries, readEntry, setLast, type Entry, type Work } from "./storage/entries.js";
 import { Slot } from "./storage/slot.js";
 import { migrate } from "./storage/version-1.js";
 
 const THEME = "toolbatch.theme";
 /** Marks an address that Share wrote for saved work, which holds more than its link does. */
 const OWN_LINK = "toolbatch.own";
-/** Without `frame-sizing`, the least height is the height, and it grows as the window narrows. */
-const FRAME =
-  'title="toolbatch" allow="clipboard-write" style="width: 100%; border: 0; frame-sizing: content-height; min-height: clamp(760px, 1450px - 100vw, 1100px)"';
 const INCOMPLETE = "Part of this work was not saved: the page closed too soon, or the browser had no room.";
-
-/** The page's own query and user name are left out, since a host may keep a credential there. */
-const here = (path: string): string => new URL(path, location.origin + location.pathname).href;
-const attribute = (url: string): string => url.replaceAll("&", "&amp;").replaceAll('"', "&quot;");
 
 /** A browser may deny storage. The playground works without, and says so at the first edit. */
 function ifAllowed<T>(use: () => T): T | undefined {
@@ -55,10 +49,13 @@ class Page extends Host {
     const { hash } = location;
     const problem = await this.mountFirst();
     if (problem) this.playground?.notify(problem);
+    // The address may have changed while saved work was read.
     if (location.hash !== hash) this.followLink();
 
     watchMenus(this.root, () => this.listRecent());
-    addEventListener("storage", () => this.root.querySelector(".menu[open]") && this.listRecent());
+    addEventListener("storage", () => {
+      if (this.root.querySelector(".menu[open]")) this.listRecent();
+    });
     // The tab that had this work open may have been closed since.
     addEventListener("focusin", () => void this.slot.claim());
     addEventListener("hashchange", () => this.followLink());
@@ -76,12 +73,14 @@ class Page extends Host {
 
   /** Shows the link in the address, or else the last work, or else an example. Gives what went wrong. */
   private async mountFirst(): Promise<string | undefined> {
-    const [link, entry] = [linkInAddress(), ifAllowed(lastEntry)];
+    const link = linkInAddress();
+    const entry = ifAllowed(lastEntry);
+    const isLinkToEntry = entry && history.state === OWN_LINK;
     let problem: string | undefined;
-    if (link && !(entry && history.state === OWN_LINK)) {
+    if (link && !isLinkToEntry) {
       try {
         this.mount(...link);
-        this.linked = 0;
+        this.linked = this.document;
         return undefined;
       } catch (reason) {
         problem = String(reason);
@@ -151,13 +150,17 @@ class Page extends Host {
   override save(document: number, isEdit: boolean, title: string, session: string): void {
     if (document !== this.document) this.turnTo(document);
     if (isEdit) this.dropLink();
-    this.slot.save({ title, session, pasted: this.pasted }, isEdit).then(
-      () => isEdit && (this.isUnsaved = false),
-      () => {
-        if (!this.isUnsaved) this.playground?.notify("This browser does not let the playground save your work.");
-        this.isUnsaved = true;
-      },
-    );
+    void this.store({ title, session, pasted: this.pasted }, isEdit);
+  }
+
+  private async store(work: Work, isEdit: boolean): Promise<void> {
+    try {
+      await this.slot.save(work, isEdit);
+      if (isEdit) this.isUnsaved = false;
+    } catch {
+      if (!this.isUnsaved) this.playground?.notify("This browser does not let the playground save your work.");
+      this.isUnsaved = true;
+    }
   }
 
   private listRecent(): void {
@@ -193,14 +196,12 @@ class Page extends Host {
   override share(link: string, note: string): void {
     this.linked = this.document;
     history.replaceState(this.slot.id ? OWN_LINK : null, "", `#${link}`);
-    void this.copy(here(`#${link}`), `Link copied. ${note}`);
+    void this.copy(shareAddress(link), `Link copied. ${note}`);
   }
 
   override copyEmbed(link: string, note: string, asFrame: boolean): void {
     closeMenus(this.root);
-    const code = asFrame
-      ? `<iframe src="${attribute(here(`frame.html#state=${link}`))}" ${FRAME}></iframe>`
-      : `<script type="module" src="${attribute(here("embed.js"))}"></script>\n<toolbatch-playground state="${link}"></toolbatch-playground>`;
+    const code = asFrame ? frameCode(link) : elementCode(link);
     void this.copy(code, `Embed code copied. ${note}`);
   }
 

@@ -50,7 +50,9 @@ export function readEntry(id: string): Entry | undefined {
 }
 
 function ids(): string[] {
-  return Object.keys(localStorage).flatMap((key) => (key.startsWith(PREFIX) ? key.slice(PREFIX.length) : []));
+  return Object.keys(localStorage)
+    .filter((key) => key.startsWith(PREFIX))
+    .map((key) => key.slice(PREFIX.length));
 }
 
 /** The newest comes first. */

@@ -7,8 +7,10 @@ import { entryFor, newId, PARTS, readEntry, readWork, setLast, textKey, writeEnt
 import type { Entry, Part, Work } from "./entries.js";
 
 export class Slot {
+  /** Empty until the work is first saved. */
   id = "";
   private isOwn = false;
+  /** Gives up the lock that is held, or has been asked for. */
   private release: (() => void) | undefined;
   private savedAt = 0;
   /** The texts that are in the database, or on their way there. */
@@ -37,11 +39,14 @@ export class Slot {
     const { release } = this;
     return new Promise((claimed) => {
       const hold = (lock: Lock | null): unknown => {
-        const isWanted = this.release === release;
-        if (isWanted && lock) this.isOwn = true;
-        else if (isWanted) this.release = undefined;
+        // The slot may have been left since it asked.
+        if (this.release === release) {
+          if (lock) this.isOwn = true;
+          else this.release = undefined;
+        }
         claimed();
-        return lock && released;
+        // A lock is held until this settles.
+        return lock ? released : undefined;
       };
       Promise.resolve()
         .then(() => navigator.locks.request(`toolbatch.${this.id}`, { ifAvailable: true }, hold))
