@@ -6,7 +6,7 @@ use toolbatch::{Toolset, request::pretty};
 
 use super::{
     conversation::{Conversation, answers},
-    declared::fields_of,
+    json::{fields_of, items_of, unquoted},
     sequel::{Judged, judge},
     session::{MOST_TURNS, Session},
     shell::Shell,
@@ -42,7 +42,8 @@ impl Outgoing {
         freeze(session, &mut earlier, shell);
         // A turn without a reply adds only its prompt.
         let asking = Turn { prompt: prompt.clone(), reply: Some("[]".into()), ..Turn::default() };
-        let live_turns = earlier.iter().cloned().chain([asking]).collect();
+        let mut live_turns = earlier.clone();
+        live_turns.push(asking);
         let request =
             Conversation::new(&Session { live_turns, is_live: true, ..session.clone() }, shell).request;
         Ok(Self { request, earlier, prompt })
@@ -65,7 +66,6 @@ pub fn freeze(session: &Session, turns: &mut [Turn], shell: Shell) {
 
 #[derive(Deserialize)]
 struct Block {
-    text: Option<String>,
     id: Option<String>,
     name: Option<String>,
     toolset_name: Option<String>,
@@ -74,8 +74,8 @@ struct Block {
 
 /// The words of a real reply.
 pub fn reply_text(content: &str) -> String {
-    let blocks: Vec<Block> = serde_json::from_str(content).unwrap_or_default();
-    blocks.into_iter().filter_map(|block| block.text).collect()
+    let text = |block: &RawValue| unquoted(fields_of(block.get()).get("text")?.get());
+    items_of(content).into_iter().filter_map(text).collect()
 }
 
 fn live_turn(session: &Session, request: &str, reply: &str) -> Result<Turn, String> {
@@ -92,17 +92,19 @@ fn live_turn(session: &Session, request: &str, reply: &str) -> Result<Turn, Stri
     if matches!(sequel, Sequel::CutOff | Sequel::Refused) {
         return Ok(Turn { reply: Some(received.content.get().into()), is_discarded: true, ..turn });
     }
-    if call_ids.len() > MOST_CALLS {
-        return Err(format!(
-            "The reply has more than {MOST_CALLS} calls, which is all that the playground holds."
-        ));
-    }
     let kept = kept.and_then(|message| serde_json::from_str::<Message>(message.get()).ok());
     let content = kept.as_ref().map_or("[]", |message| message.content.get());
     let mut blocks: Vec<Block> = serde_json::from_str(content).map_err(unreadable)?;
     blocks.retain(|block| block.id.as_ref().is_some_and(|id| call_ids.contains(id)));
     let calls = blocks.into_iter().map(|block| call(session, block)).collect();
-    Ok(Turn { calls, reply: Some(content.into()), ..turn })
+    let turn = Turn { calls, reply: Some(content.into()), ..turn };
+    // A sub-agent's scripted calls count too, or the work could be saved and not opened again.
+    if turn.all_calls().count() > MOST_CALLS {
+        return Err(format!(
+            "The reply has more than {MOST_CALLS} calls, which is all that the playground holds."
+        ));
+    }
+    Ok(turn)
 }
 
 /// A real call goes as the same call in the script does, if there is one.
