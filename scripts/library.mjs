@@ -5,7 +5,17 @@ import { bundle } from "./bundle.mjs";
 import { at } from "./shell.mjs";
 
 const { version } = JSON.parse(readFileSync(at("package.json"), "utf8"));
-const common = { external: ["*.wasm"], define: { VERSION: JSON.stringify(version) } };
+
+/** toolbatch takes `format` out of every schema, so the validator's checks of formats would never run. */
+const withoutFormats = {
+  name: "without-formats",
+  setup: (build) =>
+    build.onLoad({ filter: /@cfworker.json-schema.*[\\/]format\.js$/ }, () => ({
+      contents: "export const format = {};",
+    })),
+};
+
+const common = { plugins: [withoutFormats], external: ["*.wasm"], define: { VERSION: JSON.stringify(version) } };
 
 export async function bundleLibrary() {
   await bundleEntries("js/entry", "dist");
