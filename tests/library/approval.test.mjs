@@ -67,3 +67,16 @@ test("a sub-agent that cannot get a decision is told so, instead of ending as if
   });
   assert.match(contents(await tools.run([call("a", "task")]))[0], /sub-agent cannot pause/);
 });
+
+test("a default that an edit leaves alone is transformed once, and an added item stays", async () => {
+  const unit = z
+    .string()
+    .default("m")
+    .transform((name) => `${name}²`);
+  const ran = [];
+  const input_schema = z.object({ unit, sides: z.array(z.number().transform((side) => side * 2)) });
+  const tools = toolbox({ area: { input_schema, approval: true, run: (input) => void ran.push(input) } });
+  const approve = ({ input }) => ({ approved: true, input: { ...input, sides: [...input.sides, 5] } });
+  await tools.run([call("a", "area", { sides: [1] })], { approve });
+  assert.deepEqual(ran, [{ unit: "m²", sides: [2, 10] }]);
+});

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { check, explain, repair, trim } from "toolbatch";
+import { check, explain, repair, rules, trim } from "toolbatch";
 import { assistant, call, question, result, rulesOf, text, thinking, user } from "../support/messages.mjs";
 
 const batch = assistant(call("a", "t"), call("b", "t"));
@@ -233,4 +233,26 @@ test("repair keeps its place in objects that change as they are read, and in sub
 
 test("trim names the whole size of a history that cannot be cut", () => {
   assert.throws(() => trim(toolLoop(1), { maxTokens: 1, count: () => 1 }), /take 3 tokens/);
+});
+
+test("a large text is read as a small one is", () => {
+  const padding = " ".repeat(3 << 20);
+  for (const { name, example } of rules()) {
+    for (const small of [example, example.replaceAll("toolu_a", "вызов")]) {
+      const [expected, found] = [repair(small), repair(small + padding)];
+      assert.deepEqual(check(small + padding), check(small), name);
+      assert.deepEqual({ ...found, output: found.output.trimEnd() }, expected, name);
+    }
+  }
+});
+
+test("a cut emoji is found anywhere in an object's text, of any length", () => {
+  for (const length of [100, 129, 135, 1000, 40_000]) {
+    const rulesWith = (inserted, at) => rulesOf([user(text("ж".repeat(at) + inserted + "ж".repeat(length - at)))]);
+    for (const at of [0, 64, length - 1, length]) {
+      assert.deepEqual(rulesWith("😀", at), []);
+      assert.deepEqual(rulesWith("\ud83d", at), ["lone-surrogate"]);
+      assert.deepEqual(rulesWith("\ude00", at), ["lone-surrogate"]);
+    }
+  }
 });

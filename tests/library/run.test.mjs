@@ -365,3 +365,8 @@ test("a tool that has ended does not time out because another blocked the thread
   });
   assert.deepEqual(statuses(await tools.run([call("a", "quick"), call("b", "block")])), ["ok", "ok"]);
 });
+
+test("a copy of a tool's context has its signal", async () => {
+  const run = (_, context) => ({ ...context }).signal === context.signal && context.signal instanceof AbortSignal;
+  assert.deepEqual(contents(await toolbox({ look: { run } }).run([call("a", "look")])), ["true"]);
+});
