@@ -1,4 +1,4 @@
-//! What the bindings to other languages need, and nobody else: above all, ways to read a history without copying it.
+//! What the bindings and the playground need, and nobody else: above all, ways to read a history without copying it.
 
 pub use crate::{
     input::{may_have_surrogate, narrow},

@@ -79,6 +79,7 @@ impl Setup {
     pub fn folder(&self) -> String {
         match self.cwd.trim() {
             "" => DEFAULT_FOLDER.into(),
+            on_drive if on_drive.get(1..2) == Some(":") => on_drive.into(),
             typed => format!("/{}", typed.trim_matches('/')),
         }
     }

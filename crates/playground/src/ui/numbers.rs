@@ -1,5 +1,7 @@
 //! Numbers as they are typed and shown.
 
+pub use toolbatch::host::counted;
+
 /// The whole part of what was typed, brought into range.
 pub fn whole_number(text: &str, least: u32, most: u32) -> u32 {
     let mut number = 0_u32;
@@ -7,11 +9,6 @@ pub fn whole_number(text: &str, least: u32, most: u32) -> u32 {
         number = number.saturating_mul(10).saturating_add(digit);
     }
     number.clamp(least, most)
-}
-
-/// "1 call", "2 calls".
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// A number with two decimals, without the cost of linking float formatting.

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use toolbatch::{Diagnostic, Error, LogReport, Report, Severity};
 
-use super::{controls::*, numbers::count};
+use super::{controls::*, numbers::counted};
 use crate::app::App;
 
 pub const MOST_LISTED: usize = 100;
@@ -13,8 +13,10 @@ pub fn banner(report: &Report) -> AnyView {
         |severity| report.diagnostics.iter().filter(|diagnostic| diagnostic.severity == severity).count();
     let (class, text) = match (number(Severity::Error), number(Severity::Warning)) {
         (0, 0) => ("verdict good", "✓ Valid. No faults found.".into()),
-        (0, warnings) => ("verdict warning", format!("⚠ Accepted, with {}.", count(warnings, "warning"))),
-        (errors, _) => ("verdict error", format!("✕ The API would reject this: {}.", count(errors, "error"))),
+        (0, warnings) => ("verdict warning", format!("⚠ Accepted, with {}.", counted(warnings, "warning"))),
+        (errors, _) => {
+            ("verdict error", format!("✕ The API would reject this: {}.", counted(errors, "error")))
+        }
     };
     status(class, &text)
 }
@@ -25,7 +27,7 @@ pub fn log_banner(log: &LogReport, report: &Report) -> AnyView {
         0 => banner(report),
         faulty => status(
             "verdict error",
-            &format!("✕ Errors in {faulty} of {}.", count(log.entries.len(), "request")),
+            &format!("✕ Errors in {faulty} of {}.", counted(log.entries.len(), "request")),
         ),
     }
 }

@@ -5,7 +5,7 @@ use toolbatch::LogEntry;
 
 use crate::{
     app::App,
-    ui::{controls::*, numbers::count, verdict::worst_tag},
+    ui::{controls::*, numbers::counted, verdict::worst_tag},
 };
 
 const FIRST_REQUESTS: usize = 50;
@@ -16,7 +16,7 @@ pub fn view(app: App) -> AnyView {
         let Some((log, _)) = &inspection.log else { return nothing() };
         let totals = log.totals.0.iter().map(|(rule, faults)| span("tag", format!("{rule} × {faults}")));
         let totals = group("row totals", totals.collect());
-        let number = span("muted", count(log.entries.len(), "request"));
+        let number = span("muted", counted(log.entries.len(), "request"));
         let requests = paged("List more requests", FIRST_REQUESTS, move |most| {
             let entries = inspection.log.as_ref().map_or(&[][..], |(log, _)| &log.entries);
             let listed =

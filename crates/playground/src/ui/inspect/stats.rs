@@ -8,7 +8,7 @@ use crate::{
     ui::{
         causes,
         controls::*,
-        numbers::{count, decimal},
+        numbers::{counted, decimal},
         recorded::Recorded,
     },
 };
@@ -26,10 +26,10 @@ pub fn view(app: App, recorded: Recorded) -> AnyView {
 fn chart(app: App, Recording { profile, turns, .. }: &Recording) -> AnyView {
     let recent = &turns[turns.len().saturating_sub(MOST_BARS)..];
     let widths = || recent.iter().map(|turn| turn.calls.len());
-    let bar = |width: usize| view! { <span title=count(width, "call") style=("--width", width.to_string())></span> };
+    let bar = |width: usize| view! { <span title=counted(width, "call") style=("--width", width.to_string())></span> };
     let described = format!(
         "Calls in each of the last {}: {}",
-        count(recent.len(), "tool turn"),
+        counted(recent.len(), "tool turn"),
         widths().map(|width| width.to_string()).collect::<Vec<_>>().join(", ")
     );
     let widest = profile.stats.widest.to_string();

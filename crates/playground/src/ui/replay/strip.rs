@@ -7,7 +7,7 @@ use crate::{
     model::replay::Recording,
     ui::{
         controls::*,
-        numbers::{count, whole_number},
+        numbers::{counted, whole_number},
         timeline::rows::segment,
     },
 };
@@ -42,7 +42,7 @@ pub fn view(stage: Stage) -> AnyView {
 fn cell(stage: Stage, recording: &Recording, turn: usize) -> AnyView {
     let calls = &recording.turns[turn].calls;
     let names: Vec<_> = calls.iter().take(MOST_NAMED).map(|call| &*call.name).collect();
-    let mut label = format!("Turn {}, {}: {}", turn + 1, count(calls.len(), "call"), names.join(", "));
+    let mut label = format!("Turn {}, {}: {}", turn + 1, counted(calls.len(), "call"), names.join(", "));
     let mut class = "turn".to_owned();
     if let Some(run) = recording.missed(turn) {
         label += ". Could have been batched";

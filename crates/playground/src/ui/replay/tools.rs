@@ -9,7 +9,7 @@ use crate::{
         replay::{Recording, tools::UsedTool},
         setup::Tool,
     },
-    ui::{controls::*, numbers::count},
+    ui::{controls::*, numbers::counted},
 };
 
 pub fn view(stage: Stage) -> AnyView {
@@ -76,7 +76,7 @@ fn editor(edited: Edited) -> AnyView {
             true => ", as toolbatch knows it",
             false => "",
         };
-        let calls = span("muted", format!("{}{source}", count(used.calls, "call")));
+        let calls = span("muted", format!("{}{source}", counted(used.calls, "call")));
         group(
             "stack tight",
             vec![row(vec![span("name source", &used.tool.name), calls]), sentence("", &used.describe())],

@@ -13,7 +13,7 @@ use crate::{
     },
     ui::{
         controls::*,
-        numbers::{count, seconds},
+        numbers::{counted, seconds},
         timeline::{comparison, player, rows, strategies},
     },
 };
@@ -119,7 +119,7 @@ fn findings(stage: Stage) -> AnyView {
 fn assumptions(Staging { turn, first, last, left_out, .. }: &Staging) -> String {
     let mut said = String::new();
     if *left_out > 0 {
-        said += &format!("The timeline has no room for the last {}. ", count(*left_out, "call"));
+        said += &format!("The timeline has no room for the last {}. ", counted(*left_out, "call"));
     }
     let reply = seconds(DEFAULT_REPLY_MS.into());
     said += &match turn.reply_ms {

@@ -13,7 +13,7 @@ use crate::{
     },
     ui::{
         controls::*,
-        numbers::{count, seconds, whole_number},
+        numbers::{counted, seconds, whole_number},
         timeline::{comparison, player, rows, strategies},
     },
 };
@@ -125,12 +125,14 @@ fn limits(app: App) -> AnyView {
 
 fn summary(timeline: &Timeline, turn: &Turn, is_live: bool) -> String {
     let made = timeline.bars.iter().filter(|bar| bar.place.inner.is_none()).count();
-    let mut summary = format!("{} in {}", count(made, "call"), count(timeline.exchanges.len(), "round trip"));
+    let mut summary =
+        format!("{} in {}", counted(made, "call"), counted(timeline.exchanges.len(), "round trip"));
     if timeline.bars.len() > made {
         summary += &format!(", and {} inside sub-agents", timeline.bars.len() - made);
     }
     if turn.calls.len() > made {
-        summary += &format!(". `tool_choice` rules out {}", count(turn.calls.len() - made, "scripted call"));
+        summary +=
+            &format!(". `tool_choice` rules out {}", counted(turn.calls.len() - made, "scripted call"));
     }
     let source = match is_live {
         true => "The reply is Claude's; the tools are simulated.",

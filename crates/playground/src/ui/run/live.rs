@@ -10,7 +10,7 @@ use crate::{
         live::{Outgoing, outcome, reply_text},
         turn::Turn,
     },
-    ui::{build::prompt::max_tokens, controls::*, numbers::count},
+    ui::{build::prompt::max_tokens, controls::*, numbers::counted},
 };
 
 #[derive(Clone, Copy)]
@@ -75,7 +75,7 @@ impl Connection {
         self.controller.set_value(Some(controller));
         let progress = |text: String, calls| {
             let text = app.without_live_credentials(&text);
-            self.progress.set(format!("{text} ({} so far)", count(calls, "call")));
+            self.progress.set(format!("{text} ({} so far)", counted(calls, "call")));
         };
         let (address, key) = (self.address.get_untracked(), self.key.get_untracked());
         let reply = send(address.trim(), key.trim(), &outgoing.request, &signal, progress).await;

@@ -11,7 +11,7 @@ use crate::{
     },
     ui::{
         controls::*,
-        numbers::{count, seconds},
+        numbers::{counted, seconds},
     },
 };
 
@@ -36,7 +36,7 @@ fn option(strategy: Strategy, meaning: &str, timeline: &Timeline, turn: &Turn, l
     ];
     let races = timeline.bars.iter().filter(|bar| bar.timing.races_with.is_some()).count();
     if races > 0 {
-        parts.push(span("tag bad", format!("⚠ {} race", count(races, "call"))));
+        parts.push(span("tag bad", format!("⚠ {} race", counted(races, "call"))));
     }
     parts
 }

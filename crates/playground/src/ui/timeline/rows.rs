@@ -17,7 +17,7 @@ use crate::{
     },
     ui::{
         controls::*,
-        numbers::{count, fraction, seconds},
+        numbers::{counted, fraction, seconds},
     },
 };
 
@@ -41,7 +41,7 @@ fn reply_row(number: usize, exchange: &Exchange, bars: &[&Bar], total: u64) -> A
     for arrived_at in bars.iter().filter_map(|bar| early_arrival(bar, exchange)) {
         pieces.push(segment("arrival", arrived_at, arrived_at, total));
     }
-    let name = vec![span("name", format!("Reply {}", number + 1)), span("muted", count(calls, "call"))];
+    let name = vec![span("name", format!("Reply {}", number + 1)), span("muted", counted(calls, "call"))];
     let length = span("status skipped", seconds(replied_at - started_at));
     group("lane reply", vec![group("who", name), group("track", pieces), length])
 }
