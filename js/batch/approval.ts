@@ -6,7 +6,10 @@ import type { RunOptions } from "../types/run.js";
 import type { Call } from "./call.js";
 
 /** Both as JSON. See `Event::Reviewed` in `crates/core/src/run/protocol.rs`. */
-export async function verdictOn(call: Call, approve: RunOptions["approve"]): Promise<{ verdict: string; shown: string }> {
+export async function verdictOn(
+  call: Call,
+  approve: RunOptions["approve"],
+): Promise<{ verdict: string; shown: string }> {
   const { id, name, input, signal } = call;
   let shown = "null";
   try {

@@ -115,7 +115,8 @@ export class Batch implements Listener {
     return utf8(this.textAt(place) ?? "");
   }
 
-  private readonly poll = (machine: Machine): BatchAction | undefined => machine.poll(this.id, now()) as BatchAction | undefined;
+  private readonly poll = (machine: Machine): BatchAction | undefined =>
+    machine.poll(this.id, now()) as BatchAction | undefined;
 
   private readonly textAt = (place: number): string | undefined => this.calls[place]?.text;
 
@@ -182,7 +183,11 @@ export class Batch implements Listener {
       const record = { id, name, status: "pending", startedAt: call.startedAt, endedAt: undefined } as const;
       if (!call.isAborted) this.announce(place, { type: "progress", ...record, input, progress: value });
     };
-    const context = contextOf(call, visits?.[place], { progress, run: (...args) => nest(own, call).run(...args), loop: (...args) => nest(own, call).loop(...args) });
+    const context = contextOf(call, visits?.[place], {
+      progress,
+      run: (...args) => nest(own, call).run(...args),
+      loop: (...args) => nest(own, call).loop(...args),
+    });
     const run = (): unknown => {
       const output = call.entry.run(name, input, context);
       return isGenerator(output) ? drain(output, call, progress) : output;

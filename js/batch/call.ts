@@ -8,7 +8,7 @@ export class Call {
   failure: { error: unknown } | undefined;
   /** Known only where someone listens to events. */
   startedAt: number | undefined;
-  
+
   isAborted = false;
   private controller: AbortController | undefined;
 

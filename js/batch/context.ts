@@ -14,7 +14,11 @@ const SIGNAL: PropertyDescriptor = {
 };
 
 /** What a tool gets beside its input. */
-export function contextOf(call: Call, visit: Visit | undefined, { progress, run, loop }: Omit<ToolContext, "id" | "signal">): ToolContext {
+export function contextOf(
+  call: Call,
+  visit: Visit | undefined,
+  { progress, run, loop }: Omit<ToolContext, "id" | "signal">,
+): ToolContext {
   const context = { id: call.id, progress, run, loop, [CALL]: call, [VISIT]: visit };
   return Object.defineProperty(context, "signal", SIGNAL) as typeof context & Pick<ToolContext, "signal">;
 }

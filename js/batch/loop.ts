@@ -66,7 +66,9 @@ class Conversation {
         "name" in definition ? definition.name : definition.type,
       ),
     });
-    this.machine = attempt(() => this.driver.use((engine) => new this.driver.core.Loop(opening, settings, Boolean(options.onTurn), engine)));
+    this.machine = attempt(() =>
+      this.driver.use((engine) => new this.driver.core.Loop(opening, settings, Boolean(options.onTurn), engine)),
+    );
     this.place = {
       catalogue: place.catalogue,
       nest: place.nest,
@@ -80,9 +82,9 @@ class Conversation {
 
   async run(): Promise<Result> {
     let actions: LoopAction[] = [];
-for (;;) {
-if (actions.length === 0) actions = JSON.parse(this.use(() => this.machine.poll())) as LoopAction[];
-const action = actions.shift() as LoopAction;
+    for (;;) {
+      if (actions.length === 0) actions = JSON.parse(this.use(() => this.machine.poll())) as LoopAction[];
+      const action = actions.shift() as LoopAction;
       switch (action.type) {
         case "define":
           this.define(action.places);
@@ -144,19 +146,19 @@ const action = actions.shift() as LoopAction;
   }
 
   private record({ keep, messages, withResults }: Step<"record">): void {
-this.messages.length = keep;
-for (const message of messages)
-this.messages.push(message ?? { role: "assistant", content: [...(this.reply as StreamedMessage).content] });
-if (withResults) this.messages.push(...this.results);
-}
+    this.messages.length = keep;
+    for (const message of messages)
+      this.messages.push(message ?? { role: "assistant", content: [...(this.reply as StreamedMessage).content] });
+    if (withResults) this.messages.push(...this.results);
+  }
 
-private mend(): void {
-const request = { ...this.request, messages: this.messages };
-this.request = perform<{ output: Request }>({ job: "mend" }, request).output;
-this.messages = [...this.request.messages];
-}
+  private mend(): void {
+    const request = { ...this.request, messages: this.messages };
+    this.request = perform<{ output: Request }>({ job: "mend" }, request).output;
+    this.messages = [...this.request.messages];
+  }
 
-private async send({ from, until, extra, set, omit }: Step<"send">): Promise<void> {
+  private async send({ from, until, extra, set, omit }: Step<"send">): Promise<void> {
     const options = this.options.resume ? { ...this.options, resume: undefined } : this.options;
     const { signal, requestOptions } = options;
     signal?.throwIfAborted();

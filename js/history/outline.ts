@@ -32,8 +32,8 @@ export interface Outline {
 }
 
 function shapeOf(scalar: unknown): number {
-if (typeof scalar === "boolean") return scalar ? TRUE : FALSE;
-return typeof scalar === "number" || typeof scalar === "bigint" ? NUMBER : NULL;
+  if (typeof scalar === "boolean") return scalar ? TRUE : FALSE;
+  return typeof scalar === "number" || typeof scalar === "bigint" ? NUMBER : NULL;
 }
 
 /** Its state is in a closure, because the engine then compiles the codes in as constants. */
@@ -73,13 +73,13 @@ export function outliner(core: Core, isWellFormed: (text: string) => boolean): (
 
   function wordCode(key: number, word: string): number {
     if (key !== type && key !== role) return 0;
-if (word === "tool_use") return call;
-if (word === "text") return said;
-if (word === "tool_result") return result;
-if (word === "user") return user;
-if (word === "assistant") return assistant;
-return words.get(word) ?? 0;
-}
+    if (word === "tool_use") return call;
+    if (word === "text") return said;
+    if (word === "tool_result") return result;
+    if (word === "user") return user;
+    if (word === "assistant") return assistant;
+    return words.get(word) ?? 0;
+  }
 
   /** Writes a value's nodes at `at`, and gives where they end. */
   function add(value: unknown, key: number, at: number, depth: number): number {
@@ -137,9 +137,9 @@ return words.get(word) ?? 0;
       head |= HELD;
       if (end > 0) start = value.charCodeAt(0);
       if (!isWellFormed(value)) {
-flag = LONE_SURROGATE;
-head |= flag;
-}
+        flag = LONE_SURROGATE;
+        head |= flag;
+      }
     }
     const target = nodes;
     target[at] = head;
@@ -151,8 +151,8 @@ head |= flag;
 
   /** Looks through a payload for lone surrogates. */
   function inspect(container: object, depth: number): void {
-// Converse keeps images as bytes.
-if (ArrayBuffer.isView(container)) return;
+    // Converse keeps images as bytes.
+    if (ArrayBuffer.isView(container)) return;
     if (depth >= mostDepth) throw tooDeep();
     if (--stepsLeft < 0) throw tooMany();
     if (Array.isArray(container)) {

@@ -26,8 +26,8 @@ class Transfer {
   private readonly inbox: InstanceType<Core["Inbox"]>;
   private readonly mostBytes: number;
   private outlineOf: ((root: unknown) => Outline) | undefined;
-/** The inbox, for as long as an outline is being made. */
-private scratch: Buffer | undefined;
+  /** The inbox, for as long as an outline is being made. */
+  private scratch: Buffer | undefined;
 
   constructor(readonly core: Core) {
     this.inbox = new core.Inbox();
@@ -37,29 +37,29 @@ private scratch: Buffer | undefined;
   /** Gives what finishes the answer. That may run the caller's code, whose errors are no crash of core. */
   run(order: Order, input: unknown, callbacks: Callbacks): () => unknown {
     const { Form } = this.core;
-let form = Form.Text;
-let length: number;
-let nodeBytes = 0;
+    let form = Form.Text;
+    let length: number;
+    let nodeBytes = 0;
     let values: Values | undefined;
     const bytes = asBytes(input);
     // A byte budget needs the real bytes.
     if (typeof input === "string" && globalThis.Buffer && order.job !== "trim" && BEYOND_LATIN_1.test(input)) {
       form = Form.Narrowed;
-length = input.length;
+      length = input.length;
       this.writeNarrowed(input);
     } else if (typeof input === "string") {
       length = this.writeText(input);
       if (length === input.length) form = Form.Ascii;
     } else if (bytes) {
       form = Form.Bytes;
-length = bytes.length;
+      length = bytes.length;
       this.room(length).set(bytes);
     } else {
       const outline = this.outline(input);
       nodeBytes = outline.nodes.byteLength;
       form = Form.Outline;
-length = nodeBytes + outline.labels.length;
-values = new Values(input, outline);
+      length = nodeBytes + outline.labels.length;
+      values = new Values(input, outline);
       const room = this.view(length);
       room.set(new Uint8Array(outline.nodes.buffer, 0, nodeBytes));
       room.set(outline.labels, nodeBytes);
@@ -80,23 +80,22 @@ values = new Values(input, outline);
   }
 
   private outline(input: unknown): Outline {
-this.scratch = undefined;
-this.outlineOf ??= outliner(this.core, (text) => this.isWellFormed(text));
-return this.outlineOf(input);
-}
+    this.scratch = undefined;
+    this.outlineOf ??= outliner(this.core, (text) => this.isWellFormed(text));
+    return this.outlineOf(input);
+  }
 
-/** Beyond Latin-1 the engine reads a unit at a time, which takes several times as long as a copy to core. */
-private isWellFormed(text: string): boolean {
-const isWorthCopying = text.length > SHORT && text.length <= STRIDE && BEYOND_LATIN_1.test(text);
-if (!isWorthCopying || !globalThis.Buffer) return text.isWellFormed();
-if (!this.scratch?.length) this.scratch = this.buffer(0, 2 * STRIDE);
-this.scratch.write(text, "utf16le");
-return !this.inbox.may_have_surrogate(text.length) || text.isWellFormed();
-}
+  /** Beyond Latin-1 the engine reads a unit at a time, which takes several times as long as a copy to core. */
+  private isWellFormed(text: string): boolean {
+    const isWorthCopying = text.length > SHORT && text.length <= STRIDE && BEYOND_LATIN_1.test(text);
+    if (!isWorthCopying || !globalThis.Buffer) return text.isWellFormed();
+    if (!this.scratch?.length) this.scratch = this.buffer(0, 2 * STRIDE);
+    this.scratch.write(text, "utf16le");
+    return !this.inbox.may_have_surrogate(text.length) || text.isWellFormed();
+  }
 
-/** See `crates/core/src/input/narrow.rs`. */
+  /** See `crates/core/src/input/narrow.rs`. */
   private writeNarrowed(text: string): void {
-    
     let scratch: Buffer | undefined;
     for (let start = 0, end = 0; start < text.length; start = end) {
       end = Math.min(start + STRIDE, text.length);
@@ -124,12 +123,12 @@ return !this.inbox.may_have_surrogate(text.length) || text.isWellFormed();
   }
 
   /** A part of the inbox. Like any view, it is emptied when wasm's memory grows. */
-private buffer(start: number, length: number): Buffer {
-const room = this.room(start, start + length);
-return Buffer.from(room.buffer, room.byteOffset + start, length);
-}
+  private buffer(start: number, length: number): Buffer {
+    const room = this.room(start, start + length);
+    return Buffer.from(room.buffer, room.byteOffset + start, length);
+  }
 
-private room(least: number, wanted: number = least): Uint8Array {
+  private room(least: number, wanted: number = least): Uint8Array {
     if (least > this.mostBytes)
       throw new ToolbatchError("limit", `The input is larger than ${this.mostBytes >> 20} MiB.`);
     return this.view(Math.min(wanted, this.mostBytes + 4 * STRIDE));

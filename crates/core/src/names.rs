@@ -37,6 +37,19 @@ impl<'a> Names<'a> {
         self.0.get(name).copied()
     }
 
+    pub fn remove(&mut self, name: &str) {
+        self.0.remove(name);
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    /// In no order.
+    pub fn into_names(self) -> impl Iterator<Item = Cow<'a, str>> {
+        self.0.into_keys()
+    }
+
     pub fn has(&self, name: &str) -> bool {
         self.get(name).is_some()
     }

@@ -1,6 +1,6 @@
 //! Which entries of a folder may hold histories.
 
-use std::collections::BinaryHeap;
+use crate::order::sorted;
 
 const ENDINGS: [&str; 6] = ["json", "jsonl", "ndjson", "har", "log", "txt"];
 
@@ -8,9 +8,7 @@ const ENDINGS: [&str; 6] = ["json", "jsonl", "ndjson", "har", "log", "txt"];
 pub(super) fn paths_in(folder: &str, names: &[String]) -> Vec<String> {
     let path =
         |name: &String| format!("{}/{}", folder.trim_end_matches(['/', '\\']), name.trim_end_matches('/'));
-    // A heap takes a tenth of the code that a sort does.
-    let paths: BinaryHeap<_> = names.iter().filter(|name| is_wanted(name)).map(path).collect();
-    paths.into_sorted_vec()
+    sorted(names.iter().filter(|name| is_wanted(name)).map(path).collect())
 }
 
 fn is_wanted(name: &str) -> bool {

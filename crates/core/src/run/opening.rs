@@ -1,6 +1,5 @@
 //! What a loop needs to know of the request that it starts from. The history itself stays with the host.
 
-use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -8,6 +7,7 @@ use crate::{
     dialect::{reply::blocks_of, spec_of},
     history::Setting,
     json::{Document, Json, Key, Shape},
+    names::Names,
     ops::repair::{Policy, repair_with},
 };
 
@@ -80,7 +80,7 @@ fn withdrawn_tools(document: &Document) -> Vec<String> {
     if !document.keys.has(Key::Tool) {
         return Vec::new();
     }
-    let mut withdrawn = FxHashSet::default();
+    let mut withdrawn = Names::default();
     for change in (spec_of(Dialect::Anthropic).read)(document, &Setting::default()).tool_changes() {
         let Some(tool) = change.get(Key::Tool).filter(|tool| !tool.text(Key::Type).starts_with("mcp_"))
         else {
@@ -88,12 +88,12 @@ fn withdrawn_tools(document: &Document) -> Vec<String> {
         };
         let name = tool.get(Key::Definition).unwrap_or(tool).text(Key::Name).into_owned();
         if change.has_text(Key::Type, "tool_removal") {
-            withdrawn.insert(name);
+            withdrawn.add(name.into());
         } else {
             withdrawn.remove(&name);
         }
     }
-    withdrawn.into_iter().collect()
+    withdrawn.into_names().map(String::from).collect()
 }
 
 /// Applies some of the Messages API's rules to what a loop has added itself, which invalidates no thinking.

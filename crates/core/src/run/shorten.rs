@@ -1,6 +1,9 @@
 //! Fits a batch's outputs into a size budget.
 
-use crate::json::{Document, Edits, Json, Key, Shape};
+use crate::{
+    json::{Document, Edits, Json, Key, Shape},
+    order::sorted,
+};
 
 /// No text is cut below this, which leaves room for the note and for the toolsets' exact skip texts.
 const SHORTEST: usize = 64;
@@ -25,8 +28,7 @@ fn shortened<'s>(document: &Document<'s>, most_bytes: usize) -> Option<Document<
     }
     let texts: Vec<_> = texts.into_iter().filter_map(|value| Some((value, value.string()?))).collect();
 
-    let mut lengths: Vec<u64> = texts.iter().map(|(_, text)| text.len() as u64).collect();
-    lengths.sort_unstable();
+    let lengths = sorted(texts.iter().map(|(_, text)| text.len() as u64).collect());
     let mut left = most_bytes;
     let cap = lengths.iter().enumerate().find_map(|(index, &length)| {
         let share = left / (lengths.len() - index);

@@ -11,6 +11,7 @@ use super::{
     call::{Call, Strategy},
     path::Resource,
 };
+use crate::order::sorted;
 
 /// A node's hash, with a mode in the two low bits. A collision only adds a wait.
 pub(super) type Claim = u64;
@@ -72,7 +73,7 @@ pub(super) fn within_batch(call: &Call) -> Vec<Claim> {
         _ => vec![EVERYTHING | READS_BELOW, ALL_PATHS | READS],
     };
     claims.extend(session(call));
-    claims.sort_unstable();
+    let mut claims = sorted(claims);
     claims.dedup();
     claims
 }
@@ -203,7 +204,7 @@ impl Table {
                 clashes(claim).flat_map(|clash| self.holders(clash, since..u64::MAX).rev().take(most)),
             );
         }
-        found.sort_unstable();
+        let mut found = sorted(found);
         found.dedup();
         found.split_off(found.len().saturating_sub(most))
     }

@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
-use rustc_hash::FxHashSet;
-
-use crate::json::{Json, Key};
+use crate::{
+    json::{Json, Key},
+    names::Names,
+};
 
 pub(super) const NO_STATE: &str = "The action ran, but did not report a valid browser state.";
 
@@ -35,20 +36,18 @@ fn opened_tabs(state: Json<'_>) -> impl Iterator<Item = Cow<'_, str>> {
 /// What is wrong with a state, to follow its name in a sentence.
 pub(super) fn fault(state: Json) -> Option<&'static str> {
     let (tabs, changes) = (state.list(Key::Tabs), state.list(Key::StateChanges));
-    let ids: FxHashSet<_> = tabs.clone().map(|tab| tab.text(Key::TabId)).collect();
-    let mut downloads = FxHashSet::default();
+    let ids: Names = tabs.clone().map(|tab| tab.text(Key::TabId)).collect();
+    let mut downloads = Names::default();
     let mut fields = tabs.clone().chain(changes.clone()).flat_map(Json::children).filter_map(Json::string);
     if tabs.clone().count() > 100 || changes.clone().count() > 200 {
         Some("has more than 100 tabs or 200 changes")
-    } else if ids.len() < tabs.clone().count() {
+    } else if ids.count() < tabs.clone().count() {
         Some("lists a `tab_id` twice")
-    } else if !ids.is_empty() && tabs.filter(|tab| tab.is_true(Key::Active)).count() != 1 {
+    } else if ids.count() > 0 && tabs.filter(|tab| tab.is_true(Key::Active)).count() != 1 {
         Some("does not have exactly one active tab")
-    } else if opened_tabs(state).any(|id| !ids.contains(&id)) {
+    } else if opened_tabs(state).any(|id| !ids.has(&id)) {
         Some("opens a tab that is not in `tabs`")
-    } else if changes
-        .filter_map(|change| change.get(Key::DownloadId)?.string())
-        .any(|id| !downloads.insert(id))
+    } else if changes.filter_map(|change| change.get(Key::DownloadId)?.string()).any(|id| !downloads.add(id))
     {
         Some("has two changes for one download")
     } else if fields.any(|field| field.chars().count() > 4096 || field.contains(char::is_control)) {

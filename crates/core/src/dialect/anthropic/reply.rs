@@ -1,12 +1,11 @@
 //! Reads a reply.
 
-use rustc_hash::FxHashSet;
-
 use super::request::is_code_caller;
 use crate::{
     Dialect, Error,
     dialect::reply::{Reply, ReplyCall, invalid_reply, stop_reason},
     json::{Json, Key, Shape},
+    names::Names,
 };
 
 pub(super) fn read(root: Json) -> Option<Result<Reply, Error>> {
@@ -17,20 +16,20 @@ pub(super) fn read(root: Json) -> Option<Result<Reply, Error>> {
 fn read_blocks(root: Json, content: Json) -> Result<Reply, Error> {
     let stop_reason = stop_reason(root.member(Key::StopReason));
     let mut reply = Reply { dialect: Dialect::Anthropic, stop_reason, ..Reply::default() };
-    let mut waiting = FxHashSet::default();
+    let mut waiting = Names::default();
     for block in content.items() {
         let tag = block.get(Key::Type).and_then(Json::string);
         match &*tag.ok_or_else(|| invalid_reply("Each block of the reply needs a `type`."))? {
             "tool_use" => reply.calls.push(read_call(block)?),
-            "server_tool_use" | "mcp_tool_use" => _ = waiting.insert(block.text(Key::Id)),
+            "server_tool_use" | "mcp_tool_use" => _ = waiting.add(block.text(Key::Id)),
             "fallback" => {
                 reply.withdrawn.extend(reply.calls.drain(..).map(|call| call.id));
-                waiting.clear();
+                waiting = Names::default();
             }
-            _ => _ = block.get(Key::ToolUseId).and_then(Json::string).map(|id| waiting.remove(&id)),
+            _ => waiting.remove(&block.text(Key::ToolUseId)),
         }
     }
-    reply.allows_only_results = !waiting.is_empty() || reply.calls.iter().any(|call| call.is_programmatic);
+    reply.allows_only_results = waiting.count() > 0 || reply.calls.iter().any(|call| call.is_programmatic);
     Ok(reply)
 }
 

@@ -1,10 +1,11 @@
 //! What the user said beside results, which a cut must not take along with them.
 
-use rustc_hash::FxHashSet;
-
-use crate::history::{
-    Block, History, Kind, Role, Turn,
-    salvage::{MORE_OUTPUT, OUTPUT_END, OUTPUT_START},
+use crate::{
+    history::{
+        Block, History, Kind, Role, Turn,
+        salvage::{MORE_OUTPUT, OUTPUT_END, OUTPUT_START},
+    },
+    names::Names,
 };
 
 /// The blocks of a turn that are neither results, nor tool output that was moved out of one, nor a harness's reminders.
@@ -40,8 +41,8 @@ fn is_reminder(block: &Block, head: &str) -> bool {
 
 /// The last copy of each block, in order.
 pub(super) fn without_repeats<'h, 'a>(words: &[&'h Block<'a>]) -> Vec<&'h Block<'a>> {
-    let mut seen = FxHashSet::default();
-    let is_new = |block: &&Block| seen.insert(block.text().unwrap_or(block.json).compact());
+    let mut seen = Names::default();
+    let is_new = |block: &&Block| seen.add(block.text().unwrap_or(block.json).compact().into());
     let mut distinct: Vec<_> = words.iter().copied().rev().filter(is_new).collect();
     distinct.reverse();
     distinct

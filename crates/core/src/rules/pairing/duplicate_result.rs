@@ -1,6 +1,6 @@
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use crate::rules::prelude::*;
+use crate::{names::Names, rules::prelude::*};
 
 pub(crate) const RULE: Rule = Rule {
     name: RuleId::DuplicateResult,
@@ -57,10 +57,10 @@ fn repeats<'a>(history: &'a History<'a>) -> Vec<(&'a Block<'a>, Vec<&'a Block<'a
 
 fn merge<'a>(rewrite: &mut Rewrite<'a>, first: &'a Block<'a>, later: &[&'a Block<'a>]) {
     let writer = rewrite.writer();
-    let mut seen = FxHashSet::default();
+    let mut seen = Names::default();
     let all = || [first].into_iter().chain(later.iter().copied());
     let mut is_news = |result: &&Block| match result.content().filter(|content| !content.is_empty()) {
-        Some(content) => !is_placeholder(content) && seen.insert(content.compact()),
+        Some(content) => !is_placeholder(content) && seen.add(content.compact().into()),
         None => salvage::misnamed_output(writer, result).is_some(),
     };
     let distinct: Vec<_> = all().filter(|result| is_news(result)).collect();

@@ -5,9 +5,9 @@ use std::{
     rc::Rc,
 };
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use crate::{json::fingerprint, rules::prelude::*};
+use crate::{json::fingerprint, names::Names, rules::prelude::*};
 
 const KEPT_CHARACTERS: usize = 48;
 
@@ -17,8 +17,9 @@ pub(super) struct Renamer<'a> {
 }
 
 struct State<'a> {
-    taken: FxHashSet<String>,
-    attempts: FxHashMap<&'a str, u32>,
+    taken: Names<'a>,
+    /// How many new ids each old one has been offered.
+    attempts: Names<'a>,
     results: FxHashMap<usize, Vec<&'a Block<'a>>>,
     /// The `caller` fields that name each server call.
     callers: FxHashMap<String, Vec<Json<'a>>>,
@@ -50,14 +51,15 @@ impl<'a> Renamer<'a> {
         } else {
             ""
         };
-        let attempt = state.attempts.entry(&call.id).or_default();
+        let mut attempt = state.attempts.get(&call.id).unwrap_or(0);
         let id = loop {
-            *attempt += 1;
+            attempt += 1;
             let id = format!("{prefix}{stem}_{:08x}{attempt}", fingerprint(&call.id));
-            if state.taken.insert(id.clone()) {
+            if state.taken.add(id.clone().into()) {
                 break id;
             }
         };
+        state.attempts.set(call.id.clone(), attempt);
         let writer = rewrite.writer();
         writer.rename(&mut rewrite.edits, call, &id);
         for caller in state.callers.get(&*call.id).into_iter().flatten() {
@@ -89,8 +91,8 @@ impl<'a> Renamer<'a> {
         }
         State {
             callers,
-            taken: blocks.iter().map(|block| block.id.to_string()).collect(),
-            attempts: FxHashMap::default(),
+            taken: blocks.iter().map(|block| block.id.clone()).collect(),
+            attempts: Names::default(),
             results,
         }
     }

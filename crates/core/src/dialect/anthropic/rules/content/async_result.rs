@@ -1,6 +1,4 @@
-use rustc_hash::FxHashSet;
-
-use crate::dialect::anthropic::prelude::*;
+use crate::{dialect::anthropic::prelude::*, names::Names};
 
 pub(crate) const RULE: Rule = Rule {
     name: RuleId::AsyncResult,
@@ -78,13 +76,11 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
             });
         }
     }
-    let custom: FxHashSet<_> =
+    let custom: Names =
         defined.into_iter().filter(|&tool| is_custom(tool)).map(|tool| tool.text(Key::Name)).collect();
     for result in running() {
         if let Some(call) = history.partner(result).filter(|call| {
-            call.is_programmatic()
-                || call.json.get(Key::ToolsetName).is_some()
-                || !custom.contains(&call.name())
+            call.is_programmatic() || call.json.get(Key::ToolsetName).is_some() || !custom.has(&call.name())
         }) {
             findings.add(result.json, format!("This result is running, but {} is not a direct call of a custom tool that the request defines.", call.label())).about(call);
         }

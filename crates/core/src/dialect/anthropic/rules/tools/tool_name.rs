@@ -1,7 +1,5 @@
-use rustc_hash::FxHashMap;
-
-use crate::dialect::anthropic::prelude::*;
 use crate::simd::is_identifier;
+use crate::{dialect::anthropic::prelude::*, names::Names};
 
 pub(crate) const RULE: Rule = Rule {
     name: RuleId::ToolName,
@@ -22,13 +20,13 @@ pub(crate) const RULE: Rule = Rule {
 };
 
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
-    let mut seen = FxHashMap::default();
+    let mut seen = Names::default();
     for tool in history.tools() {
         let name = tool.text(Key::Name);
         if is_custom(tool) && (name.len() > 128 || !is_identifier(name.as_bytes())) {
             findings
                 .add(tool, format!("The tool name {} is not of the form that the API accepts.", code(&name)));
-        } else if let Some(&first) = seen.get(&name) {
+        } else if let Some(first) = seen.get(&name).map(|id| history.document.at(id as u32)) {
             let finding = findings.add(tool, format!("Two tools are named {}.", code(&name))).see(first);
             if tool.compact() == first.compact() {
                 finding.fix("Removed the second copy of a tool definition.", move |rewrite| {
@@ -36,7 +34,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
                 });
             }
         } else if !name.is_empty() {
-            seen.insert(name, tool);
+            seen.set(name, tool.id as usize);
         }
     }
 }

@@ -1,6 +1,4 @@
-use rustc_hash::FxHashSet;
-
-use crate::dialect::anthropic::prelude::*;
+use crate::{dialect::anthropic::prelude::*, names::Names};
 
 pub(crate) const RULE: Rule = Rule {
     name: RuleId::UndefinedTool,
@@ -28,14 +26,14 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
     {
         return;
     }
-    let names: FxHashSet<_> = history.defined_tools().into_iter().map(|tool| tool.text(Key::Name)).collect();
+    let names: Names = history.defined_tools().into_iter().map(|tool| tool.text(Key::Name)).collect();
     // An MCP server's tools are not listed in the request.
     let has_unlisted = history.tools().any(|tool| tool.has_text(Key::Type, "mcp_toolset"));
     for reference in
         history.nested_blocks().filter(|block| !has_unlisted && block.has_text(Key::Type, "tool_reference"))
     {
         let name = reference.text(Key::ToolName);
-        if !names.contains(&name) {
+        if !names.has(&name) {
             findings
                 .add(
                     reference,
@@ -49,7 +47,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
         call.link == Link::None && call.index >= last_said && call.type_name() == "server_tool_use"
     }) {
         // The API supplies code execution itself where other tools need it.
-        if !names.contains(&call.name()) && !call.name().ends_with("code_execution") {
+        if !names.has(&call.name()) && !call.name().ends_with("code_execution") {
             findings
                 .add(
                     call.json,
