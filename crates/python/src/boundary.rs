@@ -1,8 +1,11 @@
 //! What every call from Python needs: errors as `ToolbatchError`, no panic, and the GIL only when it must.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::{Mutex, MutexGuard, PoisonError},
+};
 
-use pyo3::{marker::Ungil, prelude::*};
+use pyo3::{marker::Ungil, prelude::*, sync::MutexExt};
 use serde::{Serialize, de::DeserializeOwned};
 use toolbatch::{Error, ErrorCode};
 
@@ -12,7 +15,8 @@ pyo3::import_exception!(toolbatch._errors, ToolbatchError);
 const LONG_WORK: usize = 1 << 18;
 
 pub fn raise(Error { code, message, line, column }: Error) -> PyErr {
-    ToolbatchError::new_err((write(&code).trim_matches('"').to_owned(), message, line, column))
+    let code = write(&code).trim_matches('"').to_owned();
+    ToolbatchError::new_err((code, message, line, column))
 }
 
 pub fn past_limit(message: String) -> PyErr {
@@ -32,12 +36,18 @@ pub fn detach_if_long<T: Ungil>(py: Python, bytes: usize, work: impl Ungil + FnO
     if bytes < LONG_WORK { work() } else { py.detach(work) }
 }
 
+/// No Python code runs under one of these locks.
+pub fn lock<'m, T>(py: Python, mutex: &'m Mutex<T>) -> MutexGuard<'m, T> {
+    mutex.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner)
+}
+
 pub fn write(value: &impl Serialize) -> String {
     serde_json::to_string(value).unwrap_or_default()
 }
 
 pub fn read<T: DeserializeOwned>(json: &str, what: &str) -> PyResult<T> {
     serde_json::from_str(json).map_err(|error| {
+        // A place in JSON that the caller never wrote would only mislead.
         let placed = error.to_string();
         let reason = placed.rsplit_once(" at line ").map_or(&*placed, |(reason, _)| reason);
         raise(Error::new(ErrorCode::InvalidArgument, format!("Invalid {what}: {reason}.")))

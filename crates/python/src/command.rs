@@ -3,7 +3,7 @@
 use pyo3::{prelude::*, types::PyString};
 use toolbatch::command::{self, Action, Event, FileFacts, Terminals};
 
-use crate::{boundary::without_panic, profile::shell_analysis, text::mended};
+use crate::{boundary::without_panic, shell::shell_analysis, text::mended};
 
 /// An argument or a file's name may hold bytes that are no text.
 fn texts(strings: &[Bound<PyString>]) -> PyResult<Vec<String>> {

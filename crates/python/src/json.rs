@@ -21,7 +21,10 @@ pub fn dumps<'py>(
     mend: bool,
 ) -> PyResult<String> {
     without_panic(|| {
-        let convert = convert.map_or_else(|| as_data(value.py()), Ok)?;
+        let convert = match convert {
+            Some(convert) => convert,
+            None => as_data(value.py())?,
+        };
         let mut writer = Writer { json: String::new(), convert, mends: mend };
         writer.value(value, 0)?;
         Ok(writer.json)
@@ -34,7 +37,9 @@ pub fn name_of<'py>(key: &Bound<'py, PyAny>, convert: &Bound<'py, PyAny>) -> PyR
         return Ok(name.clone());
     }
     let json = dumps(key, Some(convert), true)?;
-    Ok(PyString::new(key.py(), &serde_json::from_str(&json).unwrap_or(json)))
+    // Some, such as dates, are written as strings, and their names need no second pair of quotes.
+    let name: String = serde_json::from_str(&json).unwrap_or(json);
+    Ok(PyString::new(key.py(), &name))
 }
 
 struct Writer<'a, 'py> {

@@ -2,14 +2,17 @@
 
 mod boundary;
 mod command;
+mod guard;
 mod history;
 mod json;
 mod machine;
 mod outline;
 mod patch;
 mod profile;
+mod shell;
 mod subject;
 mod text;
+mod tools;
 mod value;
 
 use pyo3::prelude::*;
@@ -21,10 +24,13 @@ mod _core {
     #[pymodule_export]
     use crate::{
         command::Command,
-        history::{Guard, check, check_log, explain, mend, opening, repair, rules, stats, trim},
+        guard::Guard,
+        history::{check, check_log, explain, mend, opening, repair, rules, stats, trim},
         json::dumps,
-        machine::{Engine, Loop, Shell, Toolbox, assemble, mcp_output, mcp_tool_name, toolset_type},
+        machine::{Engine, Loop, Toolbox, check_run_options},
         profile::profile,
+        shell::Shell,
+        tools::{assemble, mcp_output, mcp_tool_name, toolset_type},
     };
 
     #[pymodule_init]

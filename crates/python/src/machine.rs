@@ -1,22 +1,23 @@
-//! The engine, its loops, and what else a batch needs. Any thread may call them.
+//! The engine, its toolboxes and its loops. Any thread may call them.
 
 use std::{
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex},
     time::{self, SystemTime},
 };
 
-use pyo3::{prelude::*, sync::MutexExt};
+use pyo3::prelude::*;
 use toolbatch::{
-    Toolset,
     batch::{BatchId, Instant},
-    machine::{self, Disk, Event, LoopEvent, Output},
+    machine::{self, Disk, Event, LoopEvent, Output, RunOptions},
 };
 
-use crate::boundary::{detach_if_long, raise, read, without_panic, write};
+use crate::boundary::{detach_if_long, lock, raise, read, without_panic, write};
 
-/// No Python code runs under one of these locks.
-fn lock<'m, T>(py: Python, mutex: &'m Mutex<T>) -> MutexGuard<'m, T> {
-    mutex.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner)
+/// Refuses what [`Engine::open`] could not read, for callers that must know before there is a batch.
+#[pyfunction]
+pub fn check_run_options(options: &str) -> PyResult<()> {
+    read::<RunOptions>(options, "options")?;
+    Ok(())
 }
 
 #[pyclass(frozen)]
@@ -33,6 +34,7 @@ impl Toolbox {
 #[pyclass(frozen)]
 pub struct Engine {
     machine: Mutex<machine::Engine>,
+    /// When it was made, by the calendar and by the steady clock.
     started: (SystemTime, time::Instant),
 }
 
@@ -166,7 +168,8 @@ impl Loop {
 impl Loop {
     #[new]
     fn new(py: Python, opening: &str, options: &str, engine: &Engine) -> PyResult<Self> {
-        let (opening, options) = (read(opening, "request")?, read(options, "options")?);
+        let opening = read(opening, "request")?;
+        let options = read(options, "options")?;
         engine.with(py, |engine| Self(Mutex::new(machine::Loop::new(opening, options, engine))))
     }
 
@@ -185,55 +188,4 @@ impl Loop {
     fn summary(&self, py: Python) -> PyResult<String> {
         without_panic(|| Ok(write(&lock(py, &self.0).summary())))
     }
-}
-
-#[pyclass(frozen)]
-#[derive(Default)]
-pub struct Shell(Mutex<toolbatch_shell::Shell>);
-
-#[pymethods]
-impl Shell {
-    #[new]
-    fn new() -> Self {
-        Self::default()
-    }
-
-    /// What a command, given as a JSON string, reads and writes.
-    fn effects(
-        &self,
-        py: Python,
-        command: &str,
-        folder: Option<&str>,
-    ) -> PyResult<Option<(Vec<String>, Vec<String>)>> {
-        let command: String = read(command, "command")?;
-        let effects = without_panic(|| Ok(lock(py, &self.0).effects(&command, folder)))?;
-        Ok(effects.ok().map(|effects| (effects.reads, effects.writes)))
-    }
-}
-
-#[pyfunction]
-pub fn toolset_type(name: &str) -> Option<&'static str> {
-    Toolset::named(name).map(|toolset| toolset.definition_type())
-}
-
-#[pyfunction]
-pub fn mcp_tool_name(name: &str) -> String {
-    machine::mcp::tool_name(name)
-}
-
-#[pyfunction]
-pub fn mcp_output(py: Python, result: &str) -> PyResult<String> {
-    without_panic(|| Ok(detach_if_long(py, result.len(), || machine::mcp::output(result))))
-}
-
-/// The messages as JSON, and whether the dialect answers with one.
-#[pyfunction]
-pub fn assemble(py: Python, reply: &str, outcomes: &str, most: Option<usize>) -> PyResult<(String, bool)> {
-    without_panic(|| {
-        detach_if_long(py, reply.len() + outcomes.len(), || {
-            let outcomes: Vec<_> = read(outcomes, "outcomes")?;
-            let answered = toolbatch::host::assemble_for_host(reply, &outcomes, most).map_err(raise)?;
-            Ok((format!("[{}]", answered.messages.join(",")), answered.dialect.answers_with_one_message()))
-        })
-    })
 }

@@ -17,7 +17,9 @@ fn build<'py>(patch: &Bound<'py, PyAny>, input: &Outlined) -> PyResult<Bound<'py
         Value::Int(node) => Ok(input.object(patch.py(), node.extract()?)),
         Value::List(items) => build_list(items, input),
         Value::Dict(fields) => match fields.get_item("members")? {
-            Some(members) => in_kind(build_dict(members.cast()?, input)?, fields.get_item("of")?, input),
+            Some(members) => {
+                like_original(build_dict(members.cast()?, input)?, fields.get_item("of")?, input)
+            }
             None => patch.get_item("value"),
         },
         _ => Ok(patch.clone()),
@@ -25,7 +27,7 @@ fn build<'py>(patch: &Bound<'py, PyAny>, input: &Outlined) -> PyResult<Bound<'py
 }
 
 /// An edited dict, or else what Python makes of an edit of the object at the node `original`.
-fn in_kind<'py>(
+fn like_original<'py>(
     fields: Bound<'py, PyAny>,
     original: Option<Bound<'py, PyAny>>,
     input: &Outlined,

@@ -1,31 +1,20 @@
 //! Profiling, with the shell analysis built in.
 
-use std::cell::RefCell;
-
 use pyo3::prelude::*;
-use toolbatch::{
-    Options,
-    profile::{Effects, Tools},
-};
+use toolbatch::{Options, profile::Tools};
 
 use crate::{
     boundary::{read, without_panic, write},
+    shell::shell_analysis,
     subject::Subject,
 };
-
-pub fn shell_analysis() -> impl Fn(&str, Option<&str>) -> Option<Effects> {
-    let shell = RefCell::new(toolbatch_shell::Shell::default());
-    move |command, folder| {
-        let effects = shell.borrow_mut().effects(command, folder).ok()?;
-        Some(Effects { reads: effects.reads, writes: effects.writes })
-    }
-}
 
 /// `describe` is core's `profile::Host`, and answers with JSON.
 #[pyfunction]
 pub fn profile(history: &Bound<PyAny>, options: &str, describe: Option<Py<PyAny>>) -> PyResult<String> {
     without_panic(|| {
-        let (options, subject): (Options, _) = (read(options, "options")?, Subject::of(history)?);
+        let options: Options = read(options, "options")?;
+        let subject = Subject::of(history)?;
         let asks_often = describe.is_some() || subject.is_objects();
         let mut found = subject.read_asking(asks_often, |input, answers| {
             let host = |name: &str, input: &str, folder: Option<&str>| {

@@ -1,6 +1,6 @@
 //! Hands a history to core in the cheapest way that its form allows, and gives edits back in that form.
 
-use std::{borrow::Cow, sync::OnceLock};
+use std::{borrow::Cow, io::Write, sync::OnceLock};
 
 use pyo3::{
     prelude::*,
@@ -13,7 +13,7 @@ use toolbatch::{
 
 use crate::{
     boundary::{detach_if_long, raise},
-    outline::Outlined,
+    outline::{Outlined, outline_of},
     patch,
     text::{Indexes, Spelling, Units, mended},
 };
@@ -72,7 +72,7 @@ impl<'a, 'py> Subject<'a, 'py> {
         } else if let Ok(bytes) = history.cast::<PyBytes>() {
             Form::Bytes(bytes.as_bytes())
         } else {
-            Form::Objects(Outlined::of(history)?)
+            Form::Objects(outline_of(history)?)
         };
         Ok(Self { history, form })
     }
@@ -87,10 +87,14 @@ impl<'a, 'py> Subject<'a, 'py> {
         asks_often: bool,
         job: impl Send + FnOnce(Input, &Answers) -> Result<T, Error>,
     ) -> PyResult<T> {
-        let (form, answers) = (&self.form, Answers::default());
-        let bytes = if asks_often { 0 } else { form.size() };
-        let outcome = detach_if_long(self.history.py(), bytes, || form.lend(&answers, job));
-        answers.0.into_inner().map_or_else(|| outcome.map_err(raise), Err)
+        let form = &self.form;
+        let answers = Answers::default();
+        let work = || form.lend(&answers, job);
+        let outcome = if asks_often { work() } else { detach_if_long(self.history.py(), form.size(), work) };
+        if let Some(exception) = answers.0.into_inner() {
+            return Err(exception);
+        }
+        outcome.map_err(raise)
     }
 
     pub fn is_objects(&self) -> bool {
@@ -100,7 +104,9 @@ impl<'a, 'py> Subject<'a, 'py> {
     /// Makes the spans in a string fit for slicing it. Those in bytes are already.
     pub fn index_spans<'s>(&self, spans: impl Iterator<Item = &'s mut Span>) -> PyResult<()> {
         let mut spans = spans.peekable();
-        if let (Ok(string), Some(_)) = (self.history.cast(), spans.peek()) {
+        if spans.peek().is_some()
+            && let Ok(string) = self.history.cast()
+        {
             self.indexes(string)?.apply(spans);
         }
         Ok(())
@@ -114,13 +120,16 @@ impl<'a, 'py> Subject<'a, 'py> {
     }
 
     /// Takes an edited history out of a result.
-    pub fn take(&self, output: &mut Output) -> PyResult<Bound<'py, PyAny>> {
+    pub fn into_output(self, output: &mut Output) -> PyResult<Bound<'py, PyAny>> {
         let py = self.history.py();
         match (std::mem::replace(output, Output::Unchanged), &self.form) {
             (Output::Patch(patch), Form::Objects(input)) => patch::apply(py, patch.get(), input),
             (Output::Pieces(pieces), Form::Text { .. } | Form::Narrowed(_)) => {
                 let string = self.history.cast()?;
-                splice_text(string, &self.indexes(string)?, &pieces)
+                let indexes = self.indexes(string)?;
+                // The output can then have the memory of the input's copy. New pages cost more than the repair.
+                drop(self.form);
+                splice_text(string, &indexes, &pieces)
             }
             (Output::Pieces(pieces), Form::Bytes(input)) => splice_bytes(py, input, &pieces),
             (Output::Bytes(bytes), _) => Ok(PyBytes::new(py, &bytes).into_any()),
@@ -192,8 +201,12 @@ fn splice_bytes<'py>(py: Python<'py>, input: &[u8], pieces: &[Piece]) -> PyResul
             Piece::Kept(start, end) => &input[*start..*end],
         })
         .collect();
-    let output = PyBytes::new_with(py, parts.iter().map(|part| part.len()).sum(), |mut rest| {
-        Ok(parts.iter().try_for_each(|part| std::io::Write::write_all(&mut rest, part))?)
+    let length = parts.iter().map(|part| part.len()).sum();
+    let output = PyBytes::new_with(py, length, |mut rest| {
+        for part in &parts {
+            rest.write_all(part)?;
+        }
+        Ok(())
     })?;
     Ok(output.into_any())
 }

@@ -58,7 +58,9 @@ pub fn parts_of(text: &Bound<PyString>) -> PyResult<Vec<Part>> {
     let encoded = text.call_method1("encode", ("utf-8", "surrogatepass"))?;
     let bytes = encoded.cast::<PyBytes>()?.as_bytes();
     let between = |from: usize, to: usize| Part::Text(String::from_utf8_lossy(&bytes[from..to]).into());
-    let (mut parts, mut from) = (Vec::new(), 0);
+    let mut parts = Vec::new();
+    let mut from = 0;
+    // A surrogate is written as three bytes: ED, one from A0 on, and one more.
     for at in memchr::memchr_iter(0xED, bytes).filter(|&at| bytes[at + 1] >= 0xA0) {
         let unit = 0xD000 | (u16::from(bytes[at + 1] & 0x3F) << 6) | u16::from(bytes[at + 2] & 0x3F);
         parts.extend([between(from, at), Part::Surrogate(unit)]);
@@ -70,7 +72,9 @@ pub fn parts_of(text: &Bound<PyString>) -> PyResult<Vec<Part>> {
 
 /// The string with U+FFFD for each surrogate, and their offsets in UTF-16 units.
 pub fn mended(text: &Bound<PyString>) -> PyResult<(String, Vec<u32>)> {
-    let (mut whole, mut surrogates, mut units) = (String::new(), Vec::new(), 0);
+    let mut whole = String::new();
+    let mut surrogates = Vec::new();
+    let mut units = 0;
     for part in parts_of(text)? {
         match part {
             Part::Text(text) => {
@@ -122,13 +126,15 @@ impl Indexes {
     /// Makes spans fit for slicing the string.
     pub fn apply<'s>(&self, spans: impl Iterator<Item = &'s mut Span>) {
         for span in spans {
-            (span.start, span.end) = (self.at(span.start), self.at(span.end));
+            span.start = self.at(span.start);
+            span.end = self.at(span.end);
         }
     }
 }
 
 pub fn spans_of(diagnostics: &mut [Diagnostic]) -> impl Iterator<Item = &mut Span> {
-    diagnostics.iter_mut().flat_map(|Diagnostic { span, related, .. }| {
-        related.iter_mut().map(|place| &mut place.span).chain([span]).flatten()
+    diagnostics.iter_mut().flat_map(|diagnostic| {
+        let related = diagnostic.related.iter_mut().filter_map(|place| place.span.as_mut());
+        related.chain(diagnostic.span.as_mut())
     })
 }

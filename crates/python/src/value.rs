@@ -22,7 +22,7 @@ pub enum Value<'a, 'py> {
 }
 
 impl<'a, 'py> Value<'a, 'py> {
-    /// In the stable ABI only an exact type can be tested without a call, so the usual ones go first.
+    /// In the stable ABI only an exact type can be tested without a call, so the common ones go first.
     #[inline(always)]
     pub fn of(object: &'a Bound<'py, PyAny>) -> Self {
         if let Ok(text) = object.cast_exact() {
@@ -32,12 +32,12 @@ impl<'a, 'py> Value<'a, 'py> {
         } else if let Ok(list) = object.cast_exact() {
             Self::List(list)
         } else {
-            Self::of_unusual(object)
+            Self::of_rarer_type(object)
         }
     }
 
     /// A subclass of `dict` or `list` may keep its items elsewhere, so it is left to Python.
-    fn of_unusual(object: &'a Bound<'py, PyAny>) -> Self {
+    fn of_rarer_type(object: &'a Bound<'py, PyAny>) -> Self {
         if object.is_none() {
             Self::Null
         } else if let Ok(truth) = object.cast::<PyBool>() {

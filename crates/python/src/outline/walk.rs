@@ -1,0 +1,213 @@
+//! Goes through a history's objects, and gives each value a node.
+
+use pyo3::{
+    prelude::*,
+    pybacked::PyBackedStr,
+    types::{PyBytes, PyDict, PyList, PyString},
+};
+use toolbatch::limits::MAX_VALUES;
+
+use super::{
+    codes::{self, CODES, Codes, ITEM, Key, LONE_SURROGATE, OTHER_NAME, OTHER_VALUE},
+    outlined::{Node, Original, Outlined},
+};
+use crate::{
+    boundary::past_limit,
+    json::name_of,
+    text::{Spelling, mended},
+    value::{Value, as_data, deeper},
+};
+
+const LONGEST_LABEL: usize = 128;
+/// Up to this many characters, UTF-8 is cheaper than the calls that find a string's [`Spelling`].
+const LONGEST_SHORT_TEXT: usize = 40;
+/// The walk needs the GIL, and offers it to other threads after this many steps.
+const STEPS_BETWEEN_PAUSES: usize = 1 << 18;
+const MOST_STEPS: usize = 4 * MAX_VALUES;
+const RECENT_KEYS: usize = 61;
+
+pub fn outline_of(root: &Bound<PyAny>) -> PyResult<Outlined> {
+    let mut walk = Walk {
+        outlined: Outlined::new(),
+        codes: &CODES,
+        recent_keys: [const { None }; RECENT_KEYS],
+        convert: as_data(root.py())?,
+        steps: 0,
+    };
+    walk.add(root.clone(), ITEM, 0)?;
+    Ok(walk.outlined)
+}
+
+/// [`LONE_SURROGATE`] if a value has one anywhere in it, and otherwise 0.
+type Flags = u32;
+
+struct Walk<'a, 'py> {
+    outlined: Outlined,
+    codes: &'a Codes,
+    /// By address, since the dicts of a history nearly always share their keys.
+    recent_keys: [Option<(Bound<'py, PyAny>, Key)>; RECENT_KEYS],
+    convert: &'a Bound<'py, PyAny>,
+    steps: usize,
+}
+
+impl<'py> Walk<'_, 'py> {
+    #[inline(always)]
+    fn add(&mut self, object: Bound<'py, PyAny>, key: Key, depth: usize) -> PyResult<Flags> {
+        self.step(object.py())?;
+        match object.cast_into_exact() {
+            Ok(string) => self.add_text(string, key),
+            Err(other) => self.add_other(other.into_inner(), key, depth),
+        }
+    }
+
+    fn add_other(&mut self, object: Bound<'py, PyAny>, key: Key, depth: usize) -> PyResult<Flags> {
+        let node = self.outlined.node_count();
+        let value = Value::of(&object);
+        let shape = match value {
+            Value::Null => codes::NULL,
+            Value::Bool(false) => codes::FALSE,
+            Value::Bool(true) => codes::TRUE,
+            Value::Int(_) | Value::Float(_) => codes::NUMBER,
+            Value::Text(text) => return self.add_text(text.clone(), key),
+            Value::List(_) => codes::ARRAY,
+            Value::Dict(_) => codes::OBJECT,
+            // Converse keeps images as bytes.
+            Value::Other if object.is_instance_of::<PyBytes>() => codes::OBJECT,
+            Value::Other => {
+                let flags = self.add(self.convert.call1((&object,))?, key, deeper(depth)?)?;
+                self.outlined.set_original(node, object);
+                return Ok(flags);
+            }
+        };
+        self.outlined.push(Node::default(), Original::Object(object.clone().unbind()));
+        let flags = match value {
+            _ if key.is_payload => self.inspect(&object, depth)?,
+            Value::List(list) => self.add_items(list, deeper(depth)?)?,
+            Value::Dict(dict) => self.add_members(dict, deeper(depth)?)?,
+            _ => 0,
+        };
+        self.outlined.close(node, key.code | shape | flags);
+        Ok(flags)
+    }
+
+    fn add_items(&mut self, list: &Bound<'py, PyList>, depth: usize) -> PyResult<Flags> {
+        let mut flags = 0;
+        for item in list {
+            flags |= self.add(item, ITEM, depth)?;
+        }
+        Ok(flags)
+    }
+
+    fn add_members(&mut self, dict: &Bound<'py, PyDict>, depth: usize) -> PyResult<Flags> {
+        let mut flags = 0;
+        for (name, member) in dict {
+            let key = self.key_named(&name);
+            if key.is_none() {
+                flags |= self.add_text(name_of(&name, self.convert)?, OTHER_NAME)?;
+            }
+            flags |= self.add(member, key.unwrap_or(OTHER_VALUE), depth)?;
+        }
+        Ok(flags)
+    }
+
+    #[inline(always)]
+    fn key_named(&mut self, name: &Bound<'py, PyAny>) -> Option<Key> {
+        let slot = &mut self.recent_keys[name.as_ptr().addr() % RECENT_KEYS];
+        if let Some((recent, key)) = slot
+            && recent.is(name)
+        {
+            return Some(*key);
+        }
+        let text = name.cast::<PyString>().ok()?.to_str().ok()?;
+        let key = *self.codes.keys.get(text)?;
+        *slot = Some((name.clone(), key));
+        Some(key)
+    }
+
+    #[inline(always)]
+    fn add_text(&mut self, string: Bound<'py, PyString>, key: Key) -> PyResult<Flags> {
+        let head = key.code | codes::STRING;
+        if string.code_point_len()? > LONGEST_SHORT_TEXT
+            && let Spelling::Wide(units) = Spelling::of(&string)?
+        {
+            let units = units.all();
+            let node = Node::held(head, u16::from_ne_bytes(units[0]).into(), units.len());
+            self.outlined.push(node, Original::Object(string.into_any().unbind()));
+            return Ok(0);
+        }
+        let Ok(text) = PyBackedStr::try_from(string.clone()) else {
+            return self.add_broken_text(string, head);
+        };
+        if key.is_tag
+            && let Some(word) = self.codes.words.get(&*text)
+        {
+            self.outlined.push(Node::word(head | word, text.len()), Original::Text(text));
+        } else if key.is_label && text.len() <= LONGEST_LABEL && text.is_ascii() {
+            self.outlined.push_label(head, text);
+        } else {
+            self.outlined.push(Node::held(head, first_character(&text), text.len()), Original::Text(text));
+        }
+        Ok(0)
+    }
+
+    #[cold]
+    fn add_broken_text(&mut self, string: Bound<'py, PyString>, head: u32) -> PyResult<Flags> {
+        let (text, _) = mended(&string)?;
+        let node = Node::held(head | LONE_SURROGATE, first_character(&text), text.len());
+        self.outlined.push(node, Original::Object(string.into_any().unbind()));
+        Ok(LONE_SURROGATE)
+    }
+
+    /// Looks through a payload, which gets no nodes.
+    fn inspect(&mut self, object: &Bound<'py, PyAny>, depth: usize) -> PyResult<Flags> {
+        self.step(object.py())?;
+        let mut flags = 0;
+        match Value::of(object) {
+            Value::Text(text) if is_broken(text)? => flags = LONE_SURROGATE,
+            Value::List(list) => {
+                for item in list {
+                    flags |= self.inspect(&item, deeper(depth)?)?;
+                }
+            }
+            Value::Dict(dict) => {
+                for (name, member) in dict {
+                    flags |= self.inspect(&name, depth)?;
+                    flags |= self.inspect(&member, deeper(depth)?)?;
+                }
+            }
+            Value::Other if !object.is_instance_of::<PyBytes>() => {
+                flags = self.inspect(&self.convert.call1((object,))?, deeper(depth)?)?;
+            }
+            _ => {}
+        }
+        Ok(flags)
+    }
+
+    #[inline(always)]
+    fn step(&mut self, py: Python) -> PyResult<()> {
+        self.steps += 1;
+        if self.steps.is_multiple_of(STEPS_BETWEEN_PAUSES) { self.pause(py) } else { Ok(()) }
+    }
+
+    /// Looks at the limits, and lets other threads and Ctrl-C in.
+    #[cold]
+    fn pause(&self, py: Python) -> PyResult<()> {
+        if self.steps > MOST_STEPS || self.outlined.node_count() > MAX_VALUES {
+            return Err(past_limit(format!("The input has more than {MAX_VALUES} values.")));
+        }
+        py.detach(|| {});
+        py.check_signals()
+    }
+}
+
+#[inline(always)]
+fn first_character(text: &str) -> u32 {
+    text.chars().next().map_or(0, u32::from)
+}
+
+fn is_broken(string: &Bound<PyString>) -> PyResult<bool> {
+    if string.code_point_len()? <= LONGEST_SHORT_TEXT {
+        return Ok(string.to_str().is_err());
+    }
+    Ok(matches!(Spelling::of(string)?, Spelling::Broken))
+}
