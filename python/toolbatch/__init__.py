@@ -3,6 +3,7 @@
 from . import _core
 from ._batch.assemble import Outcome, assemble
 from ._batch.options import BatchOptions, LoopOptions, RunOptions
+from ._batch.partial_result import partial_result
 from ._batch.results import (
     Approval,
     CallEvent,
@@ -16,7 +17,6 @@ from ._batch.results import (
     Steering,
     Turn,
     Usage,
-    partial_result,
 )
 from ._batch.runner import Context
 from ._batch.signal import Signal

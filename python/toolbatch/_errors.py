@@ -1,7 +1,6 @@
 from __future__ import annotations
 
-import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from ._reports import Report
@@ -49,24 +48,3 @@ def from_core(error: Mapping[str, Any]) -> ToolbatchError:
 
 def invalid(message: str) -> ToolbatchError:
     return ToolbatchError("invalid_argument", message)
-
-
-def require_known(given: Mapping[str, object], known: Collection[str]) -> None:
-    for name in given:
-        if name not in known:
-            raise invalid(f"There is no option `{name}` here. There are: {', '.join(sorted(known))}.")
-
-
-def limit(name: str, value: object, least: float) -> int | None:
-    """A limit as a whole number. One that would have to be rounded into something else is refused."""
-    return None if value is None else int(_at_least(name, value, least))
-
-
-def milliseconds(name: str, seconds: object, least: float) -> float | None:
-    return None if seconds is None else round(_at_least(name, seconds, least) * 1000, 3)
-
-
-def _at_least(name: str, value: object, least: float) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not value >= least:
-        raise invalid(f"`{name}` must be a number, at least {least}.")
-    return min(value, sys.maxsize)

@@ -61,7 +61,8 @@ def _as_sent(model: Any) -> object:
     """As the SDK writes a model into a request."""
     if model.__pydantic_root_model__:
         return model.root
-    names, given = _names_sent(model.__class__), model.__pydantic_fields_set__
+    names = _names_sent(model.__class__)
+    given = model.__pydantic_fields_set__
     fields = {names[name]: value for name, value in vars(model).items() if name in given and name in names}
     return fields | (model.__pydantic_extra__ or {})
 

@@ -50,9 +50,15 @@ class Missed:
 
     @staticmethod
     def read(data: dict[str, Any]) -> Missed:
-        plain = {key: data[key] for key in ("turns", "calls", "path", "message")}
-        span = Span.read(data.get("span"))
-        return Missed(**plain, round_trips=data["roundTrips"], seconds=data.get("seconds"), span=span)
+        return Missed(
+            turns=data["turns"],
+            calls=data["calls"],
+            round_trips=data["roundTrips"],
+            seconds=data.get("seconds"),
+            path=data["path"],
+            message=data["message"],
+            span=Span.read(data.get("span")),
+        )
 
 
 @dataclass(frozen=True)
@@ -72,8 +78,8 @@ class Race:
 
     @staticmethod
     def read(data: dict[str, Any]) -> Race:
-        plain = {key: data[key] for key in ("turn", "calls", "certain", "path", "message")}
-        return Race(**plain, span=Span.read(data.get("span")))
+        span = Span.read(data.get("span"))
+        return Race(data["turn"], data["calls"], data["certain"], data["path"], data["message"], span)
 
 
 @dataclass(frozen=True)
@@ -139,7 +145,9 @@ def _describe(entries: Mapping[object, Entry], cwd: str | None, name: str, json:
     entry = entries.get(name)
     if entry is None:
         return None
-    start = os.path.join(*(os.path.expanduser(str(part or "")) for part in (folder, cwd, entry.spec["cwd"])))
+    # The history's folder, the toolbox's and the tool's: each may be relative to the one before.
+    folders = [os.path.expanduser(str(one or "")) for one in (folder, cwd, entry.spec["cwd"])]
+    start = os.path.join(*folders)
     session = entry.spec["isInSession"] is True
     input, _ = entry.validated(_parsed(json))
     description = entry.describe(input, Where(None if session else start, session))

@@ -55,9 +55,17 @@ class Diagnostic:
 
     @staticmethod
     def read(data: dict[str, Any]) -> Diagnostic:
-        related = [Place(place["path"], Span.read(place.get("span"))) for place in data["related"]]
-        plain = {key: data[key] for key in ("rule", "severity", "path", "message", "ids", "help", "fixable")}
-        return Diagnostic(**plain, span=Span.read(data.get("span")), related=related)
+        return Diagnostic(
+            rule=data["rule"],
+            severity=data["severity"],
+            path=data["path"],
+            message=data["message"],
+            ids=data["ids"],
+            help=data["help"],
+            fixable=data["fixable"],
+            span=Span.read(data.get("span")),
+            related=[Place(place["path"], Span.read(place.get("span"))) for place in data["related"]],
+        )
 
 
 @dataclass(frozen=True)
@@ -140,9 +148,12 @@ class Change:
     """In a log, the line of its request."""
 
     @staticmethod
+    def read(data: dict[str, Any]) -> Change:
+        return Change(data["rule"], data["path"], data["message"], data["ids"], data["removed"], data.get("line"))
+
+    @staticmethod
     def read_all(data: dict[str, Any]) -> list[Change]:
-        keys = ("rule", "path", "message", "ids", "removed", "line")
-        return [Change(*map(change.get, keys)) for change in data["changes"]]
+        return [Change.read(change) for change in data["changes"]]
 
 
 @dataclass(frozen=True)
@@ -185,9 +196,14 @@ class Explanation:
 
     @staticmethod
     def read(data: dict[str, Any]) -> Explanation:
-        diagnostics = [Diagnostic.read(found) for found in data["diagnostics"]]
-        rule, about_history, cause, help = (data[key] for key in ("rule", "aboutHistory", "cause", "help"))
-        return Explanation(rule, about_history, cause, help, diagnostics, data.get("unreadable"))
+        return Explanation(
+            rule=data["rule"],
+            about_history=data["aboutHistory"],
+            cause=data["cause"],
+            help=data["help"],
+            diagnostics=[Diagnostic.read(found) for found in data["diagnostics"]],
+            unreadable=data.get("unreadable"),
+        )
 
 
 @dataclass(frozen=True)
@@ -209,5 +225,13 @@ class Rule:
 
     @staticmethod
     def read(data: dict[str, Any]) -> Rule:
-        keys = ("name", "severity", "cause", "help", "apiErrors", "source", "dialects", "example")
-        return Rule(*(data[key] for key in keys))
+        return Rule(
+            name=data["name"],
+            severity=data["severity"],
+            cause=data["cause"],
+            help=data["help"],
+            api_errors=data["apiErrors"],
+            source=data["source"],
+            dialects=data["dialects"],
+            example=data["example"],
+        )

@@ -8,10 +8,12 @@ from typing import Any
 from typing_extensions import Unpack
 
 from . import _core
-from ._batch.options import BatchOptions, Settings, Strategy, check_kinds
+from ._arguments import require_known
+from ._batch.options import BatchOptions, Strategy
 from ._batch.results import PlannedCall
 from ._batch.runner import Runner
-from ._errors import invalid, require_known
+from ._batch.settings import Settings, check_kinds, given
+from ._errors import invalid
 from ._objects import loads
 from ._tools.catalogue import Catalogue
 from ._tools.entries import entry_of
@@ -51,10 +53,7 @@ class Toolbox(Runner):
         self, reply: object, /, *, strategy: Strategy | None = None, eager: bool | None = None
     ) -> list[PlannedCall]:
         """Who waits for whom, and why. Runs nothing."""
-        own = {"strategy": strategy, "eager": eager}
-        settings = Settings(
-            {name: value for name, value in [*self._defaults.items(), *own.items()] if value is not None}
-        )
+        settings = Settings(given(self._defaults) | given({"strategy": strategy, "eager": eager}))
         options = settings.for_core(self._catalogue.folder) | {"onlyPlans": True}
         # A plan concerns no other batch.
         engine = _core.Engine()
@@ -66,7 +65,8 @@ class Toolbox(Runner):
                 described = self._catalogue.describe(action)
                 described.stop_waiting()
                 engine.described(batch, action["place"], described.json(described.needs_approval is not False))
-        return [PlannedCall.read(call) for call in loads(engine.conclude(batch, 0, None)).get("plan", [])]
+        conclusion = loads(engine.conclude(batch, 0, None))
+        return [PlannedCall.read(call) for call in conclusion.get("plan", [])]
 
     def __repr__(self) -> str:
         return f"<Toolbox of {', '.join(str(entry.spec['name']) for entry in self._catalogue.entries)}>"

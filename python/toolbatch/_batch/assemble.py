@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from .. import _core
-from .._errors import ToolError, invalid, limit
+from .._arguments import limit
+from .._errors import ToolError, invalid
 from .._objects import loads, with_bytes
 from .._tools.output import error_json, output_json
 
@@ -37,9 +38,12 @@ def assemble(
     if not isinstance(outcomes, Iterable):
         raise invalid("The outcomes must be a list of `Outcome`, or a dict of contents by id.")
     most = limit("max_output_bytes", max_output_bytes, 0)
-    json, is_one_message = _core.assemble(_core.dumps(reply), f"[{','.join(map(_outcome_json, outcomes))}]", most)
+    written = ",".join(_outcome_json(outcome) for outcome in outcomes)
+    json, is_one_message = _core.assemble(_core.dumps(reply), f"[{written}]", most)
     messages = with_bytes(loads(json))
-    return messages[0] if messages and is_one_message else messages or None
+    if not messages:
+        return None
+    return messages[0] if is_one_message else messages
 
 
 def _outcome_json(outcome: object) -> str:
@@ -50,7 +54,9 @@ def _outcome_json(outcome: object) -> str:
     try:
         json = None if content is NOTHING else _content_json(content)
     except ToolError as unsendable:
-        json, is_error = error_json(unsendable), True
+        json = error_json(unsendable)
+        is_error = True
+    # The content is JSON already, so it joins the other fields as text.
     head = _core.dumps({"id": outcome.id, "isError": is_error}, mend=True)
     return head if json is None else f'{head[:-1]},"content":{json}}}'
 

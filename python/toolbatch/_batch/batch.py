@@ -17,8 +17,9 @@ from .._tools.catalogue import Catalogue
 from .approval import DEFERRED, verdict_on
 from .call import Call, Execution
 from .callers import ENCLOSING, Caller, Enclosing
-from .options import Settings
-from .results import CallEvent, CallRecord, PendingCall, RunResult, Usage, carry
+from .partial_result import attach_partial_result
+from .results import CallEvent, CallRecord, PendingCall, RunResult, Usage
+from .settings import Settings
 from .signal import Signal, watching
 from .stream import Reader, is_stream
 from .tasks import soon, start_task
@@ -41,7 +42,7 @@ async def run_batch(site: Site, settings: Settings, reply: object) -> RunResult:
     try:
         result = await batch.run()
     except BaseException as error:
-        carry(error, batch.result)
+        attach_partial_result(error, batch.result)
         raise
     if batch.is_failure and result.error:
         raise result.error
@@ -55,9 +56,14 @@ class Batch:
         self.result: RunResult | None = None
         self.is_failure = False
         """There is nothing but the result's `error` to give."""
-        self._site, self._settings, self._reply, self._within = site, settings, reply, within
-        self._process, self._engine = site.caller.process, site.caller.process.engine
-        self._loop, self._context = asyncio.get_running_loop(), contextvars.copy_context()
+        self._site = site
+        self._settings = settings
+        self._reply = reply
+        self._within = within
+        self._process = site.caller.process
+        self._engine = site.caller.process.engine
+        self._loop = asyncio.get_running_loop()
+        self._context = contextvars.copy_context()
         self._id = 0
         self._calls: dict[int, Call] = {}
         self._reader: Reader | None = None
@@ -88,7 +94,8 @@ class Batch:
         return self.result
 
     def _open(self) -> None:
-        catalogue, caller = self._site.catalogue, self._site.caller
+        catalogue = self._site.catalogue
+        caller = self._site.caller
         options = self._settings.for_core(catalogue.folder)
         options |= {"parent": caller.parent_id, "blocksOthers": bool(caller.blocked)}
         self._id = self._engine.open(catalogue.machine, _core.dumps(options, mend=True), self._within)
@@ -152,10 +159,11 @@ class Batch:
             on_whole=take_whole,
             on_end=functools.partial(self._post, self._engine.end),
         )
-        self._reader.start(self._reply, lambda: self._site.caller.home)
+        self._reader.start(self._reply, lambda: self._site.caller.event_loop)
 
     def _describe(self, action: dict[str, Any]) -> None:
-        place, described = action["place"], self._site.catalogue.describe(action)
+        place = action["place"]
+        described = self._site.catalogue.describe(action)
         call = self._calls.setdefault(place, Call(action["id"], action["name"], described.entry, described.input))
         call.sent, call.input, answer = action["input"], described.input, described.needs_approval
         if isinstance(answer, bool):
@@ -174,7 +182,7 @@ class Batch:
             described.stop_waiting()
             self._post(self._engine.described, place, json)
 
-        start_task(self._site.caller.home, wait, self._concluded, tell)
+        start_task(self._site.caller.event_loop, wait, self._concluded, tell)
 
     def _ask(self, place: int) -> None:
         call, approve = self._calls[place], self._settings.hooks.get("approve")
@@ -194,7 +202,8 @@ class Batch:
         start_task(self._loop, decide, call.signal)
 
     def _start(self, place: int) -> None:
-        call, caller = self._calls[place], self._site.caller
+        call = self._calls[place]
+        caller = self._site.caller
 
         def progress(value: object) -> None:
             if not call.signal.aborted and not execution.has_ended:
@@ -239,10 +248,12 @@ class Batch:
     def _result_of(self, conclusion: dict[str, Any]) -> RunResult:
         """See `crates/core/src/run/conclusion.rs`."""
         self.is_failure = conclusion["isFailure"]
-        reply, error = self._reply, None
+        reply = self._reply
+        error = None
         if self._reader and is_stream(reply):
             reply = self._reader.as_message(conclusion.get("reply"))
-            error = (self._reader.error or from_core(conclusion["error"])) if "error" in conclusion else None
+            if "error" in conclusion:
+                error = self._reader.error or from_core(conclusion["error"])
         errors = {place: call.error for place, call in self._calls.items()}
         records = zip(conclusion["calls"], conclusion["places"], strict=True)
         messages = with_bytes(conclusion["messages"])

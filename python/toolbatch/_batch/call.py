@@ -15,7 +15,7 @@ from .._tools.catalogue import Entry
 from .._tools.declarations import Input
 from .._tools.output import error_json, output_json
 from .callers import Caller
-from .offloaded import Offloaded, after, follow
+from .offloaded import Offloaded, follow, when_all_done
 from .signal import Signal
 from .tasks import start_task
 from .threads import delay_exit, start_thread
@@ -103,7 +103,7 @@ class Execution:
         # MCP never confirms that a call has stopped. A writer is left to finish, and so keeps its claim.
         signal = Signal() if source.server is not None and self.may_write else self.call.signal
         # A task that is cancelled before its first step runs none of `work`.
-        start_task(source.loop or self.caller.home, work, signal, lambda: self._raised(asyncio.CancelledError()))
+        start_task(source.loop or self.caller.event_loop, work, signal, lambda: self._raised(asyncio.CancelledError()))
 
     def _drain(self, generator: Generator[object, Any, object]) -> object:
         """Each item is progress. The output is what the generator returns, or else all of its items."""
@@ -144,12 +144,14 @@ class Execution:
         jobs = self.offloaded.unfinished(has_succeeded=succeeded and not self.call.signal.aborted)
         if jobs:
             have_ended = threading.Event()
-            after(jobs, have_ended.set)
+            when_all_done(jobs, have_ended.set)
             self.call.signal.on_abort(lambda: delay_exit(have_ended))
-        after(jobs, lambda: self.settle(succeeded, json))
+        when_all_done(jobs, lambda: self.settle(succeeded, json))
 
 
 def _gathered(items: list[Any]) -> object:
-    if len(items) <= 1:
-        return items[0] if items else None
+    if not items:
+        return None
+    if len(items) == 1:
+        return items[0]
     return "\n".join(items) if all(isinstance(item, str) for item in items) else items

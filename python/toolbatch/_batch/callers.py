@@ -19,9 +19,9 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from . import process
-from .results import carry, partial_result
+from .partial_result import attach_partial_result, partial_result
 from .signal import Signal, log
-from .tasks import awaited, called_by, on_loop, running_loop, soon
+from .tasks import awaited, in_other_thread, on_loop, running_loop, soon
 from .threads import start_thread
 
 Result = TypeVar("Result")
@@ -55,7 +55,7 @@ class Caller(ABC):
 
     @property
     @abstractmethod
-    def home(self) -> AbstractEventLoop:
+    def event_loop(self) -> AbstractEventLoop:
         """Where its async functions run."""
 
     @abstractmethod
@@ -77,7 +77,7 @@ class AsyncCaller(Caller):
         self._awaiting: asyncio.Task[None] | None = None
 
     @property
-    def home(self) -> AbstractEventLoop:
+    def event_loop(self) -> AbstractEventLoop:
         return self._loop
 
     async def wait_for(self, work: Awaitable[Result]) -> Result:
@@ -85,7 +85,7 @@ class AsyncCaller(Caller):
         try:
             await self._caught_up()
         except BaseException as error:
-            carry(error, result)
+            attach_partial_result(error, result)
             raise
         return result
 
@@ -123,7 +123,8 @@ class AsyncCaller(Caller):
             self._awaiting.add_done_callback(self._go_on)
 
     def _go_on(self, _: object) -> None:
-        self._awaiting, self._is_notifying = None, False
+        self._awaiting = None
+        self._is_notifying = False
         self._notify_all()
 
     async def _caught_up(self) -> None:
@@ -144,11 +145,12 @@ class BlockingCaller(Caller):
         """Taken by whichever comes first, the work or an interrupt."""
         self._result: Any = None
         self._failure: BaseException | None = None
-        self._is_over = self._has_left = False
+        self._is_over = False
+        self._has_left = False
 
     @property
-    def home(self) -> AbstractEventLoop:
-        outer = self.parent.caller.home if self.parent else None
+    def event_loop(self) -> AbstractEventLoop:
+        outer = self.parent.caller.event_loop if self.parent else None
         if outer and outer not in self.blocked and not outer.is_closed():
             return outer
         return self.process.background_loop(self.blocked)
@@ -163,7 +165,7 @@ class BlockingCaller(Caller):
             if has_begun:
                 # The work winds up at once, and leaves a valid result.
                 self._serve()
-                carry(error, partial_result(self._failure) if self._failure else self._result)
+                attach_partial_result(error, partial_result(self._failure) if self._failure else self._result)
             raise
         finally:
             self._has_left = True
@@ -177,16 +179,24 @@ class BlockingCaller(Caller):
             try:
                 result = listener()
                 if inspect.isawaitable(result):
-                    asyncio.run_coroutine_threadsafe(awaited(result), self.home).result()
+                    asyncio.run_coroutine_threadsafe(awaited(result), self.event_loop).result()
             except Exception:
                 log.exception("A listener failed.")
 
         self._submit(job)
 
     async def call(self, function: Job) -> Any:
-        # After Ctrl-C listeners still hear what happened, but nobody is asked anything.
-        result = await called_by(lambda job: self._submit(lambda: None if self._interrupt.aborted else job()), function)
-        return await on_loop(self.home, result) if inspect.isawaitable(result) else result
+        result = await in_other_thread(self._submit_question, function)
+        return await on_loop(self.event_loop, result) if inspect.isawaitable(result) else result
+
+    def _submit_question(self, question: Job) -> None:
+        """After Ctrl-C listeners still hear what happened, but nobody is asked anything."""
+
+        def job() -> None:
+            if not self._interrupt.aborted:
+                question()
+
+        self._submit(job)
 
     def _submit(self, job: Job) -> None:
         # A tool may leave work behind that outlives its batch.
@@ -211,7 +221,9 @@ class BlockingCaller(Caller):
 
     def _end(self, result: object, failure: BaseException | None) -> None:
         if not self._is_over:
-            self._result, self._failure, self._is_over = result, failure, True
+            self._result = result
+            self._failure = failure
+            self._is_over = True
             self._jobs.put(lambda: None)
 
     def _serve(self) -> None:

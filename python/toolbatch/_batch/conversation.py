@@ -7,21 +7,25 @@ from collections.abc import Coroutine
 from typing import Any
 
 from .. import _core
-from .._errors import ToolbatchError, invalid, limit
+from .._arguments import limit
+from .._errors import ToolbatchError, invalid
 from .._objects import loads
 from .._reports import Stats
 from .._tools.source import is_async
 from .batch import Batch, Site
-from .options import Settings
+from .partial_result import attach_partial_result
 from .request import Request
-from .results import LoopResult, LoopState, RunResult, Steering, Turn, Usage, carry
+from .results import LoopResult, LoopState, RunResult, Steering, Turn, Usage
+from .settings import Settings
 from .signal import watching
 from .tasks import soon
 
 
 class Conversation:
     def __init__(self, site: Site, settings: Settings, request: Request) -> None:
-        self._site, self._settings, self._request = site, settings, request
+        self._site = site
+        self._settings = settings
+        self._request = request
         self._definitions = [entry.definition for entry in site.catalogue.entries]
         options = {
             "maxTurns": limit("max_turns", settings.values.get("max_turns"), 1),
@@ -30,8 +34,9 @@ class Conversation:
             "definitions": [definition.get("name") or definition["type"] for definition in self._definitions],
         }
         # A faulty option must be refused before a request is paid for.
-        _core.Engine().open(site.catalogue.machine, _core.dumps(settings.for_core(None), mend=True), None)
-        opening, engine = _core.opening(request.fields), site.caller.process.engine
+        settings.check()
+        opening = _core.opening(request.fields)
+        engine = site.caller.process.engine
         self._machine = _core.Loop(opening, _core.dumps(options, mend=True), engine)
         self._last: RunResult | None = None
         self._failure: BaseException | None = None
@@ -51,7 +56,7 @@ class Conversation:
         except BaseException as error:
             # A batch that was cut short has left results to record.
             self._next_wait()
-            carry(error, self._state())
+            attach_partial_result(error, self._state())
             raise
 
     async def _converse(self) -> LoopResult:

@@ -46,13 +46,13 @@ def follow(offloaded: Offloaded | None) -> None:
         _wrap(backend_of_anyio("asyncio"), "run_sync_in_worker_thread", _run_in_anyio_thread)
 
 
-def after(jobs: list[Future[Any]], then: Callable[[], object]) -> None:
+def when_all_done(jobs: list[Future[Any]], then: Callable[[], object]) -> None:
     """It needs no event loop, which may have been closed by then."""
     unfinished = next((job for job in jobs if not job.done()), None)
     if unfinished is None:
         then()
     else:
-        unfinished.add_done_callback(lambda _: after(jobs, then))
+        unfinished.add_done_callback(lambda _: when_all_done(jobs, then))
 
 
 def _wrap(owner: Any, name: str, wrapper: Callable[..., object]) -> None:

@@ -33,8 +33,10 @@ class Process:
             timeout = self.engine.poll_timeout()
             if timeout is None:
                 self._clear_timer()
-            elif timeout[0] < self._due:
-                self._set_timer(*timeout)
+                return
+            due, seconds = timeout
+            if due < self._due:
+                self._set_timer(due, seconds)
 
     def background_loop(self, blocked: Collection[asyncio.AbstractEventLoop]) -> asyncio.AbstractEventLoop:
         """For the async tools of blocking callers. It lasts, so that what they keep between batches stays usable."""
@@ -50,14 +52,17 @@ class Process:
     def _set_timer(self, due: float, seconds: float) -> None:
         self._clear_timer()
         timer = threading.Timer(min(seconds, LONGEST_TIMER), self._on_timeout)
-        timer.name, timer.daemon = "toolbatch timer", True
+        timer.name = "toolbatch timer"
+        timer.daemon = True
         timer.start()
-        self._timer, self._due = timer, due
+        self._timer = timer
+        self._due = due
 
     def _clear_timer(self) -> None:
         if self._timer:
             self._timer.cancel()
-        self._timer, self._due = None, math.inf
+        self._timer = None
+        self._due = math.inf
 
     def _on_timeout(self) -> None:
         with self._lock:

@@ -11,7 +11,7 @@ from .._errors import invalid
 from .._objects import LISTS, is_omitted
 from .._tools.source import is_async
 from .callers import BlockingCaller, Caller
-from .tasks import called_by, on_loop
+from .tasks import in_other_thread, on_loop
 from .threads import start_thread
 
 
@@ -32,11 +32,13 @@ class Request:
         self._extra |= set(extra)
         changed = {name: value for name, value in {**arguments, **extra}.items() if name != "extra_body"}
         for name, value in changed.items():
-            # An iterator would serve only the first request, and the caller's own history must not grow.
-            is_list = isinstance(value, (Iterator, *LISTS)) and not isinstance(value, str | bytes)
-            self.fields[name] = list(value) if is_list else value
             if is_omitted(value):
-                del self.fields[name]
+                self.fields.pop(name, None)
+            elif isinstance(value, (Iterator, *LISTS)) and not isinstance(value, str | bytes):
+                # An iterator would serve only the first request, and the caller's own history must not grow.
+                self.fields[name] = list(value)
+            else:
+                self.fields[name] = value
         return list(changed)
 
     async def send(self, fields: Mapping[str, Any], caller: Caller, *, has_signal: bool) -> object:
@@ -50,5 +52,5 @@ class Request:
         if is_async(inspect.unwrap(self._create)):
             answer = create()
         else:
-            answer = await called_by(start_thread, create)
-        return await on_loop(caller.home, answer) if inspect.isawaitable(answer) else answer
+            answer = await in_other_thread(start_thread, create)
+        return await on_loop(caller.event_loop, answer) if inspect.isawaitable(answer) else answer

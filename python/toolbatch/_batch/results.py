@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
@@ -44,7 +43,14 @@ class PlannedCall:
 
     @staticmethod
     def read(data: dict[str, Any]) -> PlannedCall:
-        return PlannedCall(*(data[key] for key in ("id", "name", "waitsFor", "reason", "mayWrite", "startsEarly")))
+        return PlannedCall(
+            id=data["id"],
+            name=data["name"],
+            waits_for=data["waitsFor"],
+            reason=data["reason"],
+            may_write=data["mayWrite"],
+            starts_early=data["startsEarly"],
+        )
 
 
 @dataclass(frozen=True)
@@ -65,8 +71,15 @@ class CallRecord:
 
     @staticmethod
     def read(data: dict[str, Any], error: BaseException | None) -> CallRecord:
-        started, ended = (data[key] / 1000 if key in data else None for key in ("startedAt", "endedAt"))
-        return CallRecord(data["id"], data["name"], data["status"], started, ended, error, "withdrawn" in data)
+        return CallRecord(
+            id=data["id"],
+            name=data["name"],
+            status=data["status"],
+            started_at=data["startedAt"] / 1000 if "startedAt" in data else None,
+            ended_at=data["endedAt"] / 1000 if "endedAt" in data else None,
+            error=error,
+            withdrawn="withdrawn" in data,
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,9 +136,13 @@ class Usage:
 
     @staticmethod
     def read(counts: dict[str, Any]) -> Usage:
-        named = ("input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-        given, made, written, cached = (counts.get(name) or 0 for name in named)
-        return Usage(given, made, written, cached, counts)
+        return Usage(
+            input_tokens=counts.get("input_tokens") or 0,
+            output_tokens=counts.get("output_tokens") or 0,
+            cache_creation_input_tokens=counts.get("cache_creation_input_tokens") or 0,
+            cache_read_input_tokens=counts.get("cache_read_input_tokens") or 0,
+            counts=counts,
+        )
 
 
 @dataclass(frozen=True)
@@ -189,27 +206,3 @@ class LoopState:
 @dataclass(frozen=True)
 class LoopResult(LoopState):
     exit: Exit
-
-
-def carry(error: BaseException, partial: object) -> None:
-    """Has an exception carry the work that it cut short."""
-    if isinstance(partial, RunResult | LoopState):
-        vars(error).update(messages=partial.messages, toolbatch_partial=partial)
-        # On Python 3.10, `asyncio.run` cancels its tasks while Ctrl-C is on its way out, and drops what they raise.
-        if isinstance(error, asyncio.CancelledError) and isinstance(error.__context__, KeyboardInterrupt):
-            carry(error.__context__, partial)
-
-
-def partial_result(error: BaseException) -> RunResult | LoopState | None:
-    """What a batch or a loop had come to when this exception ended it.
-
-    It looks through exceptions that replaced the first, as those of `asyncio.timeout` and `asyncio.run` do.
-    """
-    seen: set[int] = set()
-    cause: BaseException | None = error
-    while cause is not None and id(cause) not in seen:
-        seen.add(id(cause))
-        if isinstance(partial := vars(cause).get("toolbatch_partial"), RunResult | LoopState):
-            return partial
-        cause = cause.__cause__ or cause.__context__
-    return None

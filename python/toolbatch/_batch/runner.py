@@ -7,15 +7,17 @@ from typing import Any
 
 from typing_extensions import Unpack
 
-from .._errors import invalid, require_known
+from .._arguments import require_known
+from .._errors import invalid
 from .._tools.catalogue import Catalogue
 from .batch import Progress, Site, run_batch
 from .call import Call
 from .callers import AsyncCaller, BlockingCaller, Caller, Enclosing
 from .conversation import Conversation
-from .options import LoopOptions, RunOptions, Settings
+from .options import LoopOptions, RunOptions
 from .request import Request
 from .results import LoopResult, RunResult
+from .settings import Settings
 from .signal import Signal
 from .tasks import running_loop
 
@@ -24,7 +26,10 @@ class Runner:
     def __init__(
         self, catalogue: Catalogue, defaults: Mapping[str, Any], inherited: Settings, parent: Enclosing | None
     ) -> None:
-        self._catalogue, self._defaults, self._inherited, self._parent = catalogue, defaults, inherited, parent
+        self._catalogue = catalogue
+        self._defaults = defaults
+        self._inherited = inherited
+        self._parent = parent
 
     def run(self, reply: object, /, **options: Unpack[RunOptions]) -> RunResult:
         """Runs the calls of a message, of its content or of a stream. The answer is valid whatever the tools do."""

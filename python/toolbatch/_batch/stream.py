@@ -57,7 +57,8 @@ class Reader:
                 elif hasattr(stream, "close"):
                     stack.callback(stream.close)
                 if _is_under_way(stream):
-                    return self.on_whole(stream.get_final_message())
+                    self.on_whole(stream.get_final_message())
+                    return
                 for chunk in _chunks(stream, "iter_bytes"):
                     if self.signal.aborted:
                         break
@@ -75,7 +76,8 @@ class Reader:
                 elif close := getattr(stream, "aclose", None) or getattr(stream, "close", None):
                     stack.push_async_callback(close)
                 if _is_under_way(stream):
-                    return self.on_whole(await stream.get_final_message())
+                    self.on_whole(await stream.get_final_message())
+                    return
                 async for chunk in _chunks(stream, "aiter_bytes"):
                     self._take(chunk)
         except Exception as error:
@@ -103,7 +105,10 @@ def _is_async(stream: Any) -> bool:
 def _chunks(stream: Any, method: str) -> Any:
     if hasattr(stream, "raise_for_status"):
         stream.raise_for_status()
-    return getattr(stream, method, stream.iter_bytes)() if hasattr(stream, "iter_bytes") else stream
+    if not hasattr(stream, "iter_bytes"):
+        return stream
+    # The SDK's async response has no `aiter_bytes`: its `iter_bytes` is async.
+    return getattr(stream, method, stream.iter_bytes)()
 
 
 def _is_under_way(stream: Any) -> bool:

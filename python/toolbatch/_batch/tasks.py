@@ -67,8 +67,8 @@ async def on_loop(loop: AbstractEventLoop, awaitable: Awaitable[Result]) -> Resu
     return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(awaited(awaitable), loop))
 
 
-async def called_by(run: Callable[[Callable[[], None]], object], function: Callable[[], Result]) -> Result:
-    """Awaits a function that `run` calls in another thread. Cancelling skips it, or else leaves it to end unheard."""
+async def in_other_thread(submit: Callable[[Callable[[], None]], object], function: Callable[[], Result]) -> Result:
+    """Awaits a function that `submit` hands to a thread. Cancelling skips it, or else leaves it to end unheard."""
     future: asyncio.Future[tuple[Any, Exception | None]] = asyncio.get_running_loop().create_future()
 
     def job() -> None:
@@ -80,9 +80,13 @@ async def called_by(run: Callable[[Callable[[], None]], object], function: Calla
             outcome = function(), None
         except Exception as error:
             outcome = None, error
-        soon(future.get_loop(), lambda: None if future.cancelled() else future.set_result(outcome))
+        soon(future.get_loop(), lambda: deliver(outcome))
 
-    run(job)
+    def deliver(outcome: tuple[Any, Exception | None]) -> None:
+        if not future.cancelled():
+            future.set_result(outcome)
+
+    submit(job)
     result: Result
     result, error = await future
     if error is not None:

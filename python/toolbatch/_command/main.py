@@ -12,7 +12,8 @@ from .streams import write_all
 
 FAILED = 2
 INTERRUPTED = 130
-STDOUT, STDERR = 1, 2
+STDOUT = 1
+STDERR = 2
 
 
 def main() -> int:

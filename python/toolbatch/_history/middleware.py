@@ -16,10 +16,10 @@ from .._reports import Change, Report
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Handling:
     repaired: APIRequest | None = None
-    told: object = None
-    """What a listener returned."""
+    listener_result: object = None
+    """It must be awaited before anything is sent, if the listener is async."""
 
 
 @dataclass(frozen=True)
@@ -29,48 +29,50 @@ class Guard(Middleware):
     on_skip: Callable[[str], object]
 
     def handle(self, request: APIRequest, call_next: CallNext) -> APIResponse[Any]:
-        repaired = _at_once(self._judge(request, None))
+        repaired = _to_send(self._judge(request, None))
         response = call_next(repaired or request)
         if not repaired or response.status_code != 400:
             return response
-        retry = _at_once(self._judge(request, response.text()))
+        retry = _to_send(self._judge(request, response.text()))
         return call_next(retry) if retry else response
 
     async def handle_async(self, request: APIRequest, call_next: AsyncCallNext) -> AsyncAPIResponse[Any]:
-        repaired = await _awaited(self._judge(request, None))
+        repaired = await _to_send_async(self._judge(request, None))
         response = await call_next(repaired or request)
         if not repaired or response.status_code != 400:
             return response
-        retry = await _awaited(self._judge(request, await response.text()))
+        retry = await _to_send_async(self._judge(request, await response.text()))
         return await call_next(retry) if retry else response
 
-    def _judge(self, request: APIRequest, refusal: str | None) -> Verdict:
+    def _judge(self, request: APIRequest, refusal: str | None) -> Handling:
         try:
             text, body = self.machine.judge(request.method, request.url, request.json, refusal)
         except ToolbatchError as error:
-            return Verdict(told=self.on_skip(f"guard did not check a request. {error}"))
+            return Handling(listener_result=self.on_skip(f"guard did not check a request. {error}"))
         action = loads(text)
         match action["type"]:
             case "warn":
-                return Verdict(told=self.on_skip(action["message"]))
+                return Handling(listener_result=self.on_skip(action["message"]))
             case "send":
-                told = self.on_repair and self.on_repair(Change.read_all(action), Report.read(action["report"]))
-                return Verdict(request.copy(body=body), told)
+                repaired = request.copy(body=body)
+                if not self.on_repair:
+                    return Handling(repaired)
+                return Handling(repaired, self.on_repair(Change.read_all(action), Report.read(action["report"])))
             case "refuse":
                 refused = from_core(action["error"])
                 refused.report = Report.read(action["report"])
                 raise refused
-        return Verdict()
+        return Handling()
 
 
-def _at_once(verdict: Verdict) -> APIRequest | None:
-    if inspect.iscoroutine(verdict.told):
-        verdict.told.close()
+def _to_send(handling: Handling) -> APIRequest | None:
+    if inspect.iscoroutine(handling.listener_result):
+        handling.listener_result.close()
         raise invalid("An async listener of `guard` needs an async client.")
-    return verdict.repaired
+    return handling.repaired
 
 
-async def _awaited(verdict: Verdict) -> APIRequest | None:
-    if inspect.isawaitable(verdict.told):
-        await verdict.told
-    return verdict.repaired
+async def _to_send_async(handling: Handling) -> APIRequest | None:
+    if inspect.isawaitable(handling.listener_result):
+        await handling.listener_result
+    return handling.repaired

@@ -10,12 +10,13 @@ from typing import Any, Literal
 from typing_extensions import TypedDict, Unpack
 
 from .. import _core
-from .._errors import ToolbatchError, invalid, limit, require_known
+from .._arguments import limit, require_known
+from .._errors import ToolbatchError, invalid
 from .._langchain import as_message, holds_langchain, messages_of, with_live_messages
 from .._objects import loads
 from .._reports import Change, Explanation, History, LogReport, Repaired, Report, Rule, Stats, Trimmed
 
-USUAL_TYPES = (list, dict, str, bytes)
+PLAIN_TYPES = (list, dict, str, bytes)
 
 
 class CheckOptions(TypedDict, total=False):
@@ -46,7 +47,7 @@ def repair(history: History, /, **options: Unpack[CheckOptions]) -> Repaired[His
     given = readable(history)
     text, output = _core.repair(given, options_json(options))
     data = loads(text)
-    output = history if output is given else _in_kind(output, history)
+    output = history if output is given else _like_input(output, history)
     return Repaired(output, Change.read_all(data), Report.read(data["report"]), data["converted"])
 
 
@@ -79,13 +80,15 @@ def trim(
         None if most_tokens is None else (most_tokens, _counter(count, history)),
     )
     data = loads(text)
-    output = history if output is given else _in_kind(output, history)
+    output = history if output is given else _like_input(output, history)
     return Trimmed(output, data["dropped"], Change.read_all(data))
 
 
 def explain(error: object, history: object = None, /, **options: Unpack[CheckOptions]) -> Explanation | None:
     """Says what an API error means, and with the history, where the fault is. Gives `None` for an unknown error."""
-    text, settings = _core.dumps(str(error), mend=True), options_json(options)
+    text = _core.dumps(str(error), mend=True)
+    settings = options_json(options)
+    # First without the history, since the error keeps its explanation even if that cannot be read.
     data = loads(_core.explain(text, None, settings))
     if data is None:
         return None
@@ -113,14 +116,14 @@ def options_json(options: CheckOptions) -> str:
 
 
 def readable(history: object) -> object:
-    if type(history) in USUAL_TYPES:
+    if type(history) in PLAIN_TYPES:
         return history
     if isinstance(history, os.PathLike) or hasattr(history, "read"):
         raise invalid("Pass the file's content, as in `path.read_bytes()`.")
     return bytes(history) if isinstance(history, bytearray | memoryview) else history
 
 
-def _in_kind(output: Any, history: object) -> Any:
+def _like_input(output: Any, history: object) -> Any:
     """Core's lists and bytes as the types that went in."""
     if isinstance(history, str | bytes):
         return output

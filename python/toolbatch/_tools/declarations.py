@@ -80,8 +80,7 @@ def describe(declared: Declarations, input: Input, where: Where) -> dict[str, ob
     access = declared.get("access")
     effects = _answer(lambda: access(input, where), None) if access else None
     if isinstance(effects, Effects):
-        reads, writes = _resources(lambda _: effects.reads, input), _resources(lambda _: effects.writes, input)
-        description |= {"reads": reads, "writes": writes, "isExact": True}
+        description |= {"reads": _names(effects.reads), "writes": _names(effects.writes), "isExact": True}
     return description
 
 
@@ -95,11 +94,16 @@ def needs_approval(approval: object, *arguments: object) -> bool | Awaitable[obj
 
 
 def _resources(resources: Resources | None, input: Input) -> list[object] | None:
-    """`None` in the list marks a value that names nothing, which core treats as unknown."""
     if resources is None:
         return None
-    found = _answer(lambda: resources(input) if callable(resources) else [input.get(name) for name in resources], None)
-    names = _answer(lambda: loads(_core.dumps(found, _as_resource)), None)
+    if callable(resources):
+        return _names(_answer(lambda: resources(input), None))
+    return _names([input.get(name) for name in resources])
+
+
+def _names(resources: object) -> list[object]:
+    """`None` in the list marks a value that names nothing, which core treats as unknown."""
+    names = _answer(lambda: loads(_core.dumps(resources, _as_resource)), None)
     return names if isinstance(names, list) else [names]
 
 

@@ -8,50 +8,50 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from .. import _core
-from .._errors import invalid, limit, milliseconds
+from .._arguments import limit, milliseconds
+from .._errors import invalid
 from .catalogue import Entry
 from .declarations import Declarations, describe, needs_approval
 from .json_schema import validator_of
 from .sdk import is_runnable, sdk_source
 from .shell import Shell
-from .source import Source, is_async
+from .source import Source, Validate, is_async
 from .tool import Tool, Toolset
 
 SHORTEST_TIMEOUT = 0.001
 
 
-def entry_of(given: Any, usual_timeout: float | None) -> Entry:
+def entry_of(given: Any, default_timeout: float | None) -> Entry:
     if isinstance(given, Toolset):
-        return _toolset_entry(given, usual_timeout)
+        return _toolset_entry(given, default_timeout)
     wrapped = given if isinstance(given, Tool) else Tool(given, {})
-    declared, source = wrapped.declarations, _source_of(wrapped)
-    family = getattr(wrapped.function, "toolset_name", None)
-    name = family or declared.get("name") or source.definition["name"]
+    declared = wrapped.declarations
+    source = _source_of(wrapped)
+    toolset = getattr(wrapped.function, "toolset_name", None)
+    name = toolset or declared.get("name") or source.definition["name"]
     _check(name, declared, source.parameters)
 
     definition = _definition(source, declared)
-    schema = declared.get("input_schema") if source.validate else definition.get("input_schema")
-    validators = [validator_of(name, schema)] if schema else []
-    access, cwd = declared.get("access"), declared.get("cwd")
+    access = declared.get("access")
+    cwd = declared.get("cwd")
     spec = {
         "name": name,
         "kind": definition.get("type") or "custom",
-        "isToolset": family is not None,
+        "isToolset": toolset is not None,
         "readOnly": declared.get("read_only") is True and access is None,
         "delegates": declared.get("delegates") is True,
         "isInSession": getattr(access, "session", False) is True,
         # Two servers with one number would only wait for each other.
         "server": None if source.server is None else id(source.server) % 2**32,
         "cwd": None if cwd is None else os.fspath(cwd),
-        "timeoutMs": milliseconds("timeout", declared.get("timeout", usual_timeout), SHORTEST_TIMEOUT),
+        "timeoutMs": milliseconds("timeout", declared.get("timeout", default_timeout), SHORTEST_TIMEOUT),
         "concurrency": limit("concurrency", declared.get("concurrency"), 1),
     }
-    validators += [source.validate] if source.validate else []
     return Entry(
         spec,
         definition,
         source,
-        validators,
+        _validators(name, source, declared, definition),
         describe=functools.partial(describe, declared),
         needs_approval=lambda _, input: needs_approval(declared.get("approval"), input),
         analyses=access is not None,
@@ -84,6 +84,15 @@ def _definition(source: Source, declared: Declarations) -> dict[str, Any]:
     return definition | more
 
 
+def _validators(name: str, source: Source, declared: Declarations, definition: Mapping[str, Any]) -> list[Validate]:
+    # A schema that was made from type hints says nothing that their own validation does not.
+    schema = declared.get("input_schema") if source.validate else definition.get("input_schema")
+    validators = [validator_of(name, schema)] if schema else []
+    if source.validate:
+        validators.append(source.validate)
+    return validators
+
+
 def _check(name: str, declared: Declarations, parameters: Collection[str] | None) -> None:
     access = declared.get("access")
     named = [access.parameter] if isinstance(access, Shell) else []
@@ -105,8 +114,8 @@ def _check(name: str, declared: Declarations, parameters: Collection[str] | None
             raise invalid(f"The tool {name!r} has no parameter {parameter!r}. It has: {', '.join(parameters)}.")
 
 
-def _toolset_entry(toolset: Toolset, usual_timeout: float | None) -> Entry:
-    timeout = milliseconds("timeout", usual_timeout if toolset.timeout is None else toolset.timeout, SHORTEST_TIMEOUT)
+def _toolset_entry(toolset: Toolset, default_timeout: float | None) -> Entry:
+    timeout = milliseconds("timeout", default_timeout if toolset.timeout is None else toolset.timeout, SHORTEST_TIMEOUT)
     spec: dict[str, object] = {"name": toolset.name, "isToolset": True, "timeoutMs": timeout}
     definition = {"type": _core.toolset_type(toolset.name), **(toolset.definition or {})}
     return Entry(

@@ -52,15 +52,15 @@ def function_source(function: Callable[..., object], name: str) -> Source:
         leading = [arguments.pop(parameter) for parameter in positional]
         return function(*leading, **arguments)
 
-    definition = {"name": name, **_documented(_described(function), schema)}
+    definition = {"name": name, **_documented(_underlying(function), schema)}
     return Source(definition, run, is_async(function), validate, None if is_open else [one.name for one in fields])
 
 
-def _described(function: Any) -> Any:
+def _underlying(function: Any) -> Any:
     """What has the annotations and the docstring."""
     function = inspect.unwrap(function)
     if isinstance(function, functools.partial):
-        return _described(function.func)
+        return _underlying(function.func)
     return function if inspect.isroutine(function) or inspect.isclass(function) else function.__call__
 
 
@@ -71,7 +71,7 @@ def _parameters(function: Callable[..., object]) -> list[Parameter]:
     if any(parameter.kind is Parameter.VAR_POSITIONAL for parameter in parameters):
         raise TypeError("A call's input has only named fields, so there can be no `*args`.")
     written = {one.name: one.annotation for one in parameters if one.annotation is not Parameter.empty}
-    scope = getattr(_described(function), "__globals__", {})
+    scope = getattr(_underlying(function), "__globals__", {})
     hints = typing.get_type_hints(types.SimpleNamespace(__annotations__=written), scope, include_extras=True)
     return [parameter.replace(annotation=hints.get(parameter.name, Any)) for parameter in parameters]
 

@@ -27,9 +27,11 @@ async def mcp_tools(session: Any, declarations: Mapping[str, Declarations] | Non
         # `call_tool` cannot run a tool that runs only as a task.
         if listed.get("execution", {}).get("taskSupport") == "required":
             continue
-        name, legal = listed["name"], _core.mcp_tool_name(listed["name"])
+        name = listed["name"]
+        legal = _core.mcp_tool_name(listed["name"])
         is_read_only = listed.get("annotations", {}).get("readOnlyHint") is True
         declared: Declarations = {"name": legal, "read_only": is_read_only}
+        # A tool may be declared under the server's name for it, or under the one that Claude sees.
         declared.update(unused.pop(name if name in unused else legal, {}))
         tools.append(Tool(_source(session, listed), declared))
     if unused:

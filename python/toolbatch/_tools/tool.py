@@ -8,7 +8,8 @@ from typing import Any, Generic, Literal, ParamSpec, Protocol, TypeVar, overload
 
 from typing_extensions import Unpack
 
-from .._errors import invalid, require_known
+from .._arguments import require_known
+from .._errors import invalid
 from .declarations import Declarations
 from .sdk import is_runnable
 from .source import Source
