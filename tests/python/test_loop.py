@@ -102,9 +102,10 @@ def test_every_error_carries_the_history(serve, way):
 
 def test_what_cannot_work_is_refused_before_any_request(serve, way):
     api = serve()
-    for arguments in ({"messages": "Hi"}, {"max_turns": 0}, {"concurrency": 0}, {"strategy": "fast"}, {"eager": 1}):
+    faulty = {"messages": "Hi", "max_turns": 0, "concurrency": 0, "strategy": "fast", "eager": 1, "resume": "{"}
+    for name, value in faulty.items():
         with pytest.raises(ToolbatchError) as raised:
-            way.loop(TOOLS, api.client(way.is_async), **REQUEST | arguments)
+            way.loop(TOOLS, api.client(way.is_async), **REQUEST | {name: value})
         assert raised.value.code == "invalid_argument"
     with pytest.raises(ToolbatchError, match="The client must be"):
         way.loop(TOOLS, api.client().messages, **REQUEST)

@@ -10,6 +10,7 @@ import functools
 import json
 import sys
 import threading
+from collections.abc import Generator, Iterable
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -117,6 +118,49 @@ def test_methods_partials_and_callable_objects_are_tools(way):
     assert contents(result)[:3] == ["Ada: x", "hoho", "q as me"]
     assert statuses(result)[3] == "invalid"
     assert [list(one["input_schema"]["properties"]) for one in tools.definitions] == [["title"], ["times"], ["sql"]]
+
+
+def decorated(function):
+    @functools.wraps(function)
+    def wrapper(*arguments, **keywords):
+        return function(*arguments, **keywords)
+
+    return wrapper
+
+
+@pytest.mark.parametrize("wrap", [lambda function: function, decorated], ids=["bare", "decorated"])
+def test_what_a_partial_has_fixed_is_neither_shown_nor_replaced(wrap):
+    def query(sql: str, token: str, **options: str):
+        return f"{sql} as {token}"
+
+    tools = Toolbox([tool(wrap(functools.partial(query, token="secret")), name="query")])
+    result = tools.run([call("a", "query", sql="q", order="new"), call("b", "query", sql="q", token="root")])
+    assert (statuses(result), contents(result)[0]) == (["ok", "invalid"], "q as secret")
+    assert "secret" not in json.dumps(tools.definitions)
+
+
+@pytest.mark.parametrize(
+    "wrap", [decorated, lambda inner: functools.partial(decorated(inner), root="/srv")], ids=["decorator", "partial"]
+)
+def test_a_wrapped_tool_keeps_its_declarations(wrap):
+    @tool(approval=True, writes=["path"])
+    def delete(path: str, root: str = "/"): ...
+
+    reply = [call(id, "delete", path=id) for id in "ab"]
+    assert statuses(Toolbox([wrap(delete)]).run(reply)) == ["pending"] * 2
+    trusted = Toolbox([tool(wrap(delete), approval=False)])
+    assert (statuses(trusted.run(reply)), waits(trusted, *reply)) == (["ok"] * 2, [[], []])
+
+
+def test_an_iterable_is_validated_at_once_and_outlasts_its_declaration():
+    @tool(writes=["paths"])
+    def touch(paths: Iterable[str], sizes: Generator[int, None, None]):
+        return [*paths, next(sizes)]
+
+    reply = [call("a", "touch", paths=["x", "y"], sizes=[1]), call("b", "touch", paths=["z", 7], sizes=[1])]
+    result = Toolbox([touch]).run(reply)
+    assert (statuses(result), contents(result)[0]) == (["ok", "invalid"], '["x","y",1]')
+    assert "paths.1: " in contents(result)[1]
 
 
 def test_a_json_schema_validates_and_its_own_faults_are_the_developers():
@@ -270,6 +314,27 @@ def test_output_that_cannot_is_an_error_that_says_why():
     result = tools.run([call(f"c{index}", "give", kind=kind) for index, kind in enumerate(outputs)])
     assert statuses(result) == ["error"] * 4
     assert all(kind in content for kind, content in zip(outputs, contents(result), strict=True))
+
+
+def test_a_series_is_sent_as_a_list_only_if_that_loses_no_labels():
+    class Series:
+        """As much of pandas's as is looked at."""
+
+        def __init__(self, labels):
+            self.keys = lambda: labels
+
+        def __array__(self): ...
+
+        def __len__(self):
+            return 2
+
+        def tolist(self):
+            return [1.5, 2.5]
+
+    tools = Toolbox([tool(lambda labels: Series(labels), name="mean")])
+    plain, labelled = contents(tools.run([call("a", "mean", labels=[0, 1]), call("b", "mean", labels=["x", "y"])]))
+    assert plain == "[1.5,2.5]"
+    assert "to_dict()" in labelled
 
 
 @pytest.mark.parametrize("is_async", [False, True])

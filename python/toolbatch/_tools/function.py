@@ -6,7 +6,7 @@ import functools
 import inspect
 import types
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from inspect import Parameter
 from typing import Any
 
@@ -38,17 +38,26 @@ def function_source(function: Callable[..., object], name: str) -> Source:
         raise invalid(f"The parameters of the tool {name!r} give no schema. {error}") from error
     contexts = [parameter.name for parameter in parameters if _takes_context(parameter)]
     positional = [parameter.name for parameter in parameters if parameter.kind is Parameter.POSITIONAL_ONLY]
+    generators = [field.name for field in fields if typing.get_origin(field.annotation) is Generator]
+    fixed = _fixed_keywords(function)
     is_open = any(field.kind is Parameter.VAR_KEYWORD for field in fields)
 
     def validate(input: Input) -> Input:
+        # `**kwargs` would let these through, and they would replace what the developer chose.
+        if overridden := [name for name in fixed if name in input]:
+            raise InvalidInput(([name], "Unexpected keyword argument") for name in overridden)
         try:
             # As JSON, so that a strict model takes a date's text, or a list for a tuple.
-            return adapter.validate_json(_core.dumps(input, mend=True))
+            arguments = adapter.validate_json(_core.dumps(input, mend=True))
         except pydantic.ValidationError as error:
-            raise InvalidInput((problem["loc"], problem["msg"]) for problem in error.errors()) from error
+            raise _invalid_input(error, ()) from error
+        return {name: _listed(name, value) for name, value in arguments.items()}
 
     def run(_: str, input: Input, context: Context) -> object:
         arguments = input | dict.fromkeys(contexts, context)
+        for parameter in generators:
+            if isinstance(arguments[parameter], list):
+                arguments[parameter] = (item for item in arguments[parameter])
         leading = [arguments.pop(parameter) for parameter in positional]
         return function(*leading, **arguments)
 
@@ -64,9 +73,17 @@ def _underlying(function: Any) -> Any:
     return function if inspect.isroutine(function) or inspect.isclass(function) else function.__call__
 
 
+def _fixed_keywords(function: Callable[..., object]) -> list[str]:
+    """What a `partial` has fixed is not Claude's to choose, under any decorators."""
+    inner = inspect.unwrap(function, stop=lambda wrapper: isinstance(wrapper, functools.partial))
+    if not isinstance(inner, functools.partial):
+        return []
+    return [*inner.keywords, *_fixed_keywords(inner.func)]
+
+
 def _parameters(function: Callable[..., object]) -> list[Parameter]:
-    """With their hints resolved. What a `partial` has fixed is not Claude's to choose."""
-    fixed = function.keywords if isinstance(function, functools.partial) else {}
+    """With their hints resolved."""
+    fixed = _fixed_keywords(function)
     parameters = [one for one in inspect.signature(function).parameters.values() if one.name not in fixed]
     if any(parameter.kind is Parameter.VAR_POSITIONAL for parameter in parameters):
         raise TypeError("A call's input has only named fields, so there can be no `*args`.")
@@ -91,6 +108,23 @@ def _adapter(fields: list[Parameter]) -> pydantic.TypeAdapter[Input]:
     gather.__annotations__ = {field.name: field.annotation for field in fields}
     # An edited input is made from validated arguments, which have their parameters' names and no aliases.
     return pydantic.TypeAdapter(typing.cast(Any, gather), config={"populate_by_name": True})
+
+
+def _listed(name: str, argument: Any) -> object:
+    """For an `Iterable`, pydantic gives an iterator that validates only as it is read.
+
+    Invalid items would then reach the function, and a declaration that read it would leave the function none.
+    """
+    if type(argument).__name__ != "ValidatorIterator":
+        return argument
+    try:
+        return list(argument)
+    except pydantic.ValidationError as error:
+        raise _invalid_input(error, (name,)) from error
+
+
+def _invalid_input(error: pydantic.ValidationError, path: tuple[object, ...]) -> InvalidInput:
+    return InvalidInput(((*path, *problem["loc"]), problem["msg"]) for problem in error.errors())
 
 
 def _documented(function: object, schema: dict[str, Any]) -> dict[str, Any]:

@@ -49,12 +49,19 @@ def as_output(value: Any) -> object:
         return as_data(value)
     if isinstance(value, BaseException):
         return error_text(value)
-    # NumPy's arrays and numbers.
+    # NumPy's arrays and numbers, and their kin.
     if hasattr(value, "__array__") and hasattr(value, "tolist"):
+        if _has_labels(value):
+            _refuse(value, "its values with their labels, as `to_dict()` gives them")
         return value.tolist()
     from pydantic_core import to_jsonable_python
 
     return to_jsonable_python(value, fallback=lambda unknown: _refuse(unknown, "its data"))
+
+
+def _has_labels(array: Any) -> bool:
+    """A pandas series may name its values, and a list would have only the values."""
+    return hasattr(array, "keys") and list(array.keys()) != list(range(len(array)))
 
 
 def _refuse(value: object, advice: str) -> NoReturn:

@@ -35,7 +35,7 @@ class Tool(Generic[Parameters, Output]):
         if inspect.isroutine(function):
             functools.update_wrapper(self, function, updated=())
         self.function = function
-        self.declarations = declarations
+        self.declarations: Declarations = {**_declarations_inside(function), **declarations}
 
     def __call__(self, *args: Parameters.args, **kwargs: Parameters.kwargs) -> Output:
         output: Output = self.function(*args, **kwargs)
@@ -49,6 +49,14 @@ class Tool(Generic[Parameters, Output]):
 
     def __repr__(self) -> str:
         return f"<tool {self.declarations.get('name') or getattr(self.function, '__name__', self.function)!r}>"
+
+
+def _declarations_inside(function: Any) -> Declarations:
+    """A decorator or a `partial` around a tool must not undo its declarations, least of all `approval`."""
+    inner = inspect.unwrap(function, stop=lambda wrapper: isinstance(wrapper, Tool | functools.partial))
+    if isinstance(inner, functools.partial):
+        return _declarations_inside(inner.func)
+    return inner.declarations if isinstance(inner, Tool) else {}
 
 
 class Declare(Protocol):
