@@ -119,12 +119,15 @@ class Batch:
         self._process.wake()
 
     def _attempt(self, step: Callable[[], None]) -> None:
-        """Whatever goes wrong, the batch must end and give up its claims."""
         try:
             step()
         except BaseException as error:
-            self._failure = self._failure or error
-            self._engine.cancel(self._id)
+            self._fail(error)
+
+    def _fail(self, error: BaseException) -> None:
+        """Whatever goes wrong, the batch must end and give up its claims."""
+        self._failure = self._failure or error
+        self._engine.cancel(self._id)
 
     def _perform(self, json: str) -> None:
         action = loads(json)
@@ -196,8 +199,14 @@ class Batch:
             return not self._settings.is_aborted and approve.function(pending)
 
         async def decide() -> None:
-            verdict = await verdict_on(call, lambda: approve.caller.call(ask))
-            self._post(self._engine.decided, place, verdict)
+            try:
+                verdict = await verdict_on(call, lambda: approve.caller.call(ask))
+            except (KeyboardInterrupt, SystemExit) as error:
+                # Nobody awaits this task, so the batch must raise it.
+                self._fail(error)
+                self._wake()
+            else:
+                self._post(self._engine.decided, place, verdict)
 
         start_task(self._loop, decide, call.signal)
 

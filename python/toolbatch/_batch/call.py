@@ -63,6 +63,9 @@ class Execution:
         return self.call.entry.source.run(self.call.name, self.call.input, self.context)
 
     def _start_thread(self) -> None:
+        if not self.may_write:
+            start_thread(self._block)
+            return
         has_returned = threading.Event()
 
         def work() -> None:
@@ -72,9 +75,8 @@ class Execution:
                 has_returned.set()
 
         start_thread(work)
-        if self.may_write:
-            # Once its caller has stopped waiting, an exit would cut it off in the middle of its work.
-            self.call.signal.on_abort(lambda: delay_exit(has_returned))
+        # Once its caller has stopped waiting, an exit would cut a writer off in the middle of its work.
+        self.call.signal.on_abort(lambda: delay_exit(has_returned))
 
     def _block(self) -> None:
         try:

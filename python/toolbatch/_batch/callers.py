@@ -19,9 +19,10 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from . import process
+from .driver import Driver, take_driver
 from .partial_result import attach_partial_result, partial_result
 from .signal import Signal, log
-from .tasks import awaited, in_other_thread, on_loop, running_loop, soon
+from .tasks import awaited, in_other_thread, on_loop, running_loop, soon, start_task
 from .threads import start_thread
 
 Result = TypeVar("Result")
@@ -157,7 +158,8 @@ class BlockingCaller(Caller):
 
     def wait_for(self, work: Callable[[], Awaitable[Result]]) -> Result:
         try:
-            start_thread(lambda: self._drive(work))
+            driver = take_driver()
+            start_task(driver.loop, lambda: self._drive(work), self._interrupt, lambda: self._end(driver))
             self._serve()
         except BaseException as error:
             self._interrupt.abort()
@@ -205,26 +207,19 @@ class BlockingCaller(Caller):
         else:
             self._jobs.put(job)
 
-    def _drive(self, work: Callable[[], Awaitable[object]]) -> None:
-        async def until_interrupted() -> None:
-            task = asyncio.ensure_future(work())
-            self._interrupt.on_abort(lambda: soon(task.get_loop(), task.cancel))
-            # The caller need not wait for this event loop to close.
-            self._end(await task, None)
-
+    async def _drive(self, work: Callable[[], Awaitable[object]]) -> None:
         if not self._first_move.acquire(blocking=False):
             return
         try:
-            asyncio.run(until_interrupted())
+            self._result = await work()
         except BaseException as error:
-            self._end(None, error)
+            self._failure = error
 
-    def _end(self, result: object, failure: BaseException | None) -> None:
-        if not self._is_over:
-            self._result = result
-            self._failure = failure
-            self._is_over = True
-            self._jobs.put(lambda: None)
+    def _end(self, driver: Driver) -> None:
+        driver.release()
+        self._is_over = True
+        # This only wakes the caller.
+        self._jobs.put(lambda: None)
 
     def _serve(self) -> None:
         while not self._is_over or not self._jobs.empty():

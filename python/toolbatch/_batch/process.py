@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
 import math
 import os
 import threading
 from collections.abc import Callable, Collection
 
 from .. import _core
+from .tasks import run_until_stopped
 
 # A timer that fires early is only set again.
 LONGEST_TIMER = 3600
@@ -72,10 +72,9 @@ class Process:
 
 
 def _keep_running(loop: asyncio.AbstractEventLoop) -> None:
-    """These two stop an event loop. They also reach whoever awaits the task that raised them."""
+    """Even if a tool stops it."""
     while True:
-        with contextlib.suppress(KeyboardInterrupt, SystemExit):
-            loop.run_forever()
+        run_until_stopped(loop)
 
 
 _current = Process()

@@ -24,6 +24,14 @@ def running_loop() -> AbstractEventLoop | None:
         return None
 
 
+def run_until_stopped(loop: AbstractEventLoop) -> None:
+    """Two exceptions would end it sooner. They also reach whoever awaits the task that raised them."""
+    while True:
+        with contextlib.suppress(KeyboardInterrupt, SystemExit):
+            loop.run_forever()
+            return
+
+
 def soon(loop: AbstractEventLoop, callback: Callable[[], object], context: contextvars.Context | None = None) -> None:
     """On a loop that has been closed, nobody is left to tell."""
     schedule = loop.call_soon if loop is running_loop() else loop.call_soon_threadsafe

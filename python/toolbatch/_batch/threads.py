@@ -1,4 +1,4 @@
-"""Threads for blocking work. Starting one costs more than all else in a batch, so idle ones are used again.
+"""Threads for blocking work. Starting one costs more than all else in a call, so idle ones are used again.
 
 A `ThreadPoolExecutor` would not do: the process would wait at exit for every tool and stream that hangs.
 """
