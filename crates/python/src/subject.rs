@@ -53,7 +53,6 @@ impl Answers {
 impl<'a, 'py> Subject<'a, 'py> {
     pub fn of(history: &'a Bound<'py, PyAny>) -> PyResult<Self> {
         if let Ok(string) = history.cast::<PyString>()
-            && cfg!(target_endian = "little")
             && let Spelling::Wide(units) = Spelling::of(string)?
         {
             return Ok(Self { history, form: Form::Narrowed(units) });

@@ -5,7 +5,8 @@ use pyo3::{
     intern,
     prelude::*,
     pybacked::PyBackedBytes,
-    types::{PyBytes, PyString},
+    sync::PyOnceLock,
+    types::{PyBool, PyBytes, PyString, PyTuple},
 };
 use toolbatch::{Diagnostic, Span};
 
@@ -21,29 +22,33 @@ pub enum Spelling {
 
 impl Spelling {
     pub fn of(string: &Bound<PyString>) -> PyResult<Self> {
+        // A history has many strings, and `str.encode` would look for its codec for each.
+        static ENCODE: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
         let py = string.py();
-        if string.call_method0(intern!(py, "isascii"))?.is_truthy()? {
+        if string.call_method0(intern!(py, "isascii"))?.is(PyBool::new(py, true)) {
             return Ok(Self::Ascii);
         }
-        // Only under this name is the codec found without a search.
-        match string.call_method1(intern!(py, "encode"), (intern!(py, "utf-16"),)) {
-            Ok(encoded) => Ok(Self::Wide(Units(encoded.extract()?))),
+        match ENCODE.import(py, "codecs", "utf_16_le_encode")?.call1((string,)) {
+            Ok(encoded) => {
+                let bytes = encoded.cast::<PyTuple>()?.get_item(0)?.cast_into::<PyBytes>()?;
+                Ok(Self::Wide(Units(bytes.into())))
+            }
             Err(error) if error.is_instance_of::<PyUnicodeEncodeError>(py) => Ok(Self::Broken),
             Err(error) => Err(error),
         }
     }
 }
 
-/// UTF-16 in this machine's byte order, after a byte order mark.
+/// Little-endian UTF-16.
 pub struct Units(PyBackedBytes);
 
 impl Units {
     pub fn all(&self) -> &[[u8; 2]] {
-        self.0[2..].as_chunks().0
+        self.0.as_chunks().0
     }
 
     pub fn text(&self, start: usize, end: usize) -> String {
-        let units = self.all()[start..end].iter().map(|&unit| u16::from_ne_bytes(unit));
+        let units = self.all()[start..end].iter().map(|&unit| u16::from_le_bytes(unit));
         char::decode_utf16(units).map(|decoded| decoded.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
     }
 }
@@ -111,7 +116,7 @@ impl Indexes {
         if units.all().len() == string.code_point_len()? {
             return Ok(Self::default());
         }
-        Ok(Self::scan(units.all().iter().map(|&unit| u16::from_ne_bytes(unit))))
+        Ok(Self::scan(units.all().iter().map(|&unit| u16::from_le_bytes(unit))))
     }
 
     fn scan(units: impl Iterator<Item = u16>) -> Self {

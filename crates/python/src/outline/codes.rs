@@ -31,7 +31,7 @@ pub struct Key {
     pub is_payload: bool,
     /// A short string, such as an id, that core always reads.
     pub is_label: bool,
-    /// Its value may be one of the words, which need no text.
+    /// A label that may be one of the words, which need no text.
     pub is_tag: bool,
 }
 

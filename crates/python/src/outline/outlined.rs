@@ -7,6 +7,8 @@ use crate::{boundary::write, json::dumps};
 
 /// A string's span includes its quotes, as in JSON.
 const QUOTES: u32 = 2;
+/// Enough for some hundred messages. Room that is never written to costs nothing, and growing does.
+const EXPECTED_NODES: usize = 4096;
 
 #[derive(Default)]
 pub struct Node {
@@ -87,7 +89,13 @@ impl Outlined {
     }
 
     pub(super) fn new() -> Self {
-        Self { nodes: Vec::new(), labels: " ".into(), originals: Vec::new() }
+        let mut labels = String::with_capacity(4 * EXPECTED_NODES);
+        labels.push(' ');
+        Self {
+            nodes: Vec::with_capacity(EXPECTED_NODES),
+            labels,
+            originals: Vec::with_capacity(EXPECTED_NODES),
+        }
     }
 
     pub(super) fn node_count(&self) -> usize {
@@ -101,12 +109,12 @@ impl Outlined {
     }
 
     #[inline(always)]
-    pub(super) fn push_label(&mut self, head: u32, text: PyBackedStr) {
+    pub(super) fn add_label(&mut self, head: u32, text: &str) -> Node {
         let start = self.labels.len() as u32 - 1;
         let end = start + text.len() as u32 + QUOTES;
-        self.labels.push_str(&text);
+        self.labels.push_str(text);
         self.labels.push(' ');
-        self.push(Node { head, size: 1, start, end }, Original::Text(text));
+        Node { head, size: 1, start, end }
     }
 
     /// Gives a node its head, and as its subtree all that has been pushed since.

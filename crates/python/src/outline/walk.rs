@@ -126,27 +126,44 @@ impl<'py> Walk<'_, 'py> {
 
     #[inline(always)]
     fn add_text(&mut self, string: Bound<'py, PyString>, key: Key) -> PyResult<Flags> {
+        if key.is_label
+            && let Ok(text) = string.to_str()
+            && let Some(node) = self.label(text, key)
+        {
+            self.outlined.push(node, Original::Object(string.into_any().unbind()));
+            return Ok(0);
+        }
+        self.add_held_text(string, key.code | codes::STRING)
+    }
+
+    /// The node of a string that core gets at once, if it can.
+    #[inline(always)]
+    fn label(&mut self, text: &str, key: Key) -> Option<Node> {
         let head = key.code | codes::STRING;
+        if key.is_tag
+            && let Some(word) = self.codes.words.get(text)
+        {
+            return Some(Node::word(head | word, text.len()));
+        }
+        if text.len() > LONGEST_LABEL || !text.is_ascii() {
+            return None;
+        }
+        Some(self.outlined.add_label(head, text))
+    }
+
+    fn add_held_text(&mut self, string: Bound<'py, PyString>, head: u32) -> PyResult<Flags> {
         if string.code_point_len()? > LONGEST_SHORT_TEXT
             && let Spelling::Wide(units) = Spelling::of(&string)?
         {
             let units = units.all();
-            let node = Node::held(head, u16::from_ne_bytes(units[0]).into(), units.len());
+            let node = Node::held(head, u16::from_le_bytes(units[0]).into(), units.len());
             self.outlined.push(node, Original::Object(string.into_any().unbind()));
             return Ok(0);
         }
         let Ok(text) = PyBackedStr::try_from(string.clone()) else {
             return self.add_broken_text(string, head);
         };
-        if key.is_tag
-            && let Some(word) = self.codes.words.get(&*text)
-        {
-            self.outlined.push(Node::word(head | word, text.len()), Original::Text(text));
-        } else if key.is_label && text.len() <= LONGEST_LABEL && text.is_ascii() {
-            self.outlined.push_label(head, text);
-        } else {
-            self.outlined.push(Node::held(head, first_character(&text), text.len()), Original::Text(text));
-        }
+        self.outlined.push(Node::held(head, first_character(&text), text.len()), Original::Text(text));
         Ok(0)
     }
 
