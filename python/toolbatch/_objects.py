@@ -16,6 +16,8 @@ from ._langchain import is_langchain
 BINARY = (bytes, bytearray, memoryview)
 LISTS = (Sequence, Set, ValuesView)
 
+_DECODER = json.JSONDecoder()
+
 
 def is_model(value: object) -> bool:
     return hasattr(type(value), "__pydantic_fields_set__")
@@ -75,8 +77,9 @@ def _names_sent(kind: Any) -> dict[str, str]:
 
 
 def loads(text: str) -> Any:
+    """Reads core's JSON. `json.loads` would look for space around it, which doubles the cost of a short text."""
     try:
-        return json.loads(text)
+        return _DECODER.raw_decode(text)[0]
     except ValueError:
         return json.loads(text, parse_int=_integer)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import json
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -140,7 +141,7 @@ def _declared_tool(name: object, declared: Any) -> Tool[..., Any]:
     return Tool(Source({"name": name}, lambda *_: None, is_async=False), declarations)
 
 
-def _describe(entries: Mapping[object, Entry], cwd: str | None, name: str, json: str, folder: str | None) -> str | None:
+def _describe(entries: Mapping[object, Entry], cwd: str | None, name: str, text: str, folder: str | None) -> str | None:
     """See `Described` in `crates/core/src/profile/tools.rs`."""
     entry = entries.get(name)
     if entry is None:
@@ -149,16 +150,16 @@ def _describe(entries: Mapping[object, Entry], cwd: str | None, name: str, json:
     folders = [os.path.expanduser(str(one or "")) for one in (folder, cwd, entry.spec["cwd"])]
     start = os.path.join(*folders)
     session = entry.spec["isInSession"] is True
-    input, _ = entry.validated(_parsed(json))
+    input, _ = entry.validated(_parsed(text))
     description = entry.describe(input, Where(None if session else start, session))
     described = {"spec": entry.spec | {"cwd": start}, "description": description, "analyses": entry.analyses}
     return _core.dumps(described, mend=True)
 
 
-def _parsed(json: str) -> dict[str, Any]:
+def _parsed(text: str) -> dict[str, Any]:
     """A history may hold arguments that were cut off. They name nothing."""
     try:
-        input = loads(json)
+        input = json.loads(text)
     except (ValueError, RecursionError):
         return {}
     return input if isinstance(input, dict) else {}

@@ -118,8 +118,17 @@ def test_values_that_json_lacks_survive_a_repair():
 
 @pytest.mark.parametrize(
     "words",
-    ["plain", "Привет", " " * 200 + "é", "\u3000" * 200 + "é" * 200 + "\udc00", "🙂 ok 🙂" * 60, "🙂\ud83d!"],
-    ids=range(6),
+    [
+        "plain",
+        "Привет",
+        "Привет" * 9,
+        "Привет" * 9 + "\ud83d",
+        " " * 200 + "é",
+        "\u3000" * 200 + "é" * 200 + "\udc00",
+        "🙂 ok 🙂" * 60,
+        "🙂\ud83d!",
+    ],
+    ids=range(8),
 )
 def test_spans_slice_a_string(words):
     written = json.dumps(broken(words), ensure_ascii=False)

@@ -106,7 +106,7 @@ def test_what_cannot_work_is_refused_before_any_request(serve, way):
     for name, value in faulty.items():
         with pytest.raises(ToolbatchError) as raised:
             way.loop(TOOLS, api.client(way.is_async), **REQUEST | {name: value})
-        assert raised.value.code == "invalid_argument"
+        assert raised.value.code == ("invalid_paused" if name == "resume" else "invalid_argument")
     with pytest.raises(ToolbatchError, match="The client must be"):
         way.loop(TOOLS, api.client().messages, **REQUEST)
     assert api.requests == []

@@ -62,7 +62,10 @@ def test_a_stopped_writer_keeps_its_claim_until_its_thread_ends(offload, how):
         tools = writer(write, timeout=0.2 if how == "timeout" else PATIENCE)
         running = asyncio.create_task(tools.arun([call("a", "write")], signal=stop))
         await asyncio.to_thread(file.has_read.wait, PATIENCE)
-        {"timeout": str, "signal": stop.abort, "task": running.cancel}[how]()
+        if how == "signal":
+            stop.abort()
+        elif how == "task":
+            running.cancel()
         await asyncio.wait([running])
         await asyncio.sleep(0.01)
         await file.assert_no_edit_is_lost()

@@ -6,6 +6,7 @@ import json
 import subprocess
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import anthropic
 import pytest
@@ -64,6 +65,29 @@ def test_threads_are_used_again_without_their_last_calls_variables_and_end_when_
     assert len(set(used)) < 20
     used[-1].join(PATIENCE)
     assert not used[-1].is_alive()
+
+
+def test_blocking_callers_use_their_event_loops_again_one_at_a_time_and_close_idle_ones(monkeypatch):
+    monkeypatch.setattr(threads, "IDLE_SECONDS", 0.2)
+    used, both_declaring = [], threading.Barrier(2, timeout=PATIENCE)
+
+    def reads(input):
+        used.append((asyncio.get_running_loop(), threading.current_thread()))
+        if input["words"] == "together":
+            both_declaring.wait()
+        return []
+
+    tools = Toolbox([tool(echo, reads=reads)])
+    for _ in range(20):
+        tools.run([call("a", "echo", words="alone")])
+    assert len(set(used)) < 20
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(tools.run, [[call("a", "echo", words="together")]] * 2))
+    assert not both_declaring.broken
+    for loop, thread in used:
+        thread.join(PATIENCE)
+        assert loop.is_closed()
+    assert contents(tools.run([call("a", "echo", words="later")])) == ["later"]
 
 
 def test_async_tools_run_on_the_callers_loop_or_on_one_that_lasts():

@@ -24,7 +24,7 @@ def done(path: str):
     return "Done."
 
 
-def stalling(then):
+def stalling(then=lambda: None):
     @tool(writes=["path"])
     def stall(path: str, context: Context):
         then()
@@ -87,7 +87,7 @@ def test_a_thread_that_cannot_be_stopped_keeps_its_claim_after_its_batch_and_its
 def test_a_signal_leaves_a_valid_answer(way):
     stop = Signal()
     assert_cut_short(way.run(stalling(stop.abort), REPLY, signal=stop))
-    assert statuses(way.run(stalling(print), REPLY, signal=stop)) == ["cancelled"] * 3
+    assert statuses(way.run(stalling(), REPLY, signal=stop)) == ["cancelled"] * 3
 
 
 def test_a_signal_ends_the_reading_of_a_stalled_stream(way):
@@ -137,8 +137,9 @@ def test_an_exit_from_an_async_callback_reaches_a_blocking_caller_and_spoils_no_
         return True
 
     tools = Toolbox([tool(done, approval=True)])
-    with pytest.raises(SystemExit):
+    with pytest.raises(SystemExit) as raised:
         tools.run(REPLY[:1], approve=leave)
+    assert statuses(partial_result(raised.value)) == ["cancelled"]
     assert statuses(tools.run(REPLY[:1], approve=agree)) == ["ok"]
 
 
@@ -164,7 +165,7 @@ def test_a_cancelled_task_leaves_a_valid_answer_behind_asyncios_own_error():
         with pytest.raises(asyncio.CancelledError) as cancelled:
             await task
         with pytest.raises(asyncio.TimeoutError) as timed_out:
-            await asyncio.wait_for(stalling(str).arun(REPLY[1:]), 0.05)
+            await asyncio.wait_for(stalling().arun(REPLY[1:]), 0.05)
         return cancelled.value, timed_out.value
 
     cancelled, timed_out = asyncio.run(main())

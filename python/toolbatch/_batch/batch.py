@@ -69,6 +69,7 @@ class Batch:
         self._reader: Reader | None = None
         self._output_bytes = 0
         self._failure: BaseException | None = None
+        self._is_woken = False
         self._is_over = asyncio.Event()
         self._concluded = Signal()
 
@@ -102,17 +103,22 @@ class Batch:
         self._process.wakers[self._id] = self._wake
 
     def _wake(self) -> None:
-        soon(self._loop, self._poll, self._context)
+        """Calls that end together share one poll, since waking the loop makes their threads take turns with it."""
+        if not self._is_woken:
+            self._is_woken = True
+            soon(self._loop, self._poll, self._context)
 
     def _cancel(self) -> None:
         self._engine.cancel(self._id)
-        self._wake()
+        # Ctrl-C may strike this thread, and must not leave `_is_woken` set with no poll to come.
+        soon(self._loop, self._poll, self._context)
 
     def _post(self, event: Callable[..., None], *arguments: object) -> None:
         """Tells the engine on this batch's loop, so that what each event asks for is done before the next."""
         soon(self._loop, lambda: self._poll(lambda: event(self._id, *arguments)), self._context)
 
     def _poll(self, first: Callable[[], None] = lambda: None) -> None:
+        self._is_woken = False
         self._attempt(first)
         while (action := self._engine.poll(self._id)) is not None:
             self._attempt(functools.partial(self._perform, action))
@@ -204,7 +210,7 @@ class Batch:
             except (KeyboardInterrupt, SystemExit) as error:
                 # Nobody awaits this task, so the batch must raise it.
                 self._fail(error)
-                self._wake()
+                self._poll()
             else:
                 self._post(self._engine.decided, place, verdict)
 

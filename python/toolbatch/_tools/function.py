@@ -54,7 +54,7 @@ def function_source(function: Callable[..., object], name: str) -> Source:
         return {name: _listed(name, value) for name, value in arguments.items()}
 
     def run(_: str, input: Input, context: Context) -> object:
-        arguments = input | dict.fromkeys(contexts, context)
+        arguments: Input = input | dict.fromkeys(contexts, context)
         for parameter in generators:
             if isinstance(arguments[parameter], list):
                 arguments[parameter] = (item for item in arguments[parameter])
