@@ -76,6 +76,17 @@ def _names_sent(kind: Any) -> dict[str, str]:
     return {name: field.serialization_alias or name for name, field in fields if name not in private}
 
 
+def are_ordinary_texts(texts: list[str]) -> bool:
+    """Whether none is blank or has a surrogate. The outline's walk asks, since its own calls cost far more."""
+    try:
+        for text in texts:
+            # No other search for surrogates is as fast, and only this name finds the codec without a lookup.
+            text.encode("utf-16")
+    except UnicodeEncodeError:
+        return False
+    return not any(map(str.isspace, texts))
+
+
 def loads(text: str) -> Any:
     """Reads core's JSON. `json.loads` would look for space around it, which doubles the cost of a short text."""
     try:

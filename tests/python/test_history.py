@@ -157,7 +157,9 @@ def test_the_spans_of_what_a_repair_leaves_are_in_its_output():
     assert json.loads(repaired.output[span.start : span.end]) == request["tools"][0]
 
 
-@pytest.mark.parametrize("input", [{"key": ["\ud83d"]}, {"\udc00": 1}, {"halves": "\ud83d" + "\ude42"}])
+@pytest.mark.parametrize(
+    "input", [{"key": ["\ud83d"]}, {"\udc00": 1}, {"halves": "\ud83d" + "\ude42"}, {"long": "é" * 99 + "\ud83d"}]
+)
 def test_what_the_sdk_cannot_encode_is_mended(input):
     history = [broken()[0], {"role": "assistant", "content": [call("a", "read") | {"input": input}]}]
     assert "lone-surrogate" in rules_of(check(history))

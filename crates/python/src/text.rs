@@ -6,7 +6,7 @@ use pyo3::{
     prelude::*,
     pybacked::PyBackedBytes,
     sync::PyOnceLock,
-    types::{PyBool, PyBytes, PyString, PyTuple},
+    types::{PyBytes, PyString, PyTuple},
 };
 use toolbatch::{Diagnostic, Span};
 
@@ -22,10 +22,9 @@ pub enum Spelling {
 
 impl Spelling {
     pub fn of(string: &Bound<PyString>) -> PyResult<Self> {
-        // A history has many strings, and `str.encode` would look for its codec for each.
         static ENCODE: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
         let py = string.py();
-        if string.call_method0(intern!(py, "isascii"))?.is(PyBool::new(py, true)) {
+        if is_ascii(string)? {
             return Ok(Self::Ascii);
         }
         match ENCODE.import(py, "codecs", "utf_16_le_encode")?.call1((string,)) {
@@ -37,6 +36,11 @@ impl Spelling {
             Err(error) => Err(error),
         }
     }
+}
+
+/// It takes no longer for a long string.
+pub fn is_ascii(string: &Bound<PyString>) -> PyResult<bool> {
+    string.call_method0(intern!(string.py(), "isascii"))?.is_truthy()
 }
 
 /// Little-endian UTF-16.

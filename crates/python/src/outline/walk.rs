@@ -3,6 +3,7 @@
 use pyo3::{
     prelude::*,
     pybacked::PyBackedStr,
+    sync::PyOnceLock,
     types::{PyBytes, PyDict, PyList, PyString},
 };
 use toolbatch::limits::MAX_VALUES;
@@ -14,24 +15,41 @@ use super::{
 use crate::{
     boundary::past_limit,
     json::name_of,
-    text::{Spelling, mended},
+    text::{is_ascii, mended},
     value::{Value, as_data, deeper},
 };
 
 const LONGEST_LABEL: usize = 128;
-/// Up to this many characters, UTF-8 is cheaper than the calls that find a string's [`Spelling`].
+/// Up to this many characters, reading a text is cheaper than asking whether it is ASCII.
 const LONGEST_SHORT_TEXT: usize = 40;
 /// The walk needs the GIL, and offers it to other threads after this many steps.
 const STEPS_BETWEEN_PAUSES: usize = 1 << 18;
 const MOST_STEPS: usize = 4 * MAX_VALUES;
 const RECENT_KEYS: usize = 61;
 
+/// Texts beyond ASCII are costly to look into one by one, so they are first taken to be ordinary.
 pub fn outline_of(root: &Bound<PyAny>) -> PyResult<Outlined> {
+    static ARE_ORDINARY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    let py = root.py();
+    let unread_texts = PyList::empty(py);
+    let outlined = walk(root, Some(&unread_texts))?;
+    if unread_texts.is_empty() {
+        return Ok(outlined);
+    }
+    let are_ordinary = ARE_ORDINARY.import(py, "toolbatch._objects", "are_ordinary_texts")?;
+    if are_ordinary.call1((unread_texts,))?.is_truthy()? {
+        return Ok(outlined);
+    }
+    walk(root, None)
+}
+
+fn walk<'py>(root: &Bound<'py, PyAny>, unread_texts: Option<&Bound<'py, PyList>>) -> PyResult<Outlined> {
     let mut walk = Walk {
         outlined: Outlined::new(),
         codes: &CODES,
         recent_keys: [const { None }; RECENT_KEYS],
         convert: as_data(root.py())?,
+        unread_texts,
         steps: 0,
     };
     walk.add(root.clone(), ITEM, 0)?;
@@ -47,6 +65,8 @@ struct Walk<'a, 'py> {
     /// By address, since the dicts of a history nearly always share their keys.
     recent_keys: [Option<(Bound<'py, PyAny>, Key)>; RECENT_KEYS],
     convert: &'a Bound<'py, PyAny>,
+    /// Where to put the texts that it takes to be ordinary. Without it, every text is read.
+    unread_texts: Option<&'a Bound<'py, PyList>>,
     steps: usize,
 }
 
@@ -152,11 +172,9 @@ impl<'py> Walk<'_, 'py> {
     }
 
     fn add_held_text(&mut self, string: Bound<'py, PyString>, head: u32) -> PyResult<Flags> {
-        if string.code_point_len()? > LONGEST_SHORT_TEXT
-            && let Spelling::Wide(units) = Spelling::of(&string)?
-        {
-            let units = units.all();
-            let node = Node::held(head, u16::from_le_bytes(units[0]).into(), units.len());
+        if self.leaves_unread(&string)? {
+            // Of the first character, core only asks whether it is a space. Each may take two UTF-16 units.
+            let node = Node::held(head, char::REPLACEMENT_CHARACTER.into(), 2 * string.code_point_len()?);
             self.outlined.push(node, Original::Object(string.into_any().unbind()));
             return Ok(0);
         }
@@ -165,6 +183,16 @@ impl<'py> Walk<'_, 'py> {
         };
         self.outlined.push(Node::held(head, first_character(&text), text.len()), Original::Text(text));
         Ok(0)
+    }
+
+    #[inline(always)]
+    fn leaves_unread(&self, string: &Bound<'py, PyString>) -> PyResult<bool> {
+        let Some(unread_texts) = self.unread_texts else { return Ok(false) };
+        if string.code_point_len()? <= LONGEST_SHORT_TEXT || is_ascii(string)? {
+            return Ok(false);
+        }
+        unread_texts.append(string)?;
+        Ok(true)
     }
 
     #[cold]
@@ -180,7 +208,9 @@ impl<'py> Walk<'_, 'py> {
         self.step(object.py())?;
         let mut flags = 0;
         match Value::of(object) {
-            Value::Text(text) if is_broken(text)? => flags = LONE_SURROGATE,
+            Value::Text(text) if !self.leaves_unread(text)? && text.to_str().is_err() => {
+                flags = LONE_SURROGATE
+            }
             Value::List(list) => {
                 for item in list {
                     flags |= self.inspect(&item, deeper(depth)?)?;
@@ -220,11 +250,4 @@ impl<'py> Walk<'_, 'py> {
 #[inline(always)]
 fn first_character(text: &str) -> u32 {
     text.chars().next().map_or(0, u32::from)
-}
-
-fn is_broken(string: &Bound<PyString>) -> PyResult<bool> {
-    if string.code_point_len()? <= LONGEST_SHORT_TEXT {
-        return Ok(string.to_str().is_err());
-    }
-    Ok(matches!(Spelling::of(string)?, Spelling::Broken))
 }
