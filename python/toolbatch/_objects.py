@@ -16,6 +16,8 @@ from ._langchain import is_langchain
 BINARY = (bytes, bytearray, memoryview)
 LISTS = (Sequence, Set, ValuesView)
 
+_DECODER = json.JSONDecoder()
+
 
 def is_model(value: object) -> bool:
     return hasattr(type(value), "__pydantic_fields_set__")
@@ -61,7 +63,8 @@ def _as_sent(model: Any) -> object:
     """As the SDK writes a model into a request."""
     if model.__pydantic_root_model__:
         return model.root
-    names, given = _names_sent(model.__class__), model.__pydantic_fields_set__
+    names = _names_sent(model.__class__)
+    given = model.__pydantic_fields_set__
     fields = {names[name]: value for name, value in vars(model).items() if name in given and name in names}
     return fields | (model.__pydantic_extra__ or {})
 
@@ -73,9 +76,21 @@ def _names_sent(kind: Any) -> dict[str, str]:
     return {name: field.serialization_alias or name for name, field in fields if name not in private}
 
 
-def loads(text: str) -> Any:
+def are_ordinary_texts(texts: list[str]) -> bool:
+    """Whether none is blank or has a surrogate. The outline's walk asks, since its own calls cost far more."""
     try:
-        return json.loads(text)
+        for text in texts:
+            # No other search for surrogates is as fast, and only this name finds the codec without a lookup.
+            text.encode("utf-16")
+    except UnicodeEncodeError:
+        return False
+    return not any(map(str.isspace, texts))
+
+
+def loads(text: str) -> Any:
+    """Reads core's JSON. `json.loads` would look for space around it, which doubles the cost of a short text."""
+    try:
+        return _DECODER.raw_decode(text)[0]
     except ValueError:
         return json.loads(text, parse_int=_integer)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import json
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -50,9 +51,15 @@ class Missed:
 
     @staticmethod
     def read(data: dict[str, Any]) -> Missed:
-        plain = {key: data[key] for key in ("turns", "calls", "path", "message")}
-        span = Span.read(data.get("span"))
-        return Missed(**plain, round_trips=data["roundTrips"], seconds=data.get("seconds"), span=span)
+        return Missed(
+            turns=data["turns"],
+            calls=data["calls"],
+            round_trips=data["roundTrips"],
+            seconds=data.get("seconds"),
+            path=data["path"],
+            message=data["message"],
+            span=Span.read(data.get("span")),
+        )
 
 
 @dataclass(frozen=True)
@@ -72,8 +79,8 @@ class Race:
 
     @staticmethod
     def read(data: dict[str, Any]) -> Race:
-        plain = {key: data[key] for key in ("turn", "calls", "certain", "path", "message")}
-        return Race(**plain, span=Span.read(data.get("span")))
+        span = Span.read(data.get("span"))
+        return Race(data["turn"], data["calls"], data["certain"], data["path"], data["message"], span)
 
 
 @dataclass(frozen=True)
@@ -134,23 +141,25 @@ def _declared_tool(name: object, declared: Any) -> Tool[..., Any]:
     return Tool(Source({"name": name}, lambda *_: None, is_async=False), declarations)
 
 
-def _describe(entries: Mapping[object, Entry], cwd: str | None, name: str, json: str, folder: str | None) -> str | None:
+def _describe(entries: Mapping[object, Entry], cwd: str | None, name: str, text: str, folder: str | None) -> str | None:
     """See `Described` in `crates/core/src/profile/tools.rs`."""
     entry = entries.get(name)
     if entry is None:
         return None
-    start = os.path.join(*(os.path.expanduser(str(part or "")) for part in (folder, cwd, entry.spec["cwd"])))
+    # The history's folder, the toolbox's and the tool's: each may be relative to the one before.
+    folders = [os.path.expanduser(str(one or "")) for one in (folder, cwd, entry.spec["cwd"])]
+    start = os.path.join(*folders)
     session = entry.spec["isInSession"] is True
-    input, _ = entry.validated(_parsed(json))
+    input, _ = entry.validated(_parsed(text))
     description = entry.describe(input, Where(None if session else start, session))
     described = {"spec": entry.spec | {"cwd": start}, "description": description, "analyses": entry.analyses}
     return _core.dumps(described, mend=True)
 
 
-def _parsed(json: str) -> dict[str, Any]:
+def _parsed(text: str) -> dict[str, Any]:
     """A history may hold arguments that were cut off. They name nothing."""
     try:
-        input = loads(json)
+        input = json.loads(text)
     except (ValueError, RecursionError):
         return {}
     return input if isinstance(input, dict) else {}

@@ -118,8 +118,17 @@ def test_values_that_json_lacks_survive_a_repair():
 
 @pytest.mark.parametrize(
     "words",
-    ["plain", "Привет", " " * 200 + "é", "\u3000" * 200 + "é" * 200 + "\udc00", "🙂 ok 🙂" * 60, "🙂\ud83d!"],
-    ids=range(6),
+    [
+        "plain",
+        "Привет",
+        "Привет" * 9,
+        "Привет" * 9 + "\ud83d",
+        " " * 200 + "é",
+        "\u3000" * 200 + "é" * 200 + "\udc00",
+        "🙂 ok 🙂" * 60,
+        "🙂\ud83d!",
+    ],
+    ids=range(8),
 )
 def test_spans_slice_a_string(words):
     written = json.dumps(broken(words), ensure_ascii=False)
@@ -148,7 +157,9 @@ def test_the_spans_of_what_a_repair_leaves_are_in_its_output():
     assert json.loads(repaired.output[span.start : span.end]) == request["tools"][0]
 
 
-@pytest.mark.parametrize("input", [{"key": ["\ud83d"]}, {"\udc00": 1}, {"halves": "\ud83d" + "\ude42"}])
+@pytest.mark.parametrize(
+    "input", [{"key": ["\ud83d"]}, {"\udc00": 1}, {"halves": "\ud83d" + "\ude42"}, {"long": "é" * 99 + "\ud83d"}]
+)
 def test_what_the_sdk_cannot_encode_is_mended(input):
     history = [broken()[0], {"role": "assistant", "content": [call("a", "read") | {"input": input}]}]
     assert "lone-surrogate" in rules_of(check(history))

@@ -5,7 +5,8 @@ use pyo3::{
     intern,
     prelude::*,
     pybacked::PyBackedBytes,
-    types::{PyBytes, PyString},
+    sync::PyOnceLock,
+    types::{PyBytes, PyString, PyTuple},
 };
 use toolbatch::{Diagnostic, Span};
 
@@ -21,29 +22,37 @@ pub enum Spelling {
 
 impl Spelling {
     pub fn of(string: &Bound<PyString>) -> PyResult<Self> {
+        static ENCODE: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
         let py = string.py();
-        if string.call_method0(intern!(py, "isascii"))?.is_truthy()? {
+        if is_ascii(string)? {
             return Ok(Self::Ascii);
         }
-        // Only under this name is the codec found without a search.
-        match string.call_method1(intern!(py, "encode"), (intern!(py, "utf-16"),)) {
-            Ok(encoded) => Ok(Self::Wide(Units(encoded.extract()?))),
+        match ENCODE.import(py, "codecs", "utf_16_le_encode")?.call1((string,)) {
+            Ok(encoded) => {
+                let bytes = encoded.cast::<PyTuple>()?.get_item(0)?.cast_into::<PyBytes>()?;
+                Ok(Self::Wide(Units(bytes.into())))
+            }
             Err(error) if error.is_instance_of::<PyUnicodeEncodeError>(py) => Ok(Self::Broken),
             Err(error) => Err(error),
         }
     }
 }
 
-/// UTF-16 in this machine's byte order, after a byte order mark.
+/// It takes no longer for a long string.
+pub fn is_ascii(string: &Bound<PyString>) -> PyResult<bool> {
+    string.call_method0(intern!(string.py(), "isascii"))?.is_truthy()
+}
+
+/// Little-endian UTF-16.
 pub struct Units(PyBackedBytes);
 
 impl Units {
     pub fn all(&self) -> &[[u8; 2]] {
-        self.0[2..].as_chunks().0
+        self.0.as_chunks().0
     }
 
     pub fn text(&self, start: usize, end: usize) -> String {
-        let units = self.all()[start..end].iter().map(|&unit| u16::from_ne_bytes(unit));
+        let units = self.all()[start..end].iter().map(|&unit| u16::from_le_bytes(unit));
         char::decode_utf16(units).map(|decoded| decoded.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
     }
 }
@@ -58,7 +67,9 @@ pub fn parts_of(text: &Bound<PyString>) -> PyResult<Vec<Part>> {
     let encoded = text.call_method1("encode", ("utf-8", "surrogatepass"))?;
     let bytes = encoded.cast::<PyBytes>()?.as_bytes();
     let between = |from: usize, to: usize| Part::Text(String::from_utf8_lossy(&bytes[from..to]).into());
-    let (mut parts, mut from) = (Vec::new(), 0);
+    let mut parts = Vec::new();
+    let mut from = 0;
+    // A surrogate is written as three bytes: ED, one from A0 on, and one more.
     for at in memchr::memchr_iter(0xED, bytes).filter(|&at| bytes[at + 1] >= 0xA0) {
         let unit = 0xD000 | (u16::from(bytes[at + 1] & 0x3F) << 6) | u16::from(bytes[at + 2] & 0x3F);
         parts.extend([between(from, at), Part::Surrogate(unit)]);
@@ -70,7 +81,9 @@ pub fn parts_of(text: &Bound<PyString>) -> PyResult<Vec<Part>> {
 
 /// The string with U+FFFD for each surrogate, and their offsets in UTF-16 units.
 pub fn mended(text: &Bound<PyString>) -> PyResult<(String, Vec<u32>)> {
-    let (mut whole, mut surrogates, mut units) = (String::new(), Vec::new(), 0);
+    let mut whole = String::new();
+    let mut surrogates = Vec::new();
+    let mut units = 0;
     for part in parts_of(text)? {
         match part {
             Part::Text(text) => {
@@ -107,7 +120,7 @@ impl Indexes {
         if units.all().len() == string.code_point_len()? {
             return Ok(Self::default());
         }
-        Ok(Self::scan(units.all().iter().map(|&unit| u16::from_ne_bytes(unit))))
+        Ok(Self::scan(units.all().iter().map(|&unit| u16::from_le_bytes(unit))))
     }
 
     fn scan(units: impl Iterator<Item = u16>) -> Self {
@@ -122,13 +135,15 @@ impl Indexes {
     /// Makes spans fit for slicing the string.
     pub fn apply<'s>(&self, spans: impl Iterator<Item = &'s mut Span>) {
         for span in spans {
-            (span.start, span.end) = (self.at(span.start), self.at(span.end));
+            span.start = self.at(span.start);
+            span.end = self.at(span.end);
         }
     }
 }
 
 pub fn spans_of(diagnostics: &mut [Diagnostic]) -> impl Iterator<Item = &mut Span> {
-    diagnostics.iter_mut().flat_map(|Diagnostic { span, related, .. }| {
-        related.iter_mut().map(|place| &mut place.span).chain([span]).flatten()
+    diagnostics.iter_mut().flat_map(|diagnostic| {
+        let related = diagnostic.related.iter_mut().filter_map(|place| place.span.as_mut());
+        related.chain(diagnostic.span.as_mut())
     })
 }

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
 import math
 import os
 import threading
 from collections.abc import Callable, Collection
 
 from .. import _core
+from .tasks import run_until_stopped
 
 # A timer that fires early is only set again.
 LONGEST_TIMER = 3600
@@ -33,8 +33,10 @@ class Process:
             timeout = self.engine.poll_timeout()
             if timeout is None:
                 self._clear_timer()
-            elif timeout[0] < self._due:
-                self._set_timer(*timeout)
+                return
+            due, seconds = timeout
+            if due < self._due:
+                self._set_timer(due, seconds)
 
     def background_loop(self, blocked: Collection[asyncio.AbstractEventLoop]) -> asyncio.AbstractEventLoop:
         """For the async tools of blocking callers. It lasts, so that what they keep between batches stays usable."""
@@ -50,14 +52,17 @@ class Process:
     def _set_timer(self, due: float, seconds: float) -> None:
         self._clear_timer()
         timer = threading.Timer(min(seconds, LONGEST_TIMER), self._on_timeout)
-        timer.name, timer.daemon = "toolbatch timer", True
+        timer.name = "toolbatch timer"
+        timer.daemon = True
         timer.start()
-        self._timer, self._due = timer, due
+        self._timer = timer
+        self._due = due
 
     def _clear_timer(self) -> None:
         if self._timer:
             self._timer.cancel()
-        self._timer, self._due = None, math.inf
+        self._timer = None
+        self._due = math.inf
 
     def _on_timeout(self) -> None:
         with self._lock:
@@ -67,10 +72,9 @@ class Process:
 
 
 def _keep_running(loop: asyncio.AbstractEventLoop) -> None:
-    """These two stop an event loop. They also reach whoever awaits the task that raised them."""
+    """Even if a tool stops it."""
     while True:
-        with contextlib.suppress(KeyboardInterrupt, SystemExit):
-            loop.run_forever()
+        run_until_stopped(loop)
 
 
 _current = Process()

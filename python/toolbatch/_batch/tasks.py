@@ -24,6 +24,14 @@ def running_loop() -> AbstractEventLoop | None:
         return None
 
 
+def run_until_stopped(loop: AbstractEventLoop) -> None:
+    """Two exceptions would end it sooner. They also reach whoever awaits the task that raised them."""
+    while True:
+        with contextlib.suppress(KeyboardInterrupt, SystemExit):
+            loop.run_forever()
+            return
+
+
 def soon(loop: AbstractEventLoop, callback: Callable[[], object], context: contextvars.Context | None = None) -> None:
     """On a loop that has been closed, nobody is left to tell."""
     schedule = loop.call_soon if loop is running_loop() else loop.call_soon_threadsafe
@@ -67,8 +75,8 @@ async def on_loop(loop: AbstractEventLoop, awaitable: Awaitable[Result]) -> Resu
     return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(awaited(awaitable), loop))
 
 
-async def called_by(run: Callable[[Callable[[], None]], object], function: Callable[[], Result]) -> Result:
-    """Awaits a function that `run` calls in another thread. Cancelling skips it, or else leaves it to end unheard."""
+async def in_other_thread(submit: Callable[[Callable[[], None]], object], function: Callable[[], Result]) -> Result:
+    """Awaits a function that `submit` hands to a thread. Cancelling skips it, or else leaves it to end unheard."""
     future: asyncio.Future[tuple[Any, Exception | None]] = asyncio.get_running_loop().create_future()
 
     def job() -> None:
@@ -80,9 +88,13 @@ async def called_by(run: Callable[[Callable[[], None]], object], function: Calla
             outcome = function(), None
         except Exception as error:
             outcome = None, error
-        soon(future.get_loop(), lambda: None if future.cancelled() else future.set_result(outcome))
+        soon(future.get_loop(), lambda: deliver(outcome))
 
-    run(job)
+    def deliver(outcome: tuple[Any, Exception | None]) -> None:
+        if not future.cancelled():
+            future.set_result(outcome)
+
+    submit(job)
     result: Result
     result, error = await future
     if error is not None:
