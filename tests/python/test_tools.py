@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import builtins
 import dataclasses
 import datetime
 import enum
@@ -418,3 +419,12 @@ def test_converse_gets_images_as_bytes():
     assert message["content"][0]["toolResult"]["content"][0]["image"]["source"] == {"bytes": b"\x89PNG\r\n\x1a\n"}
     history = [{"role": "user", "content": [{"text": "Draw."}]}, reply, message]
     assert (check(history).dialect, check(history).diagnostics) == ("converse", [])
+
+
+@pytest.mark.skipif(sys.version_info < (3, 11), reason="exception groups came with Python 3.11")
+def test_claude_is_shown_each_error_of_a_group():
+    def fail():
+        raise builtins.ExceptionGroup("two failed", [KeyError("x"), OSError("disk full")])
+
+    (shown,) = contents(Toolbox([tool(fail)]).run([call("a", "fail")]))
+    assert shown.splitlines()[1:] == ["KeyError: 'x'", "OSError: disk full"]

@@ -99,8 +99,8 @@ impl Engine {
         self.tell(py, batch, json.len(), Event::Described(place, read(json, "declaration")?))
     }
 
-    fn decided(&self, py: Python, batch: BatchId, place: usize, json: &str) -> PyResult<()> {
-        self.tell(py, batch, json.len(), Event::Decided(place, read(json, "decision")?))
+    fn decided(&self, py: Python, batch: BatchId, place: usize, json: &str, shown: &str) -> PyResult<()> {
+        self.tell(py, batch, json.len(), Event::Reviewed(place, read(json, "decision")?, shown))
     }
 
     fn settled(

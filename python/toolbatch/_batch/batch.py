@@ -174,7 +174,7 @@ class Batch:
         place = action["place"]
         described = self._site.catalogue.describe(action)
         call = self._calls.setdefault(place, Call(action["id"], action["name"], described.entry, described.input))
-        call.sent, call.input, answer = action["input"], described.input, described.needs_approval
+        call.input, answer = described.input, described.needs_approval
         if isinstance(answer, bool):
             self._engine.described(self._id, place, described.json(answer))
             return
@@ -196,7 +196,7 @@ class Batch:
     def _ask(self, place: int) -> None:
         call, approve = self._calls[place], self._settings.hooks.get("approve")
         if approve is None:
-            self._engine.decided(self._id, place, DEFERRED)
+            self._engine.decided(self._id, place, *DEFERRED)
             return
         pending = PendingCall(call.id, call.name, call.input, approve.parent, call.signal)
 
@@ -212,7 +212,7 @@ class Batch:
                 self._fail(error)
                 self._poll()
             else:
-                self._post(self._engine.decided, place, verdict)
+                self._post(self._engine.decided, place, *verdict)
 
         start_task(self._loop, decide, call.signal)
 

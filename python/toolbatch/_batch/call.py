@@ -30,8 +30,6 @@ class Call:
     entry: Entry
     input: Input
     """After validation."""
-    sent: Input = field(default_factory=dict)
-    """Before it."""
     signal: Signal = field(default_factory=Signal)
     error: BaseException | None = None
     started_at: float | None = None

@@ -34,7 +34,11 @@ def error_text(error: BaseException) -> str:
         message = str(error)
     except Exception:
         message = ""
-    return f"{type(error).__name__}: {message}" if message else type(error).__name__
+    text = f"{type(error).__name__}: {message}" if message else type(error).__name__
+    # A group's own message only counts its members.
+    if any(kind.__name__ == "BaseExceptionGroup" for kind in type(error).__mro__):
+        return "\n".join([text, *map(error_text, getattr(error, "exceptions", ()))])
+    return text
 
 
 def as_output(value: Any) -> object:
