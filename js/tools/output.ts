@@ -54,6 +54,8 @@ function errorContent(thrown: unknown): unknown {
     const { name, content, message } = (thrown ?? {}) as Partial<Error> & { content?: unknown };
     // By name, so that the official SDK's class of that name works too.
     if (name === "ToolError" && content !== undefined) return content;
+    // Node gives one without a message when each address of a host refuses.
+    if (thrown instanceof AggregateError) return [message, ...thrown.errors.map(errorText)].join("\n").trim();
     return typeof message === "string" ? message : (thrown ?? "");
   } catch {
     return "";

@@ -370,3 +370,10 @@ test("a copy of a tool's context has its signal", async () => {
   const run = (_, context) => ({ ...context }).signal === context.signal && context.signal instanceof AbortSignal;
   assert.deepEqual(contents(await toolbox({ look: { run } }).run([call("a", "look")])), ["true"]);
 });
+
+test("Claude is shown each error of an AggregateError", async () => {
+  const run = () => Promise.reject(new AggregateError([new Error("refused on IPv6"), new Error("refused on IPv4")]));
+  assert.deepEqual(contents(await toolbox({ get: { run } }).run([call("a", "get")])), [
+    "refused on IPv6\nrefused on IPv4",
+  ]);
+});
