@@ -125,13 +125,15 @@ fn resources<'c>(call: &'c MadeCall) -> &'c [String] {
 
 /// The call after such a result is usually another try.
 fn says_nothing_was_found(text: Json) -> bool {
+    const LONGEST_DENIAL: usize = 80;
     const DENIALS: [&str; 6] = [" no ", " not found", " nothing ", " 0 ", " [] ", " {} "];
     if !text.is(Shape::String) {
         return text.is_empty();
     }
-    let Some(text) = Some(text).filter(|text| text.most_characters() < 80).and_then(Json::string) else {
-        return false;
-    };
+    // A character's spelling takes at most twelve bytes.
+    let may_be_short = text.most_characters() < 12 * LONGEST_DENIAL;
+    let text = Some(text).filter(|_| may_be_short).and_then(Json::string);
+    let Some(text) = text.filter(|text| text.chars().count() < LONGEST_DENIAL) else { return false };
     let padded = [" ", text.trim(), " "].concat().to_ascii_lowercase();
     text.trim().is_empty() || DENIALS.iter().any(|denial| padded.contains(denial))
 }
