@@ -23,6 +23,9 @@ export const actions = {
   start(place: number): BatchAction {
     return { type: "start", place };
   },
+  conclude(): BatchAction {
+    return { type: "conclude" };
+  },
   parse(json: string): BatchAction {
     return JSON.parse(json) as BatchAction;
   },

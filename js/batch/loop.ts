@@ -164,7 +164,7 @@ class Conversation {
     signal?.throwIfAborted();
     const body: Record<string, unknown> = Object.assign({} as Record<string, unknown>, this.request, set);
     body.messages = this.messages.slice(from, until).concat(extra);
-    for (const field of omit) delete body[field];
+    for (const field of omit) if (field in body) delete body[field];
     let answer: unknown;
     try {
       answer = await this.client.messages.create(body as never, Object.assign({}, requestOptions, { signal }));

@@ -42,7 +42,9 @@ function spliceBytes(input: Uint8Array, pieces: Piece[]): Uint8Array {
   const parts = pieces.map((piece) =>
     typeof piece === "string" ? encoder.encode(piece) : input.subarray(piece[0], piece[1]),
   );
-  const output = new Uint8Array(parts.reduce((length, part) => length + part.length, 0));
+  const length = parts.reduce((sum, part) => sum + part.length, 0);
+  // Every byte is written below, so none has to be zeroed.
+  const output = new Uint8Array(globalThis.Buffer?.allocUnsafeSlow(length).buffer ?? new ArrayBuffer(length));
   let at = 0;
   for (const part of parts) {
     output.set(part, at);

@@ -81,18 +81,18 @@ class Transfer {
 
   private outline(input: unknown): Outline {
     this.scratch = undefined;
-    this.outlineOf ??= outliner(this.core, (text) => this.isWellFormed(text));
+    this.outlineOf ??= outliner(this.core, globalThis.Buffer ? this.isWellFormed : (text) => text.isWellFormed());
     return this.outlineOf(input);
   }
 
   /** Beyond Latin-1 the engine reads a unit at a time, which takes several times as long as a copy to core. */
-  private isWellFormed(text: string): boolean {
+  private readonly isWellFormed = (text: string): boolean => {
     const isWorthCopying = text.length > SHORT && text.length <= STRIDE && BEYOND_LATIN_1.test(text);
-    if (!isWorthCopying || !globalThis.Buffer) return text.isWellFormed();
+    if (!isWorthCopying) return text.isWellFormed();
     if (!this.scratch?.length) this.scratch = this.buffer(0, 2 * STRIDE);
-    this.scratch.write(text, "utf16le");
+    this.scratch.write(text, 0, "utf16le");
     return !this.inbox.may_have_surrogate(text.length) || text.isWellFormed();
-  }
+  };
 
   /** See `crates/core/src/input/narrow.rs`. */
   private writeNarrowed(text: string): void {

@@ -26,7 +26,7 @@ extern "C" {
     #[wasm_bindgen(method, js_name = heldBytes)]
     fn held_bytes(this: &Texts, place: usize) -> Vec<u8>;
 
-    /// Makes the objects of a batch's actions. Those that every call has are cheaper to make than to parse.
+    /// Makes the objects of a batch's actions. Those that every batch has are cheaper to make than to parse.
     /// See `js/batch/actions.ts`.
     pub type Actions;
     #[wasm_bindgen(method)]
@@ -42,6 +42,8 @@ extern "C" {
     ) -> JsValue;
     #[wasm_bindgen(method)]
     fn start(this: &Actions, place: usize) -> JsValue;
+    #[wasm_bindgen(method)]
+    fn conclude(this: &Actions) -> JsValue;
     #[wasm_bindgen(method)]
     fn parse(this: &Actions, json: &str) -> JsValue;
 }
@@ -208,6 +210,7 @@ impl Machine {
                 self.actions.describe(place, &id, &name, input.get(), tool, cwd.as_deref(), session)
             }
             Some(Action::Start { place }) => self.actions.start(place),
+            Some(Action::Conclude) => self.actions.conclude(),
             Some(action) => self.actions.parse(&write(&action)),
         }
     }

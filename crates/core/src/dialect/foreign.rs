@@ -3,13 +3,14 @@
 use crate::{
     Dialect, Error, ErrorCode,
     input::{is_typed_message, message_list},
-    json::{Document, Json, Key, Word},
+    json::{Document, Json, Key, Shape, Word},
 };
 
 /// Whose shape a value has, and the dialects that read it.
 type Owner = (&'static str, &'static [Dialect]);
 
 const AI_SDK_4: Owner = ("version 4 of the AI SDK", &[]);
+const CONVERSE: Owner = ("Bedrock Converse", &[Dialect::Converse, Dialect::Anthropic]);
 const UNKNOWN: Owner = ("an unknown framework", &[]);
 const RESPONSES: Owner = ("OpenAI's Responses API", &[]);
 
@@ -62,9 +63,9 @@ fn refusal((name, readers): Owner, dialect: Dialect) -> Error {
 
 fn owner_of_message(message: Json) -> Option<Owner> {
     use Dialect::*;
-    let [role, parts, invocations, calls, id] =
-        message.pick([Key::Role, Key::Parts, Key::ToolInvocations, Key::SdkToolCalls, Key::SdkCallId]);
-    if invocations.is_some() {
+    let [role, content, parts, calls, id] =
+        message.pick([Key::Role, Key::Content, Key::Parts, Key::SdkToolCalls, Key::SdkCallId]);
+    if message.get(Key::ToolInvocations).is_some() {
         return Some(AI_SDK_4);
     }
     if message.get(Key::FunctionCall).is_some() && message.get(Key::ToolCalls).is_none() {
@@ -73,7 +74,7 @@ fn owner_of_message(message: Json) -> Option<Owner> {
     if calls.or(id).is_some() {
         return Some(("a framework with `toolCalls` or `toolCallId` on its messages", &[]));
     }
-    if message.get(Key::Content).is_some_and(|content| content.get(Key::Parts).is_some())
+    if content.is_some_and(|content| content.get(Key::Parts).is_some())
         && role.is_some()
         && !message.has_text(Key::Role, "tool")
     {
@@ -108,28 +109,38 @@ fn is_tool_in_camel_case(name: &str) -> bool {
     has_capital && ["tool", "Tool", "Function"].iter().any(|word| name.contains(word))
 }
 
+fn owner_of_untyped(block: Json) -> Option<Owner> {
+    let mut owner = None;
+    for member in block.children() {
+        match member.key() {
+            Key::OtherName if matches!(member.string().as_deref(), Some("toolRequest" | "toolResponse")) => {
+                return Some(("Genkit", &[]));
+            }
+            Key::ToolUse | Key::ToolResult if !member.is(Shape::Null) => owner = Some(CONVERSE),
+            _ => {}
+        }
+    }
+    owner
+}
+
 fn owner_of_block(block: Json, dialect: Dialect) -> Option<Owner> {
     use Dialect::*;
-    let Some(tag) = block.get(Key::Type) else {
-        if block.entries().any(|(name, _)| name == "toolRequest" || name == "toolResponse") {
-            return Some(("Genkit", &[]));
-        }
-        let is_converse = block.get(Key::ToolUse).or(block.get(Key::ToolResult)).is_some();
-        return is_converse.then_some(("Bedrock Converse", &[Converse, Anthropic]));
-    };
+    let [tag, state, id] = block.pick([Key::Type, Key::State, Key::SdkCallId]);
+    let Some(tag) = tag else { return owner_of_untyped(block) };
+    let holds_own_state = state.and(id).is_some();
     match (tag.word(), dialect) {
         (Word::Text | Word::StepStart, _) | (Word::ResultPart, AiSdk) => return None,
         (Word::ToolUse, Anthropic | Langchain) | (Word::ToolResult, Anthropic) => return None,
+        (Word::CallPart, AiSdk) if !holds_own_state && block.get(Key::Args).is_none() => return None,
+        (Word::Other, AiSdkUi) if holds_own_state => return None,
         _ => {}
     }
     Some(match &*tag.string()? {
         "tool_use" => ("Anthropic's Messages API", &[Anthropic, Converse, Langchain]),
         "tool_result" => ("Anthropic's Messages API", &[Anthropic, Converse]),
         "tool-call" if block.get(Key::Args).is_some() && block.get(Key::Input).is_none() => AI_SDK_4,
-        "tool-invocation" if block.get(Key::SdkCallId).is_none() => AI_SDK_4,
-        _ if block.get(Key::State).and(block.get(Key::SdkCallId)).is_some() => {
-            ("the AI SDK's UI messages", &[AiSdkUi])
-        }
+        "tool-invocation" if id.is_none() => AI_SDK_4,
+        _ if holds_own_state => ("the AI SDK's UI messages", &[AiSdkUi]),
         "tool-call" | "tool-result" | "tool-approval-request" | "tool-approval-response" => {
             ("the AI SDK's model messages", &[AiSdk])
         }

@@ -3,7 +3,7 @@
 use std::{borrow::Cow, ops::Range};
 
 use crate::{
-    json::{Json, Key, NodeId, Shape},
+    json::{Json, Key, NodeId, Shape, Word},
     wording::{clip, code},
 };
 
@@ -201,13 +201,13 @@ impl Role {
         }
     }
 
-    /// The role by this name, or else the nearest.
-    #[inline]
-    pub fn named(name: &str) -> Self {
-        match name {
-            "user" | "tool" => Self::User,
-            "assistant" => Self::Assistant,
-            other => Self::nearest(other),
+    /// The role that a message's `role` names, or else the nearest.
+    #[inline(always)]
+    pub fn of(name: Option<Json>) -> Self {
+        match name.map(Json::word) {
+            Some(Word::User | Word::Tool) => Self::User,
+            Some(Word::Assistant) => Self::Assistant,
+            _ => Self::nearest(&name.and_then(Json::string).unwrap_or_default()),
         }
     }
 
@@ -236,6 +236,13 @@ impl<'a> Message<'a> {
     pub fn new(json: Json<'a>, role: Role, content: Option<Json<'a>>) -> Self {
         let content = content.filter(|content| !content.is(Shape::Null));
         Self { json, role, has_foreign_role: false, content, blocks: 0..0, turn: 0 }
+    }
+
+    /// A message of a dialect that has these names for roles.
+    #[inline(always)]
+    pub fn with_role(json: Json<'a>, name: Option<Json>, known: &[Word], content: Option<Json<'a>>) -> Self {
+        let is_known = name.is_some_and(|name| known.contains(&name.word()));
+        Self { has_foreign_role: !is_known, ..Self::new(json, Role::of(name), content) }
     }
 
     /// A system message that changes settings needs no content.

@@ -2,7 +2,7 @@
 
 use crate::{
     Error, ErrorCode,
-    json::{Document, Json, Key, Shape},
+    json::{Document, Json, Key, Shape, Word},
     wording::{code, list},
 };
 
@@ -21,13 +21,14 @@ fn has_speaker(value: Json) -> bool {
 
 /// Whether a value is a message with a `type` in place of a role, as LangChain's are.
 pub(crate) fn is_typed_message(value: Json) -> bool {
-    let fields = || value.get(Key::Data).unwrap_or(value);
-    match &*value.text(Key::Type) {
-        "human" | "ai" => true,
-        "constructor" => value.get(Key::Kwargs).is_some_and(has_content),
-        "tool" => fields().get(Key::ToolCallId).is_some(),
-        "system" => has_content(fields()) && value.get(Key::Uuid).is_none(),
-        other => other.ends_with("MessageChunk"),
+    let [tag, data] = value.pick([Key::Type, Key::Data]);
+    let fields = data.unwrap_or(value);
+    match tag.map_or(Word::Other, Json::word) {
+        Word::Human | Word::Ai => true,
+        Word::Constructor => value.get(Key::Kwargs).is_some_and(has_content),
+        Word::Tool => fields.get(Key::ToolCallId).is_some(),
+        Word::System => has_content(fields) && value.get(Key::Uuid).is_none(),
+        _ => value.text(Key::Type).ends_with("MessageChunk"),
     }
 }
 
@@ -46,6 +47,11 @@ pub(super) fn is_row(value: Json) -> bool {
             && matches!(&*value.text(Key::Type), "user" | "assistant")
     };
     value.get(Key::Role).is_none() && (value.member(Key::ParentUuid).is_some() || holds_message())
+}
+
+/// Whether a document has a key that every row needs one of.
+pub(super) fn may_have_rows(document: &Document) -> bool {
+    document.keys.has(Key::ParentUuid) || document.keys.has(Key::Message)
 }
 
 /// Whether a value is a history when it is the whole input, and so is surely meant as one.

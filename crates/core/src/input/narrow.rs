@@ -11,12 +11,18 @@ use crate::json::ELIDED;
 
 /// Whether any of these little-endian units may be half of a surrogate pair.
 pub fn may_have_surrogate(units: &[[u8; 2]]) -> bool {
-    let (groups, rest) = units.as_chunks::<8>();
-    let mut highest = u16x8::ZERO;
-    for group in groups {
-        highest = highest.max(cast(*group));
+    let Some(last) = units.last_chunk::<32>() else { return units.iter().any(|&[_, high]| high >= 0xD8) };
+    let mut highest = highest_of(last);
+    for group in units.as_chunks().0 {
+        highest = highest.max(highest_of(group));
     }
-    reaches_surrogates(highest) || rest.iter().any(|&[_, high]| high >= 0xD8)
+    reaches_surrogates(highest)
+}
+
+#[inline(always)]
+fn highest_of(units: &[[u8; 2]; 32]) -> u16x8 {
+    let [a, b, c, d]: [u16x8; 4] = cast(*units);
+    a.max(b).max(c.max(d))
 }
 
 #[inline(always)]

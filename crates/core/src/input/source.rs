@@ -3,7 +3,7 @@
 use std::{ops::Range, rc::Rc};
 
 use super::{
-    detect::{self, Refusal, is_meant_as_history, is_row, message_list},
+    detect::{self, Refusal, is_meant_as_history, is_row, may_have_rows, message_list},
     format::Format,
     locate::{Cursor, Span},
     offsets::OffsetMap,
@@ -82,7 +82,7 @@ impl<'s> Source<'s> {
         let root = document.root();
         let is_whole = root.end() as usize == document.nodes.len() && is_meant_as_history(root);
         let values = if is_whole { root.items() } else { document.values() };
-        let source = if values.clone().any(is_row) {
+        let source = if may_have_rows(&document) && values.clone().any(is_row) {
             let ids = values.map(|row| row.id).collect();
             let rows = Rc::new(Rows { document, ids, in_place: offsets.is_none() && !page.is_objects() });
             Self::of_rows(&rows, &torn, &|document| source(document, Format::Transcript, false))

@@ -203,6 +203,12 @@ impl<'a> Json<'a> {
         self.member(key).and_then(Self::string).unwrap_or_default()
     }
 
+    /// The word that a member is, where its key is a tag.
+    #[inline(never)]
+    pub fn word_of(self, key: Key) -> Word {
+        self.member(key).map_or(Word::Other, Self::word)
+    }
+
     /// Whether a member is this string.
     #[inline(never)]
     pub fn has_text(self, key: Key, text: &str) -> bool {
@@ -214,19 +220,22 @@ impl<'a> Json<'a> {
         self.node().word
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn string(self) -> Option<Cow<'a, str>> {
-        let node = self.node();
-        if node.word != Word::Other {
-            return Some(Cow::Borrowed(node.word.into()));
-        }
-        (node.shape == Shape::String).then(|| self.spelled_string())
+        if self.is(Shape::String) { Some(self.text_of_string()) } else { None }
     }
 
-    fn spelled_string(self) -> Cow<'a, str> {
+    #[inline(never)]
+    fn text_of_string(self) -> Cow<'a, str> {
+        if self.word() != Word::Other {
+            return Cow::Borrowed(self.word().into());
+        }
         if !self.has_flag(flag::HELD | flag::ESCAPED) {
-            let text =
-                self.label().unwrap_or_else(|| &self.buffer()[self.span().start + 1..self.span().end - 1]);
+            let Range { start, end } = self.span();
+            let text = match self.label() {
+                Some(label) => label,
+                None => self.buffer().get(start + 1..end - 1).unwrap_or_default(),
+            };
             if self.original_of(text).is_none() {
                 return Cow::Borrowed(text);
             }
@@ -243,11 +252,10 @@ impl<'a> Json<'a> {
     }
 
     /// Where to get the real characters of `text`, a part of this value, if any were elided.
-    #[inline]
+    #[inline(always)]
     fn original_of(self, text: &str) -> Option<Original<'a>> {
-        self.document
-            .original
-            .filter(|_| !self.has_flag(flag::FRESH) && memchr::memchr(ELIDED, text.as_bytes()).is_some())
+        let original = self.document.original?;
+        (!self.has_flag(flag::FRESH) && memchr::memchr(ELIDED, text.as_bytes()).is_some()).then_some(original)
     }
 
     /// At least the first `length` characters of a string, without copying a long one.
@@ -356,7 +364,7 @@ impl<'a> Json<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn buffer(self) -> &'a str {
         if self.has_flag(flag::FRESH) { &self.document.fresh } else { &self.document.source }
     }

@@ -4,6 +4,7 @@
 pub const LONE_SURROGATE: u8 = 1;
 /// The string stayed with the host: `start` is its first UTF-16 unit and `end` its length.
 pub const HELD: u8 = 2;
+/// The string may have escapes. The scanner takes that for granted of a long one.
 pub const ESCAPED: u8 = 4;
 /// Made by an edit: the span is in `Document::fresh`.
 pub const FRESH: u8 = 8;

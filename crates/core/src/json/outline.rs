@@ -43,15 +43,15 @@ impl<'s> Outline<'s> {
 
     pub(crate) fn document(self) -> Document<'s> {
         let mut keys = KeySet::of(&[]);
-        let mut nodes = Vec::with_capacity(self.nodes.len() / 16);
-        for (origin, bytes) in (0..).zip(self.nodes.as_chunks::<16>().0) {
+        let read = |(origin, bytes): (usize, &[u8; 16])| {
             let [head, size, start, end] = cast::<_, [u32; 4]>(*bytes);
             let shape = Shape::from_repr(head as u8).unwrap_or(Shape::Null);
             let key = Key::from_repr((head >> 16) as u8).unwrap_or(Key::Item);
             let word = Word::from_repr((head >> 24) as u8).unwrap_or_default();
             keys.insert(key);
-            nodes.push(Node { shape, flags: (head >> 8) as u8, key, word, size, start, end, origin });
-        }
+            Node { shape, flags: (head >> 8) as u8, key, word, size, start, end, origin: origin as u32 }
+        };
+        let nodes = self.nodes.as_chunks().0.iter().enumerate().map(read).collect();
         Document {
             source: Rc::new(Cow::Borrowed(self.labels)),
             fresh: String::new(),

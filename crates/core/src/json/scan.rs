@@ -96,6 +96,11 @@ impl<'s> Document<'s> {
     }
 }
 
+#[cold]
+fn escaped_word(literal: &str) -> Word {
+    Word::spelled(unquote(literal).as_bytes())
+}
+
 pub(crate) fn is_object(text: &str) -> bool {
     Document::parse(text).is_ok_and(|document| document.root().is(Shape::Object))
 }
@@ -157,7 +162,11 @@ impl<'a> Scanner<'a> {
             Some(b'"') => {
                 let (end, mut flags) = self.string(at)?;
                 let spelling = &self.text.as_bytes()[at + 1..end - 1];
-                let word = if key.is_tag() { Word::spelled(spelling) } else { Word::Other };
+                let word = match key.is_tag() {
+                    true if flags == 0 => Word::spelled(spelling),
+                    true => escaped_word(&self.text[at..end]),
+                    false => Word::Other,
+                };
                 if self.labels.is_some() && flags == 0 && word == Word::Other && key.is_label() {
                     flags |= self.copy_label(at + 1..end - 1);
                 }

@@ -42,18 +42,24 @@ fn skip_blocks(bytes: &[u8], open: usize) -> Result<(usize, u8), (usize, Fault)>
     let mut flags = 0;
     let mut starts_escaped = 0;
     let mut paired_until = 0;
-    let mut padded = [b' '; BLOCK];
+
     while at < bytes.len() {
         if starts_escaped == u64::from(bytes[at - 1] == b'\\') {
-            let has_escapes;
-            (at, has_escapes) = skip_plain_blocks(bytes, at);
-            flags |= if has_escapes { flag::ESCAPED } else { 0 };
-            starts_escaped = u64::from(bytes[at - 1] == b'\\');
+            let end = skip_plain_blocks(bytes, at);
+            if end > at {
+                flags |= flag::ESCAPED;
+                starts_escaped = u64::from(bytes[end - 1] == b'\\');
+                at = end;
+            }
         }
-        let block = bytes[at..].first_chunk::<BLOCK>().unwrap_or_else(|| {
-            padded[..bytes.len() - at].copy_from_slice(&bytes[at..]);
-            &padded
-        });
+        let last_block;
+        let block = match bytes[at..].first_chunk::<BLOCK>() {
+            Some(block) => block,
+            None => {
+                last_block = padded(&bytes[at..]);
+                &last_block
+            }
+        };
         let vectors = [vector::<0>(block), vector::<16>(block), vector::<32>(block), vector::<48>(block)];
         let quotes = mask(&vectors, equal::<b'"'>);
         let backslashes = mask(&vectors, equal::<b'\\'>);
@@ -98,24 +104,30 @@ fn skip_blocks(bytes: &[u8], open: usize) -> Result<(usize, u8), (usize, Fault)>
     Err((bytes.len(), Fault::End))
 }
 
-/// Steps over blocks with no end and no escape but `\n`, `\r`, `\t` and `\"`, and tells whether they had any of those.
+/// Steps over blocks with no end and no escape but `\n`, `\r`, `\t` and `\"`.
 /// In such text a byte is escaped exactly when a backslash comes before it.
 #[inline(always)]
-fn skip_plain_blocks(bytes: &[u8], mut at: usize) -> (usize, bool) {
-    let mut escapes = u8x16::ZERO;
+fn skip_plain_blocks(bytes: &[u8], mut at: usize) -> usize {
     while let Some(block) = bytes[at - 1..].first_chunk::<{ BLOCK + 1 }>() {
         let (a, b, c, d) =
             (vector::<1>(block), vector::<17>(block), vector::<33>(block), vector::<49>(block));
-        let (before_a, before_b) = (equal::<b'\\'>(vector::<0>(block)), equal::<b'\\'>(vector::<16>(block)));
-        let (before_c, before_d) = (equal::<b'\\'>(vector::<32>(block)), equal::<b'\\'>(vector::<48>(block)));
-        let stops = stop(a, before_a) | stop(b, before_b) | stop(c, before_c) | stop(d, before_d);
-        if (stops | control(a.min(b).min(c.min(d)))).any() {
+        let stops = stop(a, vector::<0>(block))
+            | stop(b, vector::<16>(block))
+            | stop(c, vector::<32>(block))
+            | stop(d, vector::<48>(block));
+        if stops | control(a.min(b).min(c.min(d))).to_bitmask() != 0 {
             break;
         }
-        escapes |= before_a | before_b | before_c | before_d;
         at += BLOCK;
     }
-    (at, escapes.any())
+    at
+}
+
+#[cold]
+fn padded(rest: &[u8]) -> [u8; BLOCK] {
+    let mut block = [b' '; BLOCK];
+    block[..rest.len()].copy_from_slice(rest);
+    block
 }
 
 /// Each `u` that four hex digits follow within the block, unless they may be half of a surrogate pair.
@@ -130,8 +142,9 @@ fn plain_units(vectors: &[u8x16; 4]) -> u64 {
 
 /// A quote that is not escaped, or an escape that is not one of those four.
 #[inline(always)]
-fn stop(vector: u8x16, is_escaped: u8x16) -> u8x16 {
-    equal::<b'"'>(vector) ^ (is_escaped & !is_n_t_or_r(vector))
+fn stop(vector: u8x16, before: u8x16) -> u32 {
+    let is_escaped = equal::<b'\\'>(before);
+    (is_escaped ^ ((is_escaped & is_n_t_or_r(vector)) | equal::<b'"'>(vector))).to_bitmask()
 }
 
 #[inline(always)]
@@ -139,9 +152,10 @@ fn is_n_t_or_r(vector: u8x16) -> u8x16 {
     equal::<b'n'>(vector) | equal::<b't'>(vector) | equal::<b'r'>(vector)
 }
 
+/// Only the top bit of each byte counts. Unlike a comparison, this costs one instruction.
 #[inline(always)]
 fn control(vector: u8x16) -> u8x16 {
-    masked::<0xE0, 0>(vector)
+    const { u8x16::splat(0x80 + 0x1F) }.saturating_sub(vector)
 }
 
 #[inline(always)]

@@ -19,7 +19,7 @@ pub(crate) enum Word {
     Tool,
     System,
     Function,
-
+    Developer,
     // The frameworks
     #[strum(serialize = "tool-call")]
     CallPart,
@@ -53,6 +53,7 @@ impl Word {
             b"tool" => Self::Tool,
             b"system" => Self::System,
             b"function" => Self::Function,
+            b"developer" => Self::Developer,
             b"tool-call" => Self::CallPart,
             b"tool-result" => Self::ResultPart,
             b"step-start" => Self::StepStart,

@@ -3,7 +3,7 @@
 use super::write::Messages;
 use crate::{
     dialect::openai,
-    history::{Block, Builder, Conventions, History, Kind, Message, Results, Role, Setting},
+    history::{Block, Builder, Conventions, History, Kind, Message, Results, Setting},
     json::{Document, Json, Key, Shape, Word},
     models::Support,
     simd::is_identifier,
@@ -29,7 +29,7 @@ pub(super) fn read<'a>(document: &'a Document<'a>, setting: &Setting) -> History
                 _ => {}
             }
         }
-        let message = read_message(json, role, content);
+        let message = Message::with_role(json, role, &[Word::User, Word::Assistant, Word::System], content);
         let result = if message.has_foreign_role { openai::read::result(json) } else { None };
         builder.add_message(message);
         match result {
@@ -41,19 +41,6 @@ pub(super) fn read<'a>(document: &'a Document<'a>, setting: &Setting) -> History
     let mut history = builder.finish();
     history.apply_request();
     history
-}
-
-#[inline(always)]
-fn read_message<'a>(json: Json<'a>, role: Option<Json>, content: Option<Json<'a>>) -> Message<'a> {
-    match role.map(Json::word) {
-        Some(Word::User) => Message::new(json, Role::User, content),
-        Some(Word::Assistant) => Message::new(json, Role::Assistant, content),
-        _ => {
-            let name = json.text(Key::Role);
-            let role = Role::nearest(&name);
-            Message { has_foreign_role: name != role.name(), ..Message::new(json, role, content) }
-        }
-    }
 }
 
 /// Reads an item of `content`, in one pass over its members.

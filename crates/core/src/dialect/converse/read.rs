@@ -4,7 +4,7 @@ use super::write::Converse;
 use crate::{
     history::{Block, Builder, Conventions, History, Kind, Message, Results, Role, Setting},
     input::message_list,
-    json::{Document, Json, Key, Shape},
+    json::{Document, Json, Key, Shape, Word},
     models::Support,
 };
 
@@ -56,13 +56,8 @@ pub(super) fn is_block(value: Json) -> bool {
 pub(super) fn read<'a>(document: &'a Document<'a>, setting: &Setting) -> History<'a> {
     let mut builder = Builder::new(document, &CONVENTIONS, &document.root().text(Key::ModelId), setting);
     for json in builder.list().items() {
-        let content = json.get(Key::Content);
-        let name = json.text(Key::Role);
-        let message = match &*name {
-            "user" => Message::new(json, Role::User, content),
-            "assistant" => Message::new(json, Role::Assistant, content),
-            other => Message { has_foreign_role: true, ..Message::new(json, Role::nearest(other), content) },
-        };
+        let [name, content] = json.pick([Key::Role, Key::Content]);
+        let message = Message::with_role(json, name, &[Word::User, Word::Assistant], content);
         let is_reply = message.role == Role::Assistant;
         builder.add_message(message);
         builder.add_content(content, |block| read_block(block, is_reply));

@@ -2,7 +2,11 @@
 
 use std::borrow::Cow;
 
-use crate::json::{Json, Key, Shape};
+use crate::{
+    history::Role,
+    input::message_type,
+    json::{Json, Key, Shape, Word},
+};
 
 #[derive(Clone, Copy)]
 pub(super) enum Form {
@@ -27,17 +31,45 @@ impl Form {
 }
 
 /// The object that has a message's `content`.
-#[inline]
+#[inline(never)]
 pub(super) fn fields(message: Json<'_>) -> Json<'_> {
-    message
-        .get(Key::Kwargs)
-        .or(message.get(Key::Data))
-        .filter(|fields| fields.is(Shape::Object))
-        .unwrap_or(message)
+    match message.pick([Key::Kwargs, Key::Data]) {
+        [Some(fields), _] | [None, Some(fields)] if fields.is(Shape::Object) => fields,
+        _ => message,
+    }
+}
+
+/// Whose message it is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Speaker {
+    Tool,
+    Known(Role),
+    /// With the nearest role.
+    Unknown(Role),
+}
+
+impl Speaker {
+    pub fn of(message: Json, fields: Json) -> Self {
+        match message.word_of(Key::Type) {
+            Word::Tool => Self::Tool,
+            Word::Ai => Self::Known(Role::Assistant),
+            _ => Self::named(&speaker_name(message, fields)),
+        }
+    }
+
+    pub fn named(name: &str) -> Self {
+        match message_type(name).unwrap_or(name) {
+            "tool" => Self::Tool,
+            "human" | "user" | "function" => Self::Known(Role::User),
+            "ai" | "assistant" => Self::Known(Role::Assistant),
+            "system" | "developer" => Self::Known(Role::System),
+            other => Self::Unknown(Role::nearest(other)),
+        }
+    }
 }
 
 /// The name of a message's class, type or role.
-pub(super) fn speaker<'a>(message: Json<'a>, fields: Json<'a>) -> Cow<'a, str> {
+fn speaker_name<'a>(message: Json<'a>, fields: Json<'a>) -> Cow<'a, str> {
     let kind = message.text(Key::Type);
     match &*kind {
         "" | "chat" | "generic" => fields.text(Key::Role),

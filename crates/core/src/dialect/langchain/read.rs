@@ -3,13 +3,13 @@
 use std::cell::OnceCell;
 
 use super::{
-    form::{Form, fields, speaker},
+    form::{Form, Speaker, fields},
     write::Messages,
 };
 use crate::{
     dialect::openai,
     history::{Block, Builder, Conventions, History, Kind, Message, Results, Role, Setting},
-    input::{is_typed_message, message_list, message_type},
+    input::{is_typed_message, message_list},
     json::{Document, Json, Key, Shape},
     models::Support,
     names::Names,
@@ -67,9 +67,9 @@ pub(super) fn read<'a>(document: &'a Document<'a>, setting: &Setting) -> History
 
 struct Reader<'a> {
     builder: Builder<'a>,
-    /// The current reply's content, and its listed calls, each with whether the content has a copy of it.
+    /// The current reply's content, and its listed calls.
     blocks: Vec<Block<'a>>,
-    listed: Vec<(Block<'a>, bool)>,
+    listed: Vec<Listed<'a>>,
     mentions: Vec<(usize, usize)>,
     /// The calls in `invalid_tool_calls` alone, which only some versions send.
     unparsed: Vec<usize>,
@@ -77,58 +77,76 @@ struct Reader<'a> {
     answered: OnceCell<Names<'a>>,
 }
 
+struct Listed<'a> {
+    call: Block<'a>,
+    /// The content has it too.
+    has_copy: bool,
+}
+
 impl<'a> Reader<'a> {
     fn message(&mut self, json: Json<'a>) {
         let fields = fields(json);
+        let [content, answered, calls] = fields.pick([Key::Content, Key::ToolCallId, Key::ToolCalls]);
         // LangChain also takes a bare string, and a role and a text as a pair.
-        let (name, content) = match json.shape() {
-            Shape::String => ("human".into(), Some(json)),
+        let (speaker, content) = match json.shape() {
+            Shape::String => (Speaker::Known(Role::User), Some(json)),
             Shape::Array if json.items().count() == 2 => {
-                (json.items().next().and_then(Json::string).unwrap_or_default(), json.items().last())
+                let name = json.items().next().and_then(Json::string).unwrap_or_default();
+                (Speaker::named(&name), json.items().last())
             }
-            _ => (speaker(json, fields), fields.get(Key::Content)),
+            _ => (Speaker::of(json, fields), content),
         };
-        let kind = message_type(&name).unwrap_or(&name);
-        let (role, is_known) = match kind {
-            "human" | "user" | "tool" | "function" => (Role::User, true),
-            "ai" | "assistant" => (Role::Assistant, true),
-            "system" | "developer" => (Role::System, true),
-            other => (Role::nearest(other), false),
+        let message = match speaker {
+            Speaker::Tool => Message::new(json, Role::User, content),
+            Speaker::Known(role) => Message::new(json, role, content),
+            // No other rule is to touch a message whose class is unknown.
+            Speaker::Unknown(role) => Message { has_foreign_role: true, ..Message::new(json, role, None) },
         };
-        // No other rule is to touch a message whose class is unknown.
-        let content = content.filter(|_| is_known);
-        self.builder
-            .add_message(Message { has_foreign_role: !is_known, ..Message::new(json, role, content) });
-        if kind == "tool" && json.is(Shape::Object) {
+        let content = message.content;
+        self.builder.add_message(message);
+        if speaker == Speaker::Tool && json.is(Shape::Object) {
             let mut result = Block::new(json, Kind::Result, content).with_fields(fields);
             result.is_error = fields.has_text(Key::Status, "error");
             result.is_outside_content = true;
-            return self.add(result.with_id(fields.get(Key::ToolCallId)));
+            return self.add(result.with_id(answered));
         }
-        if let Some(text) = content.filter(|content| content.is(Shape::String)) {
-            self.add(Block::new(text, Kind::Text, content));
+        match content {
+            Some(text) if text.is(Shape::String) => self.add(Block::new(text, Kind::Text, content)),
+            Some(list) => self.blocks.extend(list.items().map(read_block)),
+            None => {}
         }
-        self.blocks.extend(content.into_iter().flat_map(Json::items).map(read_block));
-        self.list_calls(fields);
+        self.list_calls(fields, calls);
+        self.add_gathered(fields);
+    }
+
+    /// Adds the content, then the listed calls, then their chunks.
+    fn add_gathered(&mut self, fields: Json<'a>) {
         let first_block = self.builder.next_index();
         let first_call = first_block + self.blocks.len();
         self.find_copies(first_block, first_call);
-        let invalid = fields.get(Key::InvalidToolCalls).map_or(0..0, |list| list.id..list.end());
-        for (index, (call, has_copy)) in self.listed.iter().enumerate() {
-            if !has_copy && invalid.contains(&call.json.id) {
-                self.unparsed.push(first_call + index);
+        if let Some(invalid) = fields.get(Key::InvalidToolCalls) {
+            for (index, Listed { call, has_copy }) in self.listed.iter().enumerate() {
+                if !has_copy && (invalid.id..invalid.end()).contains(&call.json.id) {
+                    self.unparsed.push(first_call + index);
+                }
             }
         }
         // A streamed message makes its calls anew from these when it is loaded.
         let mut chunks = Vec::new();
-        for (index, (chunk, (call, _))) in fields.list(Key::ToolCallChunks).zip(&self.listed).enumerate() {
-            if chunk.text(Key::Id) == call.id {
+        for (index, (chunk, listed)) in fields.list(Key::ToolCallChunks).zip(&self.listed).enumerate() {
+            if chunk.text(Key::Id) == listed.call.id {
                 self.mentions.push((first_call + self.listed.len() + chunks.len(), first_call + index));
                 chunks.push(read_call(chunk, Kind::Mention));
             }
         }
-        for block in self.blocks.drain(..).chain(self.listed.drain(..).map(|(call, _)| call)).chain(chunks) {
+        for block in self.blocks.drain(..) {
             self.builder.add_block(block);
+        }
+        for listed in self.listed.drain(..) {
+            self.builder.add_block(listed.call);
+        }
+        for chunk in chunks {
+            self.builder.add_block(chunk);
         }
     }
 
@@ -137,21 +155,14 @@ impl<'a> Reader<'a> {
         self.builder.add_block(block);
     }
 
-    fn list_calls(&mut self, fields: Json<'a>) {
+    fn list_calls(&mut self, fields: Json<'a>, parsed: Option<Json<'a>>) {
         // Old versions kept only the provider's own form.
-        let raw = || fields.get(Key::AdditionalKwargs)?.get(Key::ToolCalls);
-        let parsed = fields.get(Key::ToolCalls).or_else(raw).into_iter().flat_map(Json::items);
-        for json in parsed.chain(fields.list(Key::InvalidToolCalls)) {
-            let mut call = match json.get(Key::Function) {
-                Some(_) => openai::read::call(json),
-                None if json.is(Shape::Object) => read_call(json, Kind::Call),
-                None => Block::new(json, Kind::Malformed, None),
-            };
-            call.is_outside_content = true;
-            if call.id.starts_with("srvtoolu_") {
-                call.kind = Kind::Other;
+        let valid = parsed.or_else(|| fields.get(Key::AdditionalKwargs)?.get(Key::ToolCalls));
+        for list in [valid, fields.get(Key::InvalidToolCalls)] {
+            let Some(list) = list else { continue };
+            for json in list.items() {
+                self.listed.push(Listed { call: read_listed(json), has_copy: false });
             }
-            self.listed.push((call, false));
         }
     }
 
@@ -164,13 +175,13 @@ impl<'a> Reader<'a> {
             if copy.kind != Kind::Call {
                 continue;
             }
-            let mut place =
-                Some(next).filter(|&next| self.listed.get(next).is_some_and(|(call, _)| call.id == copy.id));
+            let mut place = Some(next)
+                .filter(|&next| self.listed.get(next).is_some_and(|listed| listed.call.id == copy.id));
             if place.is_none() {
-                let ids = self.listed.iter().map(|(call, _)| call.id.clone());
+                let ids = self.listed.iter().map(|listed| listed.call.id.clone());
                 place = by_id.get_or_insert_with(|| ids.collect::<Names>()).get(&copy.id);
             }
-            match place.filter(|&place| !self.listed[place].1) {
+            match place.filter(|&place| !self.listed[place].has_copy) {
                 Some(place) => {
                     self.pair(index, place, first_block, first_call);
                     next = place + 1;
@@ -180,10 +191,14 @@ impl<'a> Reader<'a> {
         }
         let mut place = 0;
         for index in unmatched {
-            while self.listed.get(place).is_some_and(|(_, has_copy)| *has_copy) {
+            while self.listed.get(place).is_some_and(|listed| listed.has_copy) {
                 place += 1;
             }
-            if self.listed.get(place).is_some_and(|(call, _)| self.is_same_call(&self.blocks[index], call)) {
+            if self
+                .listed
+                .get(place)
+                .is_some_and(|listed| self.is_same_call(&self.blocks[index], &listed.call))
+            {
                 self.pair(index, place, first_block, first_call);
             }
         }
@@ -191,7 +206,7 @@ impl<'a> Reader<'a> {
 
     fn pair(&mut self, copy: usize, call: usize, first_block: usize, first_call: usize) {
         self.blocks[copy].kind = Kind::Mention;
-        self.listed[call].1 = true;
+        self.listed[call].has_copy = true;
         self.mentions.push((first_block + copy, first_call + call));
     }
 
@@ -207,6 +222,19 @@ impl<'a> Reader<'a> {
                 || call.id.is_empty()
                 || has_same_input() && !(is_answered(copy) && is_answered(call)))
     }
+}
+
+fn read_listed(json: Json<'_>) -> Block<'_> {
+    let mut call = match json.get(Key::Function) {
+        Some(_) => openai::read::call(json),
+        None if json.is(Shape::Object) => read_call(json, Kind::Call),
+        None => Block::new(json, Kind::Malformed, None),
+    };
+    call.is_outside_content = true;
+    if matches!(call.id.as_bytes().first_chunk(), Some(b"srvtoolu_")) {
+        call.kind = Kind::Other;
+    }
+    call
 }
 
 #[inline(never)]

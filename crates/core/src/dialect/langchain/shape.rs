@@ -57,6 +57,9 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
 }
 
 fn is_invalid(history: &History, call: &Block) -> bool {
+    if !history.uses(Key::InvalidToolCalls) {
+        return false;
+    }
     let list = fields(history.messages[call.message].json).get(Key::InvalidToolCalls);
     list.is_some_and(|list| (list.id..list.end()).contains(&call.json.id))
 }

@@ -2,7 +2,7 @@
 
 use super::write::Chat;
 use crate::{
-    history::{Block, Builder, Conventions, History, Kind, Message, Results, Role, Setting},
+    history::{Block, Builder, Conventions, History, Kind, Message, Results, Setting},
     json::{Document, Json, Key, Shape, Word},
     models::Support,
 };
@@ -16,24 +16,21 @@ static CONVENTIONS: Conventions = Conventions {
     writer: &Chat,
 };
 
+const ROLES: &[Word] =
+    &[Word::User, Word::Assistant, Word::Tool, Word::System, Word::Developer, Word::Function];
+
 pub(super) fn read<'a>(document: &'a Document<'a>, setting: &Setting) -> History<'a> {
     let mut builder = Builder::new(document, &CONVENTIONS, &document.root().text(Key::Model), setting);
     for json in builder.list().items() {
         let [name, content, calls] = json.pick([Key::Role, Key::Content, Key::ToolCalls]);
-        let name = name.and_then(Json::string).unwrap_or_default();
-        let (role, is_known) = match &*name {
-            "user" | "tool" | "function" => (Role::User, true),
-            "assistant" => (Role::Assistant, true),
-            "system" | "developer" => (Role::System, true),
-            other => (Role::nearest(other), false),
-        };
-        builder.add_message(Message { has_foreign_role: !is_known, ..Message::new(json, role, content) });
-        let result = if name == "tool" { result(json) } else { None };
+        builder.add_message(Message::with_role(json, name, ROLES, content));
+        let result = name.filter(|name| name.word() == Word::Tool).and_then(|_| result(json));
         match result {
             Some(result) => builder.add_block(result),
             None => builder.add_content(content, part),
         }
-        for json in calls.into_iter().flat_map(Json::items) {
+        let Some(calls) = calls else { continue };
+        for json in calls.items() {
             builder.add_block(call(json));
         }
     }
@@ -58,7 +55,7 @@ pub(in crate::dialect) fn call(json: Json<'_>) -> Block<'_> {
 
 /// The result that a `tool` message is.
 pub(in crate::dialect) fn result(message: Json<'_>) -> Option<Block<'_>> {
-    let id = message.member(Key::ToolCallId).filter(|_| message.has_text(Key::Role, "tool"))?;
+    let id = message.member(Key::ToolCallId).filter(|_| message.word_of(Key::Role) == Word::Tool)?;
     let mut result = Block::new(message, Kind::Result, message.get(Key::Content)).with_id(Some(id));
     result.is_outside_content = true;
     Some(result)

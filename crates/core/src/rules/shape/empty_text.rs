@@ -22,10 +22,12 @@ pub(crate) const RULE: Rule = Rule {
 };
 
 fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
-    let is_blank = |block: &Block| block.kind == Kind::Text && block.text().is_some_and(Json::is_blank);
     // A message may have many blank blocks, and is looked through once.
     let (mut last_message, mut is_all_blank) = (None, false);
-    for block in history.of_kind(Kind::Text).filter(|block| is_blank(block)) {
+    for block in &history.blocks {
+        if !is_blank(block) {
+            continue;
+        }
         let message = &history.messages[block.message];
         if last_message.replace(block.message) != Some(block.message) {
             is_all_blank = history.blocks_of(message).iter().all(is_blank);
@@ -70,4 +72,9 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
             .severity(severity)
             .fix("Removed a text block without text.", move |rewrite| rewrite.edits.remove(block));
     }
+}
+
+#[inline(always)]
+fn is_blank(block: &Block) -> bool {
+    matches!(block.text(), Some(text) if text.is_blank())
 }

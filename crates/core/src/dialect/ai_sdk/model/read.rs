@@ -35,15 +35,14 @@ pub(super) fn read<'a>(document: &'a Document<'a>, setting: &Setting) -> History
     let mut builder = Builder::new(document, &CONVENTIONS, &document.root().text(Key::Model), setting);
     let mut server_ids = Names::default();
     for json in builder.list().items() {
-        let content = json.get(Key::Content);
-        let name = json.text(Key::Role);
-        let role = Role::named(&name);
-        builder.add_message(Message {
-            has_foreign_role: name != role.name() && name != "tool",
-            ..Message::new(json, role, content)
-        });
+        let [name, content] = json.pick([Key::Role, Key::Content]);
+        let message =
+            Message::with_role(json, name, &[Word::User, Word::Assistant, Word::Tool, Word::System], content);
+        let role = message.role;
+        builder.add_message(message);
         builder.add_string(content);
-        for part in content.into_iter().flat_map(Json::items) {
+        let Some(content) = content else { continue };
+        for part in content.items() {
             let mut block = read_part(part);
             if block.kind == Kind::ServerCall {
                 server_ids.add(block.id.clone());
@@ -60,7 +59,7 @@ pub(super) fn read<'a>(document: &'a Document<'a>, setting: &Setting) -> History
     history
 }
 
-#[inline]
+#[inline(always)]
 fn read_part(json: Json<'_>) -> Block<'_> {
     let [tag, text, id, name, input, output] =
         json.pick([Key::Type, Key::Text, Key::SdkCallId, Key::SdkToolName, Key::Input, Key::Output]);
@@ -82,6 +81,9 @@ fn read_part(json: Json<'_>) -> Block<'_> {
 #[inline]
 fn result<'a>(json: Json<'a>, output: Option<Json<'a>>) -> Block<'a> {
     let [tag, value] = output.map_or([None; 2], |output| output.pick([Key::Type, Key::Value]));
+    if tag.is_some_and(|tag| tag.word() == Word::Text) {
+        return Block::new(json, Kind::Result, value.or(output));
+    }
     let kind = tag.and_then(Json::string).unwrap_or_default();
     // A list or a string of JSON would pass for content, so it stays in its wrapper.
     let value = value.filter(|value| !kind.ends_with("json") || value.is(Shape::Object));

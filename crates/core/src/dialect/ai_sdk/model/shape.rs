@@ -1,5 +1,8 @@
 use super::write::output;
-use crate::rules::{prelude::*, shape::malformed};
+use crate::{
+    json::Word,
+    rules::{prelude::*, shape::malformed},
+};
 
 pub(super) const RULE: Rule = Rule {
     name: RuleId::ModelMessageShape,
@@ -47,7 +50,7 @@ fn check<'a>(history: &'a History<'a>, findings: &mut Findings<'a>) {
 
 /// A `tool` message holds results and approvals, and no other message does.
 fn check_parts_belong<'a>(history: &'a History<'a>, message: &'a Message<'a>, findings: &mut Findings<'a>) {
-    let is_tool = message.json.has_text(Key::Role, "tool");
+    let is_tool = message.json.word_of(Key::Role) == Word::Tool;
     let blocks = history.blocks_of(message);
     let Some(first) = blocks.iter().find(|block| block.is_said() == is_tool) else {
         if is_tool && blocks.is_empty() {

@@ -7,7 +7,7 @@ use crate::{
     dialect::ai_sdk::part,
     history::{Block, Builder, Conventions, History, Kind, Message, Results, Role, Setting},
     input::message_list,
-    json::{Document, Json, Key, Shape},
+    json::{Document, Json, Key, Shape, Word},
     models::Support,
 };
 
@@ -30,13 +30,12 @@ pub(super) fn read<'a>(document: &'a Document<'a>, setting: &Setting) -> History
     // The SDK runs the approved calls of the last step.
     let (mut settled, mut approved) = (Vec::new(), Vec::new());
     for json in builder.list().items() {
-        let name = json.text(Key::Role);
-        let role = Role::named(&name);
-        builder.add_message(Message {
-            has_foreign_role: name != role.name(),
-            ..Message::new(json, role, json.get(Key::Parts))
-        });
-        for part in json.list(Key::Parts) {
+        let [name, parts] = json.pick([Key::Role, Key::Parts]);
+        let message = Message::with_role(json, name, &[Word::User, Word::Assistant, Word::System], parts);
+        let role = message.role;
+        builder.add_message(message);
+        let Some(parts) = parts else { continue };
+        for part in parts.items() {
             let (block, state) = read_part(part, role);
             if block.kind == Kind::Step || role != Role::Assistant || builder.is_message_empty() {
                 approved.clear();
