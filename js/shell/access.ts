@@ -1,7 +1,7 @@
 // `shell`, over the module that an entry point has loaded.
 
 import type { AccessFunction } from "../types/tools.js";
-import { instantiate } from "../wasm/shell-instance.js";
+import { parserOver } from "./parser.js";
 
 /** See `effects` in `crates/shell-wasm`. */
 interface Answer {
@@ -21,18 +21,7 @@ export type Shell = <Field extends string>(
 ) => AccessFunction<{ readonly [Name in Field]?: unknown }>;
 
 export function shellOver(module: WebAssembly.Module): Shell {
-  let parser: ReturnType<typeof instantiate> | undefined;
-
-  function ask(command: string, folder: string | undefined, isRedefined: boolean): Answer {
-    try {
-      parser ??= instantiate(module);
-      return JSON.parse(parser.effects(command, folder, isRedefined)) as Answer;
-    } catch (thrown) {
-      // An instance that has crashed is in an unknown state.
-      parser = undefined;
-      throw thrown;
-    }
-  }
+  const parse = parserOver(module);
 
   return (field, { session = false } = {}) => {
     if (typeof field !== "string")
@@ -41,7 +30,7 @@ export function shellOver(module: WebAssembly.Module): Shell {
     const access: ReturnType<Shell> = (input, { cwd }) => {
       const command = input[field];
       if (typeof command !== "string") return undefined;
-      const answer = ask(command, session ? undefined : cwd, isRedefined);
+      const answer = JSON.parse(parse(command, session ? undefined : cwd, isRedefined)) as Answer;
       isRedefined = answer.isRedefined;
       return answer.effects;
     };

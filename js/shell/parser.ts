@@ -1,0 +1,18 @@
+import { instantiate } from "../wasm/shell-instance.js";
+
+/** See `effects` in `crates/shell-wasm`. It gives JSON. */
+export type Parser = (command: string, folder: string | undefined, isRedefined: boolean) => string;
+
+export function parserOver(module: WebAssembly.Module): Parser {
+  let instance: ReturnType<typeof instantiate> | undefined;
+  return (command, folder, isRedefined) => {
+    try {
+      instance ??= instantiate(module);
+      return instance.effects(command, folder, isRedefined);
+    } catch (thrown) {
+      // An instance that has crashed is in an unknown state.
+      instance = undefined;
+      throw thrown;
+    }
+  };
+}
