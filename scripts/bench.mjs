@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { buildPackage } from "./build.mjs";
 import { installChromium } from "./chromium.mjs";
 import { pack } from "./pack.mjs";
-import { at, run } from "./shell.mjs";
+import { at, run } from "./processes.mjs";
 import { installPackages } from "./toolchain.mjs";
 
 const PARTS = ["replay", "batches", "overhead", "histories", "footprint", "playground", "scaling", "python"];

@@ -2,7 +2,7 @@
 
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { at, say, start } from "./shell.mjs";
+import { at, say, start } from "./processes.mjs";
 import { digest } from "./step.mjs";
 import { cache } from "./toolchain.mjs";
 

@@ -4,7 +4,7 @@ import { bundleLibrary } from "./library.mjs";
 import { addPlayground, buildManual } from "./manual.mjs";
 import { buildModules, LIBRARY, PLAYGROUND } from "./modules.mjs";
 import { bundlePlayground } from "./playground.mjs";
-import { root, start } from "./shell.mjs";
+import { root, start } from "./processes.mjs";
 import { installPackages, installRust } from "./toolchain.mjs";
 import { buildTypes } from "./types.mjs";
 

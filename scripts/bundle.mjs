@@ -1,4 +1,4 @@
-import { root } from "./shell.mjs";
+import { root } from "./processes.mjs";
 
 /** Runs esbuild, which is there only after the build has installed it. */
 export async function bundle(options) {

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { npx, output, run, say } from "./shell.mjs";
+import { npx, output, run, say } from "./processes.mjs";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome", "chrome.exe"];
 const ON_MACOS = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome";

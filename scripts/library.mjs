@@ -2,7 +2,7 @@
 
 import { chmodSync, readFileSync } from "node:fs";
 import { bundle } from "./bundle.mjs";
-import { at } from "./shell.mjs";
+import { at } from "./processes.mjs";
 
 const { version } = JSON.parse(readFileSync(at("package.json"), "utf8"));
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { buildPackage } from "./build.mjs";
 import { lintPython } from "./python.mjs";
-import { at, npx, run, say } from "./shell.mjs";
+import { at, npx, run, say } from "./processes.mjs";
 import { installBuildTools } from "./toolchain.mjs";
 
 installBuildTools();

@@ -1,7 +1,7 @@
 // Builds the manual into site/, with the playground inside it.
 
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { at, npx, say } from "./shell.mjs";
+import { at, npx, say } from "./processes.mjs";
 import { begin } from "./step.mjs";
 
 export function buildManual() {

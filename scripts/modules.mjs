@@ -3,7 +3,7 @@
 import { copyFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { installBindgen } from "./bindgen.mjs";
-import { at, output, say, start } from "./shell.mjs";
+import { at, output, say, start } from "./processes.mjs";
 import { begin } from "./step.mjs";
 import { optimise, targetFolder, wasmEnvironment, writeInstantiator } from "./wasm.mjs";
 

@@ -1,7 +1,7 @@
 import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { at, fail, output } from "./shell.mjs";
+import { at, fail, output } from "./processes.mjs";
 
 /** Packs what is already built into `folder`, and gives the tarball. A copy is packed, so that `prepare` does not build again. */
 export function pack(folder) {

@@ -2,7 +2,7 @@
 
 import { copyFileSync, writeFileSync } from "node:fs";
 import { bundle } from "./bundle.mjs";
-import { at } from "./shell.mjs";
+import { at } from "./processes.mjs";
 
 export async function bundlePlayground() {
   const outdir = "dist/playground";

@@ -3,7 +3,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { at, fail, output, run, say } from "./shell.mjs";
+import { at, fail, output, run, say } from "./processes.mjs";
 import { cache } from "./toolchain.mjs";
 import { targetFolder } from "./wasm.mjs";
 

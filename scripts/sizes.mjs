@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { root } from "./shell.mjs";
+import { root } from "./processes.mjs";
 
 const gzipped = (...files) =>
   files.reduce((bytes, file) => bytes + gzipSync(readFileSync(join(root, "dist", file)), { level: 9 }).length, 0) /

@@ -1,5 +1,5 @@
 import { buildSiteAlone } from "./build.mjs";
-import { at } from "./shell.mjs";
+import { at } from "./processes.mjs";
 
 await buildSiteAlone();
 // Its dependency is there only after the build has installed it.

@@ -3,7 +3,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { at, root } from "./shell.mjs";
+import { at, root } from "./processes.mjs";
 
 /** One hash of these files and folders. */
 export function digest(paths) {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { buildPackage, buildSite } from "./build.mjs";
 import { installChromium } from "./chromium.mjs";
 import { installWheel, testPython } from "./python.mjs";
-import { at, run, say } from "./shell.mjs";
+import { at, run, say } from "./processes.mjs";
 
 const stdio = "inherit";
 

@@ -1,6 +1,6 @@
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { at, npx } from "./shell.mjs";
+import { at, npx } from "./processes.mjs";
 
 /** Checks the source strictly, and writes its declarations for both module systems. */
 export function buildTypes() {

@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
-import { at, start } from "./shell.mjs";
+import { at, start } from "./processes.mjs";
 
 export const targetFolder = process.env.CARGO_TARGET_DIR ?? at("target");
 
