@@ -55,7 +55,8 @@ for (const area of [".editor", ".diagram"]) {
 row("Playground: longest freeze while scrolling it", freeze(await longestTask()), "", "", "");
 await page.locator(".editor").click();
 await page.keyboard.type("          ", { delay: 60 });
-row("Playground: longest freeze while typing in it", freeze(await longestTask()), "", "", "");
+const typing = await longestTask();
+row("Playground: longest freeze while typing in it", freeze(typing), "", "", "100 ms", typing <= 100);
 await page.waitForTimeout(2500);
 row("Playground: the check after a pause in typing", freeze(await longestTask()), "", "", "");
 
