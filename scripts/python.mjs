@@ -10,7 +10,8 @@ import { targetFolder } from "./wasm.mjs";
 const isWindows = process.platform === "win32";
 const venv = join(cache, "python-dev");
 export const python = join(venv, isWindows ? "Scripts" : "bin", "python");
-const [wheels, installed] = ["wheel", "installed"].map((name) => join(targetFolder, "python-package", name));
+const wheels = join(targetFolder, "python-package", "wheel");
+export const installed = join(targetFolder, "python-package", "installed");
 
 const pipInstall = (...args) => run(python, ["-m", "pip", "install", "--quiet", ...args]);
 

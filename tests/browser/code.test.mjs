@@ -2,18 +2,16 @@
 
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+
 import { test } from "node:test";
-import { cache } from "../../scripts/toolchain.mjs";
-import { targetFolder } from "../../scripts/wasm.mjs";
+import { installed, python } from "../../scripts/python.mjs";
 import { startApi } from "../support/api-server.mjs";
 import { assistant, call, question, text } from "../support/messages.mjs";
 import { execute, pointedAt } from "../support/samples.mjs";
 import { copied, openFile, usePlayground } from "./playground.mjs";
 
 const { open } = await usePlayground();
-const python = join(cache, "python-dev", process.platform === "win32" ? "Scripts" : "bin", "python");
-const PYTHONPATH = join(targetFolder, "python-package", "installed");
+
 const AWKWARD = '`${a}` */ "\\ \u2028 """ true  null 😀';
 const SCHEMA =
   '{"type": "object", "description": "a\\/b \\ud83d\\ude00", "properties": {"__proto__": {"default": null}}}';
@@ -23,14 +21,14 @@ const LANGUAGES = [
   {
     name: "Python",
     command: [python, "-c"],
-    skip: !existsSync(PYTHONPATH) && "the Python package is not built; run `node scripts/python.mjs`",
+    skip: !existsSync(installed) && "the Python package is not built; run `node scripts/python.mjs`",
   },
 ];
 
 /** Gives the requests of a program whose first reply makes `calls`. */
 async function run(context, [program, ...flags], code, calls) {
   const api = await startApi(context, ({ tools }) => (api.requests.length === 0 ? calls(tools) : [text("Done.")]));
-  const { stdout } = await execute(program, [...flags, code], { env: { ...pointedAt(api), PYTHONPATH } });
+  const { stdout } = await execute(program, [...flags, code], { env: { ...pointedAt(api), PYTHONPATH: installed } });
   assert.match(stdout, /Done\./);
   return api.requests.map(({ body }) => body);
 }
