@@ -162,3 +162,22 @@ test("real transcripts give one profile as bytes, as rows and through the comman
   }
   assert.ok(timed > 0);
 });
+
+test("a short result that found nothing ends a run, however its characters are spelled", () => {
+  const answeredBy = (content) => [
+    question,
+    assistant(call("a", "open", { path: "one.md" })),
+    user({ ...result("a"), content }),
+    assistant(call("b", "open", { path: "two.md" })),
+    user(result("b")),
+  ];
+  const escape = (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  const missedInEachForm = (messages) => {
+    const json = JSON.stringify(messages);
+    const forms = [messages, json, Buffer.from(json), json.replaceAll(/[^ -~]/g, escape)];
+    return forms.map((form) => profile(form, { tools }).missed.length);
+  };
+  const name = "ж".repeat(60);
+  assert.deepEqual(missedInEachForm(answeredBy(`${name} not found`)), [0, 0, 0, 0]);
+  assert.deepEqual(missedInEachForm(answeredBy(`${name} was found`)), [1, 1, 1, 1]);
+});
