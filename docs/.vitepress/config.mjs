@@ -9,7 +9,7 @@ export default {
   head: [
     ["link", { rel: "icon", href: `${base}playground/icon.svg` }],
     ["style", {}, "toolbatch-playground:not(:defined) { display: block; min-height: 640px }"],
-        // On a phone a wide table scrolls sideways, instead of giving each word a line.
+    // On a phone a wide table scrolls sideways, instead of giving each word a line.
     ["style", {}, ".vp-doc table:has(th:nth-child(5)) td:first-child { min-width: 14em }"],
     ["script", { type: "module", src: `${base}playground/embed.js` }],
   ],
