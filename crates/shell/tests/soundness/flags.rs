@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use toolbatch_shell::programs::{self, Kind, Program};
 
 use crate::{
-    is_installed, samples,
+    is_installed, samples, say_skipped,
     scratch::{PROBE, Scratch},
     verdict::check,
 };
@@ -17,7 +17,7 @@ fn every_flag_touches_only_what_is_claimed() {
     let mut names: Vec<&str> = programs::all().map(executable).collect();
     names.sort_unstable();
     names.dedup();
-    names.retain(|name| is_installed(name));
+    names.retain(|name| is_installed(name) && (*name != "gh" || is_gh_recent()));
     let queue = Mutex::new(
         programs::all().filter(|program| names.contains(&executable(program))).collect::<Vec<_>>(),
     );
@@ -36,6 +36,16 @@ fn every_flag_touches_only_what_is_claimed() {
     });
     let faults = faults.into_inner().unwrap();
     assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+/// Debian and Ubuntu ship a `gh` from before some of the table's flags. These two are the newest.
+fn is_gh_recent() -> bool {
+    let script = "gh api --help | grep -e --slurp && gh pr checks --help | grep -e --json";
+    let is_recent = Scratch::new().run(script, false, |_, run| run.output.status.success());
+    if !is_recent {
+        say_skipped("gh is too old");
+    }
+    is_recent
 }
 
 fn executable(program: &Program) -> &'static str {

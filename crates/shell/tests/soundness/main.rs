@@ -13,12 +13,17 @@ mod verdict;
 
 use std::{io::Write, process::Command};
 
-/// Says so if it is not, past the test runner's capture.
+/// Writes past the test runner's capture.
+fn say_skipped(reason: &str) {
+    std::io::stderr().write_all(format!("skipped: {reason}\n").as_bytes()).unwrap();
+}
+
+/// Says so if it is not.
 fn is_installed(program: &str) -> bool {
     let lookup = Command::new("bash").args(["-c", "command -v \"$0\"", program]).output();
     let is_found = lookup.is_ok_and(|output| output.status.success());
     if !is_found {
-        std::io::stderr().write_all(format!("skipped: {program} is not installed\n").as_bytes()).unwrap();
+        say_skipped(&format!("{program} is not installed"));
     }
     is_found
 }
