@@ -153,6 +153,51 @@ def test_a_wrapped_tool_keeps_its_declarations(wrap):
     assert (statuses(trusted.run(reply)), waits(trusted, *reply)) == (["ok"] * 2, [[], []])
 
 
+FIXING = {
+    "keyword": lambda function, value: functools.partial(function, target=value),
+    "position": lambda function, value: functools.partial(function, value),
+    "decorated": lambda function, value: decorated(functools.partial(decorated(function), value)),
+    "named": lambda function, value: functools.update_wrapper(functools.partial(function, value), function),
+    "twice": lambda function, value: functools.partial(decorated(functools.partial(function, target="")), target=value),
+}
+
+
+@pytest.mark.parametrize("fix", FIXING.values(), ids=FIXING)
+def test_approval_sees_what_a_partial_has_fixed_and_claude_cannot_replace_it(fix):
+    @tool(name="deploy", approval=lambda input: input.get("target") == "prod")
+    def deploy(target: str, service: str, **options: str):
+        return f"{service} to {target}"
+
+    reply = [call("a", "deploy", service="web")]
+    assert contents(Toolbox([fix(deploy, "dev")]).run(reply)) == ["web to dev"]
+    tools, shown = Toolbox([fix(deploy, "prod")]), []
+    assert statuses(tools.run(reply)) == ["pending"]
+    assert contents(tools.run(reply, approve=lambda call: shown.append(call.input) or True)) == ["web to prod"]
+    assert shown == [{"service": "web"}]
+    assert statuses(tools.run([call("a", "deploy", service="web", target="dev")])) == ["invalid"]
+    assert list(tools.definitions[0]["input_schema"]["properties"]) == ["service"]
+
+
+@pytest.mark.parametrize("fix", FIXING.values(), ids=FIXING)
+@pytest.mark.parametrize(
+    ("declared", "value", "expected"),
+    [
+        ({"writes": ["target"]}, Path("x"), [[], ["a"], []]),
+        ({"writes": lambda input: input["target"]}, "x", [[], ["a"], []]),
+        ({"access": lambda input, where: Effects(writes=[input["target"]])}, "x", [[], ["a"], []]),
+        ({"access": shell("target")}, "echo hi > x", [[], ["a"], []]),
+        ({"read_only": lambda input: not input.get("target")}, "x", [[], ["a"], ["a"]]),
+    ],
+    ids=["field", "function", "access", "shell", "read_only"],
+)
+def test_claims_follow_from_what_a_partial_has_fixed(fix, declared, value, expected):
+    @tool(name="act", **declared)
+    def act(target: str): ...
+
+    tools = Toolbox([fix(act, value), tool(edit, name="read", reads=["path"])])
+    assert waits(tools, call("a", "act"), call("b", "read", path="x"), call("c", "read", path="y")) == expected
+
+
 def test_an_iterable_is_validated_at_once_and_outlasts_its_declaration():
     @tool(writes=["paths"])
     def touch(paths: Iterable[str], sizes: Generator[int, None, None]):

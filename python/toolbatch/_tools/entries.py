@@ -52,8 +52,8 @@ def entry_of(given: Any, default_timeout: float | None) -> Entry:
         definition,
         source,
         _validators(name, source, declared, definition),
-        describe=functools.partial(describe, declared),
-        needs_approval=lambda _, input: needs_approval(declared.get("approval"), input),
+        describe=lambda input, where: describe(declared, input | source.fixed, where),
+        needs_approval=lambda _, input: needs_approval(declared.get("approval"), input | source.fixed),
         analyses=access is not None,
     )
 

@@ -20,6 +20,10 @@ from .._errors import invalid
 from .declarations import Input
 from .source import InvalidInput, Source, is_async
 
+POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
+# From Python 3.14, a `partial` can leave a position open.
+PLACEHOLDER = getattr(functools, "Placeholder", object())
+
 
 class WithoutTitles(GenerateJsonSchema):
     """A title only repeats its field's name, and costs tokens."""
@@ -30,7 +34,8 @@ class WithoutTitles(GenerateJsonSchema):
 
 def function_source(function: Callable[..., object], name: str) -> Source:
     try:
-        parameters = _parameters(function)
+        fixed = _fixed_arguments(function)
+        parameters = _parameters(function, fixed)
         fields = [parameter for parameter in parameters if not _takes_context(parameter)]
         adapter = _adapter(fields)
         schema = adapter.json_schema(schema_generator=WithoutTitles)
@@ -39,7 +44,6 @@ def function_source(function: Callable[..., object], name: str) -> Source:
     contexts = [parameter.name for parameter in parameters if _takes_context(parameter)]
     positional = [parameter.name for parameter in parameters if parameter.kind is Parameter.POSITIONAL_ONLY]
     generators = [field.name for field in fields if typing.get_origin(field.annotation) is Generator]
-    fixed = _fixed_keywords(function)
     is_open = any(field.kind is Parameter.VAR_KEYWORD for field in fields)
 
     def validate(input: Input) -> Input:
@@ -62,7 +66,8 @@ def function_source(function: Callable[..., object], name: str) -> Source:
         return function(*leading, **arguments)
 
     definition = {"name": name, **_documented(_underlying(function), schema)}
-    return Source(definition, run, is_async(function), validate, None if is_open else [one.name for one in fields])
+    names = None if is_open else [*(field.name for field in fields), *fixed]
+    return Source(definition, run, is_async(function), validate, names, fixed)
 
 
 def _underlying(function: Any) -> Any:
@@ -73,17 +78,20 @@ def _underlying(function: Any) -> Any:
     return function if inspect.isroutine(function) or inspect.isclass(function) else function.__call__
 
 
-def _fixed_keywords(function: Callable[..., object]) -> list[str]:
+def _fixed_arguments(function: Callable[..., object]) -> Input:
     """What a `partial` has fixed is not Claude's to choose, under any decorators."""
     inner = inspect.unwrap(function, stop=lambda wrapper: isinstance(wrapper, functools.partial))
     if not isinstance(inner, functools.partial):
-        return []
-    return [*inner.keywords, *_fixed_keywords(inner.func)]
+        return {}
+    fixed = _fixed_arguments(inner.func)
+    parameters = inspect.signature(inner.func).parameters.values()
+    names = [one.name for one in parameters if one.kind in POSITIONAL and one.name not in fixed]
+    leading = {name: value for name, value in zip(names, inner.args, strict=False) if value is not PLACEHOLDER}
+    return fixed | leading | inner.keywords
 
 
-def _parameters(function: Callable[..., object]) -> list[Parameter]:
+def _parameters(function: Callable[..., object], fixed: Input) -> list[Parameter]:
     """With their hints resolved."""
-    fixed = _fixed_keywords(function)
     parameters = [one for one in inspect.signature(function).parameters.values() if one.name not in fixed]
     if any(parameter.kind is Parameter.VAR_POSITIONAL for parameter in parameters):
         raise TypeError("A call's input has only named fields, so there can be no `*args`.")

@@ -6,7 +6,7 @@ import asyncio
 import functools
 import inspect
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from .declarations import Input
@@ -36,7 +36,9 @@ class Source:
     validate: Validate | None = None
     """Gives the input to run with. Without it, the definition's schema decides."""
     parameters: Collection[str] | None = None
-    """The fields that an input may have, where they are known."""
+    """The fields that a declaration may name, where they are known."""
+    fixed: Input = field(default_factory=dict, repr=False)
+    """The arguments that a `partial` has fixed. They are no part of a call's input, but declarations see them."""
     server: object = None
     """The MCP session that runs it."""
     loop: asyncio.AbstractEventLoop | None = None
