@@ -9,6 +9,7 @@ import datetime
 import enum
 import functools
 import json
+import math
 import sys
 import threading
 from collections.abc import Generator, Iterable
@@ -82,6 +83,34 @@ def test_the_schema_comes_from_the_hints_and_the_docstring():
     assert definitions == [{"name": "search", "description": description, "input_schema": schema, "strict": True}]
     assert check(REQUEST | {"tools": definitions}).ok
     assert search("called as it was", None) == "called as it was"
+
+
+class Prices(BaseModel):
+    least: float = 0
+    most: float = math.inf
+
+
+def test_numbers_that_json_lacks_stay_out_of_the_schema_and_still_apply():
+    def search(
+        prices: Prices = Prices(),  # noqa: B008
+        default: float = math.nan,
+        sizes: tuple[float, ...] = (0, math.inf),
+        score: Annotated[float, Field(gt=-math.inf, le=9, examples=[1, math.inf])] | None = None,
+    ):
+        return f"{prices.most} {default} {sizes[1]}"
+
+    tools = Toolbox([search])
+    schema = tools.definitions[0]["input_schema"]
+    assert schema["properties"] == {
+        "prices": {"$ref": "#/$defs/Prices"},
+        "default": {"type": "number"},
+        "sizes": {"type": "array", "items": {"type": "number"}},
+        "score": {"anyOf": [{"type": "number", "maximum": 9, "examples": [1]}, {"type": "null"}], "default": None},
+    }
+    nested = {"least": {"type": "number", "default": 0}, "most": {"type": "number"}}
+    assert schema["$defs"]["Prices"]["properties"] == nested
+    assert "required" not in schema
+    assert contents(tools.run([call("a", "search")])) == ["inf nan inf"]
 
 
 def test_input_is_converted_and_invalid_input_never_runs(way):

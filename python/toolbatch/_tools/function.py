@@ -12,24 +12,17 @@ from typing import Any
 
 import docstring_parser
 import pydantic
-from pydantic.json_schema import GenerateJsonSchema
 
 from .. import _core
 from .._batch.runner import Context
 from .._errors import invalid
 from .declarations import Input
+from .schema_writer import SchemaWriter
 from .source import InvalidInput, Source, is_async
 
 POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
 # From Python 3.14, a `partial` can leave a position open.
 PLACEHOLDER = getattr(functools, "Placeholder", object())
-
-
-class WithoutTitles(GenerateJsonSchema):
-    """A title only repeats its field's name, and costs tokens."""
-
-    def field_title_should_be_set(self, schema: object) -> bool:
-        return False
 
 
 def function_source(function: Callable[..., object], name: str) -> Source:
@@ -38,7 +31,7 @@ def function_source(function: Callable[..., object], name: str) -> Source:
         parameters = _parameters(function, fixed)
         fields = [parameter for parameter in parameters if not _takes_context(parameter)]
         adapter = _adapter(fields)
-        schema = adapter.json_schema(schema_generator=WithoutTitles)
+        schema = adapter.json_schema(schema_generator=SchemaWriter)
     except (NameError, TypeError, ValueError, pydantic.PydanticUserError) as error:
         raise invalid(f"The parameters of the tool {name!r} give no schema. {error}") from error
     contexts = [parameter.name for parameter in parameters if _takes_context(parameter)]
