@@ -150,6 +150,49 @@ def test_methods_partials_and_callable_objects_are_tools(way):
     assert [list(one["input_schema"]["properties"]) for one in tools.definitions] == [["title"], ["times"], ["sql"]]
 
 
+def test_any_descriptor_is_bound_as_it_would_be_without_the_tool():
+    class Traced:
+        def __init__(self, function):
+            functools.update_wrapper(self, function)
+
+        def __call__(self, *arguments, **keywords):
+            return self.__wrapped__(*arguments, **keywords)
+
+        def __get__(self, instance, owner):
+            return self if instance is None else functools.partial(self, instance)
+
+    class Notes:
+        owner = "nobody"
+
+        @tool(reads=["title"])
+        @functools.lru_cache  # noqa: B019
+        def cached(self, title: str):
+            return f"{self.owner}: {title}"
+
+        @tool(reads=["title"])
+        @Traced
+        def traced(self, title: str):
+            return f"{self.owner}: {title}"
+
+        @tool(reads=["title"])
+        @classmethod
+        def shared(cls, title: str):
+            return f"{cls.owner}: {title}"
+
+        @tool(reads=["title"])
+        @staticmethod
+        def static(title: str):
+            return title
+
+    notes, names = Notes(), ["cached", "traced", "shared", "static"]
+    notes.owner = "Ada"
+    bound, expected = [getattr(notes, name) for name in names], ["Ada: x", "Ada: x", "nobody: x", "x"]
+    tools, reply = Toolbox(bound), [call(name, name, title="x") for name in names]
+    assert contents(tools.run(reply)) == [method("x") for method in bound] == expected
+    assert waits(tools, *reply) == [[]] * 4
+    assert (Notes.cached(notes, "y"), Notes.shared("y")) == ("Ada: y", "nobody: y")
+
+
 def decorated(function):
     @functools.wraps(function)
     def wrapper(*arguments, **keywords):

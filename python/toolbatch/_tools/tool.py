@@ -2,6 +2,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import types
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Generic, Literal, ParamSpec, Protocol, TypeVar, overload
@@ -29,7 +30,7 @@ class Tool(Generic[Parameters, Output]):
     """A function with its declarations. It can still be called as it was."""
 
     def __init__(self, function: Any, declarations: Declarations) -> None:
-        if not (callable(function) or is_runnable(function) or isinstance(function, Source)):
+        if not (callable(function) or _binds(function) or is_runnable(function) or isinstance(function, Source)):
             raise invalid(f"A tool is a function or one of the SDK's tools, and this is {function!r}.")
         require_known(declarations, Declarations.__optional_keys__)
         if inspect.isroutine(function):
@@ -43,12 +44,17 @@ class Tool(Generic[Parameters, Output]):
 
     def __get__(self, instance: object, owner: type | None = None) -> Tool[..., Output]:
         """A method's tool is bound to its object, as the method would be."""
-        if instance is None or not inspect.isfunction(self.function):
-            return self
-        return Tool(self.function.__get__(instance, owner), self.declarations)
+        bound = self.function.__get__(instance, owner) if _binds(self.function) else self.function
+        return self if bound is self.function else Tool(bound, self.declarations)
 
     def __repr__(self) -> str:
         return f"<tool {self.declarations.get('name') or getattr(self.function, '__name__', self.function)!r}>"
+
+
+def _binds(function: object) -> bool:
+    """Whether it is a descriptor, as `lru_cache` and `classmethod` give."""
+    # Only some versions of Python give these two a `__get__`.
+    return hasattr(type(function), "__get__") and not isinstance(function, functools.partial | types.MethodType)
 
 
 def _declarations_inside(function: Any) -> Declarations:
