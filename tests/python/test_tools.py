@@ -85,6 +85,43 @@ def test_the_schema_comes_from_the_hints_and_the_docstring():
     assert search("called as it was", None) == "called as it was"
 
 
+SECTIONS = {
+    "google": (
+        "Args:\n    query: What to\n        look for.\n\n    most: How many.",
+        "Returns:\n    Notes.\n\nRaises:\n    OSError: Offline.",
+        "Warning:\n    It is slow.\n\nExample:\n    search('x')",
+    ),
+    "numpy": (
+        "Parameters\n----------\nquery : str\n    What to\n    look for.\n\nmost\n    How many.",
+        "Returns\n-------\nlist of str\n\nRaises\n------\nOSError\n    Offline.",
+        "Notes\n-----\nIt is slow.",
+    ),
+    "rest": (
+        ":param query: What to\n    look for.\n:type query: str\n\n:param int most: How many.",
+        ":returns: Notes.\n:rtype: list\n:raises OSError: Offline.",
+        ":class:`Note` is slow.\n\n.. warning:: Very.",
+    ),
+    "epydoc": (
+        "@param query: What to\n    look for.\n@param most: How many.",
+        "@return: Notes.\n@raise OSError: Offline.",
+        "@note: It is slow.",
+    ),
+}
+
+
+@pytest.mark.parametrize(("parameters", "outcomes", "notes"), SECTIONS.values(), ids=SECTIONS)
+def test_the_description_keeps_what_follows_the_parameters(parameters, outcomes, notes):
+    def search(query: str, most: int): ...
+
+    prose = "Never pass personal data.\nAsk first."
+    for parts in ([parameters, prose, outcomes, notes], [parameters, notes, outcomes, prose]):
+        search.__doc__ = "\n\n".join(["Search.", *parts])
+        (definition,) = Toolbox([search]).definitions
+        assert definition["description"] == "\n\n".join(["Search.", parts[1], parts[3]])
+        described = [field["description"] for field in definition["input_schema"]["properties"].values()]
+        assert described == ["What to\nlook for.", "How many."]
+
+
 class Prices(BaseModel):
     least: float = 0
     most: float = math.inf

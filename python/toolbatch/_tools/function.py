@@ -10,13 +10,13 @@ from collections.abc import Callable, Generator
 from inspect import Parameter
 from typing import Any
 
-import docstring_parser
 import pydantic
 
 from .. import _core
 from .._batch.runner import Context
 from .._errors import invalid
 from .declarations import Input
+from .docstring import read_docstring
 from .schema_writer import SchemaWriter
 from .source import InvalidInput, Source, is_async
 
@@ -129,9 +129,8 @@ def _invalid_input(error: pydantic.ValidationError, path: tuple[object, ...]) ->
 
 
 def _documented(function: object, schema: dict[str, Any]) -> dict[str, Any]:
-    docstring = docstring_parser.parse(inspect.getdoc(function) or "")
-    for parameter in docstring.params:
-        if parameter.description and parameter.arg_name in schema["properties"]:
-            schema["properties"][parameter.arg_name].setdefault("description", parameter.description)
-    description = (docstring.description or "").strip()
+    description, parameters = read_docstring(inspect.getdoc(function) or "")
+    for name, words in parameters.items():
+        if name in schema["properties"]:
+            schema["properties"][name].setdefault("description", words)
     return {"description": description, "input_schema": schema} if description else {"input_schema": schema}
