@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import contextvars
 import os
 import threading
 import time
@@ -123,6 +124,26 @@ def test_sub_agents_overlap_while_their_edits_do_not(serve, way, is_async):
     assert len(files["f"]) == 15
     assert set(heard) == {(parent, threading.current_thread()) for parent in (None, *"abc")}
     assert result.usage.input_tokens == 8
+
+
+@pytest.mark.parametrize("declared", [{"writes": ["path"]}, {"delegates": True}, {}], ids=str)
+def test_a_batch_in_a_tools_own_thread_has_its_claims_through_its_context(serve, way, declared):
+    files, inner = {}, [call("b", "append", path="f", line="inner")]
+    client, other = serve(inner).client(), Toolbox(editors(files)[:1])
+
+    @tool(**declared)
+    def outer(path: str, context: Context):
+        with ThreadPoolExecutor() as pool:
+            jobs = [
+                pool.submit(context.run, inner, max_wait=PATIENCE),
+                pool.submit(context.loop, client, **REQUEST, max_wait=PATIENCE),
+                pool.submit(asyncio.run, context.arun(inner, max_wait=PATIENCE)),
+                pool.submit(contextvars.copy_context().run, other.run, inner, max_wait=PATIENCE),
+            ]
+        return [job.exception() for job in jobs]
+
+    result = way.run(Toolbox([outer, editors(files)[1]]), [call("a", "outer", path="f")])
+    assert (contents(result), files) == (["[null,null,null,null]"], {"f": ["inner"] * 4})
 
 
 def test_a_timeout_of_a_sub_agent_stops_its_calls(way):
