@@ -224,6 +224,77 @@ def test_the_process_waits_for_an_overdue_writer_and_not_for_a_reader():
     assert (ended.returncode, ended.stdout, ended.stderr) == (0, "written\n", "")
 
 
+@on_unix
+@pytest.mark.parametrize("name", ["save", "save_wrapped", "save_blocking"])
+@pytest.mark.parametrize("through", ["", "agent", "async_agent"])
+def test_after_ctrl_c_the_process_waits_for_a_writers_cleanup(through, name):
+    script = """if True:
+        import asyncio, signal, sys, threading, time
+        from toolbatch import Context, Toolbox, tool
+
+        main = threading.main_thread()
+
+        async def save():
+            try:
+                signal.pthread_kill(main.ident, signal.SIGINT)
+                await asyncio.sleep(1000)
+            finally:
+                while main.is_alive():
+                    await asyncio.sleep(0.01)
+                await asyncio.sleep(0.1)
+                print("rolled back")
+
+        def save_wrapped():
+            return save()
+
+        def save_blocking():
+            signal.pthread_kill(main.ident, signal.SIGINT)
+            while main.is_alive():
+                time.sleep(0.01)
+            time.sleep(0.1)
+            print("rolled back")
+
+        def reply(name):
+            return [{"type": "tool_use", "id": name, "name": name, "input": {}}]
+
+        @tool(delegates=True)
+        def agent(context: Context):
+            context.run(reply(sys.argv[2]))
+
+        @tool(delegates=True)
+        async def async_agent(context: Context):
+            await context.arun(reply(sys.argv[2]))
+
+        try:
+            Toolbox([save, save_wrapped, save_blocking, agent, async_agent]).run(reply(sys.argv[1] or sys.argv[2]))
+        except KeyboardInterrupt:
+            pass
+    """
+    command = [sys.executable, "-c", script, through, name]
+    ended = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE)
+    assert (ended.returncode, ended.stdout, ended.stderr) == (0, "rolled back\n", "")
+
+
+def test_the_process_waits_neither_for_an_async_reader_nor_for_a_loop_that_has_stopped():
+    script = """if True:
+        import asyncio
+        from toolbatch import Toolbox, tool
+
+        async def stubborn():
+            try:
+                await asyncio.sleep(1000)
+            finally:
+                await asyncio.sleep(1000)
+
+        reply = [{"type": "tool_use", "id": "a", "name": "stubborn", "input": {}}]
+        print(Toolbox([tool(stubborn, reads=[])], timeout=0.05).run(reply).calls[0].status)
+        writing = Toolbox([stubborn], timeout=0.05).arun(reply)
+        print(asyncio.new_event_loop().run_until_complete(writing).calls[0].status)
+    """
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=PATIENCE)
+    assert (ended.returncode, ended.stdout) == (0, "timeout\ntimeout\n")
+
+
 def test_a_signal_ends_the_wait_for_an_async_on_turn(serve, way):
     stop = Signal()
 

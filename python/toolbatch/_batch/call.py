@@ -102,8 +102,18 @@ class Execution:
             raise ToolError("The tool cannot run, since `run` or `loop` blocks its event loop. Use `arun` or `aloop`.")
         # MCP never confirms that a call has stopped. A writer is left to finish, and so keeps its claim.
         signal = Signal() if source.server is not None and self.may_write else self.call.signal
-        # A task that is cancelled before its first step runs none of `work`.
-        start_task(source.loop or self.caller.event_loop, work, signal, lambda: self._raised(asyncio.CancelledError()))
+        loop = source.loop or self.caller.event_loop
+        is_over = threading.Event()
+
+        def end() -> None:
+            # A task that is cancelled before its first step runs none of `work`.
+            self._raised(asyncio.CancelledError())
+            is_over.set()
+
+        start_task(loop, work, signal, end)
+        # Any other loop may stop before the task ends, and the process would then never exit.
+        if self.may_write and self.caller.process.is_background(loop):
+            signal.on_abort(lambda: delay_exit(is_over))
 
     def _drain(self, generator: Generator[object, Any, object]) -> object:
         """Each item is progress. The output is what the generator returns, or else all of its items."""

@@ -49,6 +49,9 @@ class Process:
             self._loops.append(loop)
             return loop
 
+    def is_background(self, loop: asyncio.AbstractEventLoop) -> bool:
+        return loop in self._loops
+
     def _set_timer(self, due: float, seconds: float) -> None:
         self._clear_timer()
         timer = threading.Timer(min(seconds, LONGEST_TIMER), self._on_timeout)
