@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { setImmediate as yieldOnce } from "node:timers/promises";
+import { setImmediate as yieldOnce, setTimeout as sleep } from "node:timers/promises";
 import { ChatAnthropic } from "@langchain/anthropic";
 import { AIMessage, HumanMessage, ToolMessage } from "@langchain/core/messages";
 import { tool } from "@langchain/core/tools";
@@ -217,4 +217,113 @@ test("a list of blocks is shortened, and says that its input was edited", async 
   const node = toolNode(toolbox(importTools([long], { long: { approval: true } })), { approve, maxOutputBytes: 300 });
   const sent = JSON.stringify((await node([calling(["a", "long"])]))[0].content);
   assert.ok(sent.length < 500 && sent.includes("edited"), sent);
+});
+
+/** Runs a reply in a graph that can pause, and answers each question in turn. Gives what was asked. */
+async function answering(node, calls, answers) {
+  const [graph, config] = [graphOf(node, { checkpointer: new MemorySaver() }), { configurable: { thread_id: "1" } }];
+  const asked = [];
+  let state = await graph.invoke({ messages: [calling(...calls)] }, config);
+  while (state["__interrupt__"]) {
+    const question = state["__interrupt__"][0].value;
+    asked.push(question);
+    state = await graph.invoke(new Command({ resume: answers[question] }), config);
+  }
+  return { asked, results: state.messages.slice(1).map(({ content }) => content) };
+}
+
+const ask = (path) => interrupt(path) === "yes";
+const removers = {
+  approve: (remove) => ({ approval: true, run: remove }),
+  "a tool": (remove) => ({ run: ({ path }) => ask(path) && remove({ path }) }),
+  "a LangChain tool": (remove) =>
+    importTools([
+      named("remove", ({ path }) => ask(path) && remove({ path }), { schema: z.object({ path: z.string() }) }),
+    ]).remove,
+};
+const approve = ({ input }) => ask(input.path);
+
+for (const [first, second] of Object.keys(removers).flatMap((one) => Object.keys(removers).map((two) => [one, two]))) {
+  test(`an answer reaches the call that was shown, from ${first} and ${second}, whichever is ready first`, async () => {
+    const removed = new Set();
+    const remove = ({ path }) => void removed.add(path);
+    const slow = ["prod", "tmp"];
+    const read = async ({ path }, { id }) => {
+      const isSlow = path === slow[0];
+      if (id === "b") slow.reverse();
+      if (isSlow) await sleep(20);
+    };
+    const tools = toolbox({
+      read: { reads: ["path"], run: read },
+      first: { ...removers[first](remove), writes: ["path"] },
+      second: { ...removers[second](remove), writes: ["path"] },
+    });
+    const [tmp, prod] = [{ path: "tmp" }, { path: "prod" }];
+    const calls = [
+      ["a", "read", tmp],
+      ["b", "read", prod],
+      ["c", "first", tmp],
+      ["d", "second", prod],
+    ];
+    const { asked } = await answering(toolNode(tools, { approve }), calls, { tmp: "yes", prod: "no" });
+    assert.deepEqual([asked, [...removed]], [["tmp", "prod"], ["tmp"]]);
+  });
+}
+
+test("the answer for a call that is skipped on resuming goes to no other", async () => {
+  let edits = 0;
+  const tools = toolbox({
+    edit: { writes: ["path"], run: () => assert.equal(edits++, 0, "Already edited.") },
+    remove: { writes: ["path"], approval: true, run: () => "Removed." },
+  });
+  const calls = [
+    ["a", "edit", { path: "tmp" }],
+    ["b", "remove", { path: "tmp" }],
+    ["c", "remove", { path: "prod" }],
+  ];
+  const { asked, results } = await answering(toolNode(tools, { approve }), calls, { tmp: "yes" });
+  assert.deepEqual(asked, ["tmp"]);
+  assert.match(results.join("\n"), /^Already edited[^]*\nNot executed.*\nNot executed.*$/);
+});
+
+test("a sub-agent's call takes no answer, and calls that start in order still overlap", async () => {
+  const started = gate();
+  const tools = toolbox({
+    wait: { reads: [], run: () => started.then(() => "Waited.") },
+    task: {
+      delegates: true,
+      run: async (_, { run }) => (started.open(), contents(await run([call("x", "remove", { path: "prod" })]))[0]),
+    },
+    remove: { writes: ["path"], approval: true, run: ({ path }) => `Removed ${path}.` },
+  });
+  const calls = [
+    ["a", "wait"],
+    ["b", "task"],
+    ["c", "remove", { path: "tmp" }],
+  ];
+  const { asked, results } = await answering(toolNode(tools, { approve }), calls, { tmp: "yes" });
+  assert.deepEqual([asked, results[0], results[2]], [["tmp"], "Waited.", "Removed tmp."]);
+  assert.match(results[1], /denied/);
+});
+
+test("in a thread, an aborted signal starts no more calls", async () => {
+  const controller = new AbortController();
+  const tools = toolbox({ stop: { reads: [], run: () => controller.abort() }, look: { reads: [], run: () => "Ran." } });
+  const config = { configurable: { thread_id: "1" }, signal: controller.signal };
+  for (const first of ["stop", "look"]) {
+    const answers = await toolNode(tools)([calling(["a", first], ["b", "look"])], config);
+    assert.match(answers[1].content, /cancelled before this call started/);
+  }
+});
+
+test("without handleToolErrors, an invalid or unknown call throws, as in ToolNode", async () => {
+  const own = [named("count", () => "ok", { schema: z.object({ n: z.number() }) })];
+  const options = { handleToolErrors: false };
+  for (const [name, message] of [
+    ["count", /input is invalid/],
+    ["other", /not found/],
+  ]) {
+    await assert.rejects(new ToolNode(own, options).invoke([calling(["a", name])]));
+    await assert.rejects(toolNode(toolbox(importTools(own)), options)([calling(["a", name])]), message);
+  }
 });

@@ -1,16 +1,18 @@
 // The entry point `toolbatch/langgraph`.
 
 import { ToolMessage, type AIMessage, type BaseMessage, type ToolCall } from "@langchain/core/messages";
+import { AsyncLocalStorageProviderSingleton } from "@langchain/core/singletons";
 import type { Visit } from "../../batch/visit.js";
 import type { RunOptions, Untyped } from "../../types/run.js";
 import type { Toolbox } from "../../types/tools.js";
 import { runGathered, type AdapterOptions, type Answer } from "../gather.js";
+import { runInOrder } from "./in-order.js";
 
 /** LangGraph's `Command.PARENT`. */
 const PARENT = "__parent__";
 
 export interface ToolNodeOptions extends AdapterOptions {
-  /** `false` rethrows a tool's error once the batch has ended, instead of telling Claude. */
+  /** `false` throws a tool's error, or that of an invalid call, once the batch has ended, instead of telling Claude. */
   handleToolErrors?: boolean;
 }
 
@@ -28,18 +30,20 @@ export function toolNode(
     const calls: ToolCall[] = sent ? [sent] : openCalls(Array.isArray(input) ? input : input.messages);
     const visits = calls.map((call): Visit => ({ framework: "langchain", options: runtimeOf(call, state, config) }));
     const blocks = calls.map(({ id = "", name, args }) => ({ type: "tool_use", id, name, input: args }));
-    const thrown: unknown[] = [];
-    const approve = keepingErrors(options.approve ?? tools.options.approve, thrown);
-    const answers = await runGathered(tools, blocks, visits, { ...options, approve, signal: config.signal });
+    const canResume = config.configurable?.thread_id !== undefined && calls.length > 0;
+    const failedToAsk = new Map<string, unknown>();
+    const approve = approverOf(options.approve ?? tools.options.approve, canResume, failedToAsk);
+    const run = canResume ? runInOrder : runGathered;
+    const answers = await run(tools, blocks, visits, { ...options, approve, signal: config.signal });
 
-    for (const [place, { error }] of answers.entries()) {
-      // A tool that returned a message with the status `error` has not thrown.
-      const hasReturned = visits[place]?.native !== undefined;
-      if (error !== undefined && !hasReturned) thrown.push(error);
-    }
-    // `interrupt` works by throwing.
-    const fatal = thrown.filter((error) => (error as Untyped)?.is_bubble_up || !handleToolErrors);
-    if (fatal.length > 0) throw fatal[0];
+    const errors = blocks.map(
+      ({ id }, place) => failedToAsk.get(id) ?? errorOf(answers[place] as Answer, visits[place] as Visit),
+    );
+    // `interrupt` works by throwing. Only the first is shown, since the next answer goes to the first that asks.
+    const fatal = errors.find(
+      (error) => error !== undefined && (!handleToolErrors || (error as Untyped)?.is_bubble_up),
+    );
+    if (fatal !== undefined) throw fatal;
     const outputs = calls.map((call, place) => outputOf(call, answers[place] as Answer, visits[place] as Visit));
     return updateOf(outputs, Array.isArray(input));
   };
@@ -59,15 +63,32 @@ function runtimeOf(call: ToolCall, state: unknown, config: Untyped): object {
   return { ...config, state, config, writer, toolCallId: call.id ?? "", store: config.store ?? null };
 }
 
-function keepingErrors(approve: RunOptions["approve"], thrown: unknown[]): NonNullable<RunOptions["approve"]> {
+/** Keeps the first error of each call of the node in `failures`, since the batch turns it into a denial. */
+function approverOf(
+  approve: RunOptions["approve"],
+  canResume: boolean,
+  failures: Map<string, unknown>,
+): NonNullable<RunOptions["approve"]> {
   return async (call, context) => {
+    if (!approve) return "defer";
     try {
-      return approve ? await approve(call, context) : "defer";
+      if (!canResume || !call.parent) return await approve(call, context);
+      // A sub-agent may make other calls when it runs again, so `interrupt` must not work for them.
+      return await AsyncLocalStorageProviderSingleton.getInstance().run(undefined, () => approve(call, context));
     } catch (error) {
-      thrown.push(error);
+      const id = call.parent ?? call.id;
+      if (!failures.has(id)) failures.set(id, error);
       throw error;
     }
   };
+}
+
+/** What `ToolNode` would have caught. */
+function errorOf({ result, status, error }: Answer, { native }: Visit): unknown {
+  // A tool that returned a message with the status `error` has not thrown.
+  if (native !== undefined) return undefined;
+  const isBadCall = status === "invalid" || status === "error";
+  return error ?? (isBadCall ? new Error(result.content as string) : undefined);
 }
 
 function outputOf({ id = "", name }: ToolCall, { result }: Answer, { native }: Visit): Untyped {
