@@ -215,3 +215,31 @@ test("Claude is told when the input of an imported tool was edited", async (cont
   await generateText(vercel(api, tools, { approve: () => ({ approved: true, input: { path: "other" } }) }));
   assert.match(JSON.stringify(lastSent(api)), /Saved\..*edited.*other/);
 });
+
+test("a sub-agent under the AI SDK writes nothing for a reply that is refused", async (context) => {
+  const inner = await startApi(context, [{ content: [call("w", "write"), text("No.")], stop_reason: "refusal" }]);
+  let writes = 0;
+  const tools = toolbox({
+    write: { run: () => ++writes },
+    task: {
+      delegates: true,
+      run: async (_, { loop }) => (await loop(clientFor(inner), { ...request, stream: true })).exit,
+    },
+  });
+  const api = await startApi(context, [[call("a", "task")]]);
+  await generateText(vercel(api, tools));
+  assert.deepEqual([lastSent(api)[0].content, writes], ["refused", 0]);
+});
+
+test("an imported tool's hooks get the input that its schema makes", async (context) => {
+  let announced;
+  const list = tool({
+    inputSchema: z.object({ folder: z.string().default("src") }),
+    onInputAvailable: ({ input }) => void (announced = input),
+    execute: () => 3,
+    toModelOutput: ({ input, output }) => ({ type: "text", value: `${output} files in ${input.folder}` }),
+  });
+  const api = await startApi(context, [[call("a", "list")]]);
+  await generateText(vercel(api, toolbox(importTools({ list }))));
+  assert.deepEqual([announced, lastSent(api)[0].content], [{ folder: "src" }, "3 files in src"]);
+});

@@ -32,8 +32,7 @@ type StepOf = (call: CallOptions) => Step;
 export function aiSdkTools(tools: Toolbox, options: AdapterOptions = {}): Record<string, AiSdkTool> {
   const own: Record<string, Imported> = (tools as Host)[TOOLS];
   const hasBudget = (options.maxOutputBytes ?? tools.options.maxOutputBytes) !== undefined;
-  // Calls come when the reply is whole, so none needs to wait for a stop reason.
-  const batchOptions = { ...options, eager: true, approve: approverOf(tools, options) };
+  const batchOptions = { ...options, approve: approverOf(tools, options) };
   // Each step has its own list of messages.
   const steps = new WeakMap<object, Step>();
   const stepOf: StepOf = ({ messages }) => {
@@ -119,9 +118,18 @@ function awaitingApproval({ toolCallId, messages }: CallOptions): Untyped[] {
 function asOriginal(name: string, imported: Imported, tool: Untyped, hasBudget: boolean): object {
   const original = imported[ORIGINAL];
   const validate = validatorOf(name, imported.input_schema);
-  const both = (hook: string) => (call: CallOptions) => {
-    tool[hook](call);
-    return original[hook]?.(call);
+  // The exported schema transforms nothing, so the SDK would give the tool's own hooks the raw input.
+  const withValidInput = async (call: Untyped): Promise<object> => {
+    const validated = await validate(call.input);
+    return validated.problem === undefined ? { ...call, input: validated.input } : call;
+  };
+  const onInputStart = (call: CallOptions): unknown => {
+    tool.onInputStart(call);
+    return original.onInputStart?.(call);
+  };
+  const onInputAvailable = async (call: CallOptions): Promise<void> => {
+    tool.onInputAvailable(call);
+    if (original.onInputAvailable) await original.onInputAvailable(await withValidInput(call));
   };
   const needsApproval = async (input: unknown, call: CallOptions): Promise<boolean> => {
     const validated = await validate(input);
@@ -146,15 +154,16 @@ function asOriginal(name: string, imported: Imported, tool: Untyped, hasBudget: 
     ...original,
     ...tool,
     providerOptions: original.providerOptions,
-    onInputStart: both("onInputStart"),
-    onInputAvailable: both("onInputAvailable"),
+    onInputStart,
+    onInputAvailable,
   };
   if (original.description) exported.description = original.description;
-  // The SDK would ask with the raw input, since the exported schema transforms nothing.
   if (typeof original.needsApproval === "function" && tool.inputSchema) exported.needsApproval = needsApproval;
 
   // Only outputs in toolbatch's form can be shortened, or say that an approval edited the input.
   const approvalMayEdit = imported.approval && !original.needsApproval;
   if (hasBudget || approvalMayEdit) return exported;
-  return { ...exported, execute: isGenerator ? executeInSteps : execute, toModelOutput: original.toModelOutput };
+  const toModel =
+    original.toModelOutput && (async (call: object) => original.toModelOutput(await withValidInput(call)));
+  return { ...exported, execute: isGenerator ? executeInSteps : execute, toModelOutput: toModel };
 }

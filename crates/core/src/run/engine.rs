@@ -335,6 +335,7 @@ fn batch_options(options: &RunOptions, surroundings: &Surroundings) -> Result<Ba
         may_be_nested,
         parent: options.parent,
         is_streaming: !surroundings.may_pause,
-        is_eager: options.eager,
+        // Someone else's loop hands over only calls that it means to run.
+        is_eager: options.eager || options.is_guest,
     })
 }
