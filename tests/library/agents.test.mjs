@@ -1,6 +1,7 @@
 // What a real agent needs of `loop`: sub-agents, hooks, progress, approval and early starts.
 
 import assert from "node:assert/strict";
+import { AsyncResource } from "node:async_hooks";
 import { test } from "node:test";
 import { setImmediate as yieldOnce } from "node:timers/promises";
 import { check, isLoopError, toolbox } from "toolbatch";
@@ -244,4 +245,27 @@ test("a signal ends a wait for `onTurn`, and for a stream that was already under
   setImmediate(() => second.abort());
   assert.deepEqual((await tools.run(stream, { signal: second.signal })).messages, []);
   assert.ok(stream.controller.signal.aborted);
+});
+
+test("a sub-agent's search does not see a file that its sibling has half written", async () => {
+  const [emptied, asked] = [gate(), gate()];
+  let file = "old";
+  const tools = toolbox({
+    write: { writes: ["path"], run: () => ((file = ""), emptied.open(), asked.then(() => (file = "new"))) },
+    search: { readOnly: true, run: () => `Saw "${file}"` },
+    writer: { delegates: true, run: (_, { run }) => run([call("w", "write", { path: "notes" })]) },
+    reader: {
+      delegates: true,
+      async run(_, { run }) {
+        await emptied;
+        // Another conversation's search is not held up.
+        const stranger = await outside(() => tools.run([call("o", "search")]));
+        const own = run([call("s", "search")]);
+        asked.open();
+        return [...contents(stranger), ...contents(await own)].join();
+      },
+    },
+  });
+  const outside = AsyncResource.bind((work) => work());
+  assert.equal(contents(await tools.run([call("a", "writer"), call("b", "reader")]))[1], 'Saw "",Saw "new"');
 });

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { readFileSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
@@ -149,6 +149,10 @@ test("the filesystem server loses no edit between batches, and different files o
     ]);
     assert.equal(readFileSync(file, "utf8"), "ONE TWO THREE");
   }
+  // Without `cwd`, nothing tells that two relative paths are one file.
+  symlinkSync(file, join(folder, "link.txt"));
+  const linked = [edit("ONE", "notes.txt"), edit("TWO", "link.txt")];
+  assert.deepEqual(toolbox(await mcpTools(client, declarations)).plan(linked)[1].waitsFor, ["ONE"]);
   const plan = toolbox(await mcpTools(client, declarations)).plan([
     edit("a", file),
     edit("b", join(folder, "other.txt")),

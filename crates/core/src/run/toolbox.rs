@@ -18,7 +18,7 @@ use crate::{
     schedule::{
         access::Access,
         call::{Call, Readiness},
-        path::{Files, NoFiles, folder_from, is_symbolic, locate_in},
+        path::{EVERYTHING, Files, NoFiles, folder_from, is_absolute, is_symbolic, locate_in},
     },
     wording::code,
 };
@@ -120,6 +120,10 @@ impl Locator {
                 locate_in(path, base.as_deref(), self.working_folder.as_deref(), files)
             });
             located.extend(found.iter().cloned());
+        }
+        // Without the server's folder, links cannot be followed, so two names may be one file.
+        if tool.server.is_some() && tool.cwd.is_none() {
+            located.iter_mut().filter(|path| !is_absolute(path)).for_each(|path| *path = EVERYTHING.into());
         }
         located
     }

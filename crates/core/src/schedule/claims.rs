@@ -8,7 +8,7 @@ use std::{collections::BTreeSet, ops::Range};
 
 use super::{
     access::Access,
-    call::{Call, Strategy},
+    call::{BatchId, Call, Strategy},
     path::Resource,
 };
 use crate::order::sorted;
@@ -29,8 +29,10 @@ const SERVERS: u64 = 3 << 2;
 const SESSIONS: u64 = 4 << 2;
 /// A folder may hold another name of a file with hard links.
 const FOLDERS_AND_LINKS: u64 = 5 << 2;
-/// A relative path whose base is not known may be any absolute one, or any under another such base.
+/// A relative path whose base is not known may be any absolute one.
 const BASES: u64 = 6 << 2;
+/// All the sub-agents under one batch.
+const FAMILIES: u64 = 7 << 2;
 
 const ALONE: &[Claim] = &[EVERYTHING | WRITES];
 
@@ -66,8 +68,8 @@ pub(super) fn within_batch(call: &Call) -> Vec<Claim> {
         Access::Toolset(name) => vec![EVERYTHING | WRITES_BELOW, child(toolbox, name.as_bytes()) | WRITES],
         Access::Paths { reads, writes } => {
             let mut claims = vec![EVERYTHING | READS_BELOW];
-            reads.iter().for_each(|path| claim_path(call, path, false, &mut claims));
-            writes.iter().flatten().for_each(|path| claim_path(call, path, true, &mut claims));
+            reads.iter().for_each(|path| claim_path(path, false, &mut claims));
+            writes.iter().flatten().for_each(|path| claim_path(path, true, &mut claims));
             claims
         }
         _ => vec![EVERYTHING | READS_BELOW, ALL_PATHS | READS],
@@ -91,7 +93,7 @@ pub(super) fn ordering<'c>(strategy: Strategy, call: &Call, claims: &'c [Claim])
     }
 }
 
-fn claim_path(call: &Call, path: &str, writes: bool, claims: &mut Vec<Claim>) {
+fn claim_path(path: &str, writes: bool, claims: &mut Vec<Claim>) {
     let resource = Resource::of(path);
     let (below, mode) = if writes { (WRITES_BELOW, WRITES) } else { (READS_BELOW, READS) };
     let mut node = ALL_PATHS;
@@ -105,27 +107,27 @@ fn claim_path(call: &Call, path: &str, writes: bool, claims: &mut Vec<Claim>) {
         claim_side(FOLDERS_AND_LINKS, resource.is_folder, writes, claims);
     }
     claim_side(BASES, resource.is_relative, writes, claims);
-    if resource.is_relative {
-        // The numbers of two bases differ in some bit, and there they are on opposite sides.
-        let base = call.server.map_or(0, |server| server % u32::from(u8::MAX) + 1);
-        for bit in 0..u8::BITS {
-            claim_side(numbered(BASES, bit), base >> bit & 1 == 1, writes, claims);
-        }
-    }
 }
 
 /// Makes calls on the two sides of a divide conflict when either writes, and leaves those on one side alone.
 ///
 /// Each side has a node that its writers write below, and that the other side reads.
 fn claim_side(divide: u64, side: bool, writes: bool, claims: &mut Vec<Claim>) {
-    claims.push(numbered(divide, u32::from(!side) + u8::BITS) | READS);
+    claims.push(numbered(divide, u32::from(!side)) | READS);
     if writes {
-        claims.push(numbered(divide, u32::from(side) + u8::BITS) | WRITES_BELOW);
+        claims.push(numbered(divide, u32::from(side)) | WRITES_BELOW);
     }
 }
 
 /// What holds a call back for other batches of its scope, given its `claims` within its own.
-pub(super) fn between_batches(call: &Call, claims: &[Claim], scope: u64, may_be_nested: bool) -> Vec<Claim> {
+/// `outermost` is the batch that its own runs inside.
+pub(super) fn between_batches(
+    call: &Call,
+    claims: &[Claim],
+    scope: u64,
+    may_be_nested: bool,
+    outermost: Option<BatchId>,
+) -> Vec<Claim> {
     let mut shared = match &call.access {
         Access::Delegates => return Vec::new(),
         Access::Paths { .. } | Access::Toolset(_) => {
@@ -136,6 +138,14 @@ pub(super) fn between_batches(call: &Call, claims: &[Claim], scope: u64, may_be_
         Access::Undeclared | Access::ReadsAnything => Vec::new(),
     };
     shared.extend(session(call));
+    // A reader of anything would hold up every conversation, so it meets only the writers of its own.
+    if let Some(batch) = outermost.filter(|_| call.delegator.is_some()) {
+        if call.access.may_write() {
+            shared.push(numbered(FAMILIES, batch) | WRITES_BELOW);
+        } else if call.access == Access::ReadsAnything {
+            shared.push(numbered(FAMILIES, batch) | READS);
+        }
+    }
     if call.access.may_write() && !may_be_nested {
         let mode = if call.access.runs_alone() { WRITES } else { WRITES_BELOW };
         let toolbox = numbered(TOOLBOXES, call.toolbox);

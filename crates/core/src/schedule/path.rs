@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use percent_encoding::percent_decode_str;
 
-const EVERYTHING: &str = "/";
+pub(crate) const EVERYTHING: &str = "/";
 const SEPARATORS: [char; 2] = ['/', '\\'];
 /// What can make a path a pattern, or something to expand.
 const SPECIAL: [char; 10] = ['*', '?', '[', '{', '(', '!', '~', '$', '%', '`'];
@@ -129,7 +129,7 @@ fn as_literal(path: String, files: &dyn Files) -> String {
     path.replace(SPECIAL, "_")
 }
 
-fn is_absolute(path: &str) -> bool {
+pub(crate) fn is_absolute(path: &str) -> bool {
     path.starts_with(SEPARATORS) || matches!(path.as_bytes(), [_, b':', b'/' | b'\\', ..])
 }
 

@@ -135,8 +135,15 @@ impl Batch {
         let claims = claims::within_batch(&call);
         self.order.insert(claims::ordering(self.options.strategy, &call, &claims), index.into());
         self.unsettled.push_back(index);
+        let outermost = self.ancestors.last().map(|ancestor| ancestor.batch);
         Entry {
-            shared_claims: claims::between_batches(&call, &claims, self.scope(), self.options.may_be_nested),
+            shared_claims: claims::between_batches(
+                &call,
+                &claims,
+                self.scope(),
+                self.options.may_be_nested,
+                outermost,
+            ),
             call,
             claims,
             stage: Stage::Ordered,
