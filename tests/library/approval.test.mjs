@@ -80,3 +80,32 @@ test("a default that an edit leaves alone is transformed once, and an added item
   await tools.run([call("a", "area", { sides: [1] })], { approve });
   assert.deepEqual(ran, [{ unit: "m²", sides: [2, 10] }]);
 });
+
+test("a tool runs with the items that were approved, however the list was rearranged", async () => {
+  const cents = z.number().transform((dollars) => dollars * 100);
+  const payments = z.array(z.object({ currency: z.string(), to: z.string(), amount: cents }));
+  const written = ["cy", "ann", "bob"].map((to, place) => ({ currency: "usd", to, amount: place + 1 }));
+  const lists = [
+    [payments, written],
+    [payments.transform((all) => all.toSorted((one, other) => one.to.localeCompare(other.to))), written],
+    [z.array(cents), [1, 100, 3]],
+    [z.array(z.string()).transform((all) => all.toSorted()), ["c", "a", "b"]],
+    [z.array(z.string()).transform((all) => [...new Set(all)]), ["a", "a", "b", "c"]],
+  ];
+  const edits = [
+    (items) => items.slice(1),
+    (items) => items.slice(0, 1),
+    (items) => items.slice(1).map((item) => (item.to ? { ...item, currency: "eur" } : item)),
+  ];
+  for (const [schema, items] of lists) {
+    for (const edit of edits) {
+      let [approved, ran] = [];
+      const input_schema = z.object({ items: schema });
+      const tools = toolbox({ pay: { input_schema, approval: true, run: (input) => void (ran = input) } });
+      const approve = ({ input }) => ({ approved: true, input: (approved = { items: edit(input.items) }) });
+      await tools.run([call("a", "pay", { items })], { approve });
+      assert.deepEqual(ran, approved);
+      assert.ok(ran.items.length < 3);
+    }
+  }
+});

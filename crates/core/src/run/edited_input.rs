@@ -4,7 +4,12 @@
 use serde_json::value::RawValue;
 
 use super::stream::object::{Object, object, raw};
-use crate::json::compact;
+use crate::{json::compact, names::Names, order::sorted};
+
+type List = Vec<Box<RawValue>>;
+
+/// Comparing items takes time that grows with the cube of this.
+const MOST_MARKS: usize = 16;
 
 /// `edit` is an edit of `shown`, which was made of `written`.
 pub(super) fn as_claude_wrote(edit: &RawValue, shown: &RawValue, written: &RawValue) -> Box<RawValue> {
@@ -14,13 +19,56 @@ pub(super) fn as_claude_wrote(edit: &RawValue, shown: &RawValue, written: &RawVa
     if let [Some(edit), Some(shown), Some(written)] = [edit, shown, written].map(object) {
         return raw(&restore_members(edit, &shown, &written));
     }
-    if let [Some(mut edit), Some(shown), Some(written)] = [edit, shown, written].map(items) {
-        for ((item, shown), written) in edit.iter_mut().zip(shown).zip(written) {
-            *item = as_claude_wrote(item, &shown, &written);
-        }
-        return raw(&edit);
+    if let [Some(edit), Some(shown), Some(written)] = [edit, shown, written].map(items) {
+        return raw(&restore_items(edit, &shown, &written));
     }
     edit.to_owned()
+}
+
+/// The approver may have moved, added or removed items, and the schema may have sorted them.
+fn restore_items(mut edit: List, shown: &List, written: &List) -> List {
+    // A schema that drops or adds items leaves no way to tell which was made of which.
+    if shown.len() != written.len() || shown.is_empty() {
+        return edit;
+    }
+    let mut made_of = most_alike(shown, written);
+    let is_one_to_one = sorted(made_of.clone()).into_iter().eq(0..written.len());
+    if !is_one_to_one {
+        made_of = (0..written.len()).collect();
+    }
+    let origins = most_alike(&edit, shown);
+    for (item, origin) in edit.iter_mut().zip(origins) {
+        *item = as_claude_wrote(item, &shown[origin], &written[made_of[origin]]);
+    }
+    edit
+}
+
+/// For each item, the place of the one among `others` that it has most in common with. In doubt that is its own place.
+fn most_alike(items: &List, others: &List) -> Vec<usize> {
+    let their_marks: Vec<_> = others.iter().map(|other| marks(other)).collect();
+    let mut first_with = Names::default();
+    for (place, marks) in their_marks.iter().enumerate() {
+        marks.iter().for_each(|mark| _ = first_with.place_of(mark.into(), place));
+    }
+    let mut places = Vec::new();
+    for (place, item) in items.iter().enumerate() {
+        let own = marks(item);
+        let in_common = |other: usize| own.iter().filter(|mark| their_marks[other].contains(mark)).count();
+        let mut best = place.min(others.len() - 1);
+        for candidate in own.iter().filter_map(|mark| first_with.get(mark)) {
+            if in_common(candidate) > in_common(best) {
+                best = candidate;
+            }
+        }
+        places.push(best);
+    }
+    places
+}
+
+/// What an item can be recognised by: its first members, or else the whole of it.
+fn marks(item: &RawValue) -> Vec<String> {
+    let Some(members) = object(item) else { return vec![compact(item.get()).to_string()] };
+    members.iter().take(MOST_MARKS).map(|(name, value)| format!("{name}:{}", compact(value.get()))).collect()
 }
 
 fn restore_members(mut edit: Object, shown: &Object, written: &Object) -> Object {
@@ -37,7 +85,7 @@ fn restore_members(mut edit: Object, shown: &Object, written: &Object) -> Object
     edit
 }
 
-fn items(list: &RawValue) -> Option<Vec<Box<RawValue>>> {
+fn items(list: &RawValue) -> Option<List> {
     serde_json::from_str(list.get()).ok()
 }
 
