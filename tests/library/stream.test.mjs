@@ -144,3 +144,8 @@ test("a ping's data is never read", async () => {
   const pinged = body.replace("event: content_block_start", "event: ping\ndata: {}\n\n$&");
   assert.deepEqual(statuses(await toolbox({ act: { run: () => "" } }).run(new Response(pinged))), ["ok"]);
 });
+
+test("a list of events is refused, instead of passing for a reply without calls", async () => {
+  const events = eventsOf({ content: [call("a", "look")], stop_reason: "tool_use" });
+  await assert.rejects(toolbox({ look: { run: assert.fail } }).run(events), /list of stream events/);
+});

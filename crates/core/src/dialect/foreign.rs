@@ -11,6 +11,8 @@ type Owner = (&'static str, &'static [Dialect]);
 
 const AI_SDK_4: Owner = ("version 4 of the AI SDK", &[]);
 const CONVERSE: Owner = ("Bedrock Converse", &[Dialect::Converse, Dialect::Anthropic]);
+const LANGCHAIN: Owner = ("LangChain", &[Dialect::Langchain]);
+const LLAMA_INDEX: &str = "LlamaIndex or a like framework";
 const UNKNOWN: Owner = ("an unknown framework", &[]);
 const RESPONSES: Owner = ("OpenAI's Responses API", &[]);
 
@@ -28,10 +30,14 @@ pub(crate) fn find<'a>(document: &'a Document<'a>, dialect: Dialect) -> Option<(
         Key::FunctionCall,
         Key::Data,
         Key::AdditionalKwargs,
+        Key::Blocks,
     ];
+    let is_rare = |word: Word| {
+        !word.is_of_api() || dialect == Dialect::Openai && matches!(word, Word::ToolUse | Word::ToolResult)
+    };
     if is_api
         && !rare_keys.into_iter().any(|key| document.keys.has(key))
-        && !messages.nodes().iter().any(|node| node.key == Key::Type && !node.word.is_of_api())
+        && !messages.nodes().iter().any(|node| node.key == Key::Type && is_rare(node.word))
     {
         return None;
     }
@@ -51,6 +57,29 @@ pub(crate) fn find<'a>(document: &'a Document<'a>, dialect: Dialect) -> Option<(
         }
     }
     None
+}
+
+/// The refusal of a reply that was read as `dialect`, if it is really a framework's, whose calls that would miss.
+pub(crate) fn in_reply(root: Json, dialect: Dialect) -> Option<Error> {
+    // The API's own replies may come to have any kind of block.
+    if root.member(Key::StopReason).is_some() {
+        return None;
+    }
+    let is_foreign = |(_, readers): &Owner| !readers.contains(&dialect);
+    let mut owner = owner_of_message(root).filter(is_foreign);
+    if dialect == Dialect::Anthropic {
+        let mut blocks = root.get(Key::Content).unwrap_or(root).items();
+        let owner_of = |item| {
+            let owner = if is_typed_message(item) { Some(LANGCHAIN) } else { owner_of_block(item, dialect) };
+            owner.filter(is_foreign)
+        };
+        owner = owner.or_else(|| blocks.find_map(owner_of));
+    }
+    let message = format!(
+        "Found the format of {}. A reply must be Anthropic's, OpenAI Chat's or Bedrock Converse's.",
+        owner?.0
+    );
+    Some(Error::new(ErrorCode::UnsupportedFormat, message))
 }
 
 fn refusal((name, readers): Owner, dialect: Dialect) -> Error {
@@ -86,18 +115,21 @@ fn owner_of_message(message: Json) -> Option<Owner> {
         return Some(if is_typed { ("the AI SDK's UI messages", &[AiSdkUi]) } else { ("Gemini", &[]) });
     }
     if role.is_some() {
+        if content.is_none() && message.get(Key::Blocks).is_some() {
+            return Some((LLAMA_INDEX, &[]));
+        }
         let extras = message.get(Key::AdditionalKwargs);
         if extras.is_some_and(|extras| extras.list(Key::ToolCalls).next().is_some())
             && message.get(Key::ToolCalls).is_none()
         {
-            return Some(("LlamaIndex or a like framework", &[Langchain]));
+            return Some((LLAMA_INDEX, &[Langchain]));
         }
         return message
             .get(Key::ToolCalls)
             .map(|_| ("OpenAI Chat Completions", &[Anthropic, Openai, Langchain][..]));
     }
     if is_typed_message(message) {
-        return Some(("LangChain", &[Langchain]));
+        return Some(LANGCHAIN);
     }
     let kind = message.text(Key::Type);
     (kind.ends_with("_call") || kind.ends_with("_call_output") || kind == "reasoning").then_some(RESPONSES)

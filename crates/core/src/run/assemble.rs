@@ -8,7 +8,7 @@ use super::shorten::shorten;
 use crate::{
     Dialect, Error, ErrorCode,
     dialect::{
-        SPECS,
+        SPECS, foreign,
         output::is_result_block,
         reply::{Answer, Binary, Content, Reply, ReplyCall, invalid_reply, json_list, text_block},
         spec_of,
@@ -90,7 +90,11 @@ fn assemble_as(
 
 pub(super) fn read_reply(json: &str) -> Result<Reply, Error> {
     let read = |document: Document| {
-        SPECS.into_iter().find_map(|spec| (spec.api.as_ref()?.read_reply)(document.root()))
+        let root = document.root();
+        SPECS.into_iter().find_map(|spec| {
+            let reply = (spec.api.as_ref()?.read_reply)(root)?;
+            Some(foreign::in_reply(root, spec.dialect).map_or(reply, Err))
+        })
     };
     Document::parse(json).ok().and_then(read).unwrap_or_else(|| {
         Err(invalid_reply("The reply must be a message, its content, or a stream. Is an `await` missing?"))

@@ -39,6 +39,7 @@ pub(crate) enum Key {
     Args,
     Arguments,
     BlockBinding,
+    Blocks,
     CacheControl,
     Caller,
     Citations,

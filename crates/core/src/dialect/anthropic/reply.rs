@@ -26,6 +26,11 @@ fn read_blocks(root: Json, content: Json) -> Result<Reply, Error> {
                 reply.withdrawn.extend(reply.calls.drain(..).map(|call| call.id));
                 waiting = Names::default();
             }
+            "message_start" | "content_block_start" => {
+                return Err(invalid_reply(
+                    "Found a list of stream events. Pass the stream, or an iterator of them.",
+                ));
+            }
             _ => waiting.remove(&block.text(Key::ToolUseId)),
         }
     }

@@ -3,7 +3,7 @@
 use super::read::call;
 use crate::{
     Dialect, Error,
-    dialect::reply::{Reply, ReplyCall, TOOL_USE, garbled, stop_reason},
+    dialect::reply::{Reply, ReplyCall, TOOL_USE, garbled, invalid_reply, stop_reason},
     json::{Json, Key, Shape, is_object},
 };
 
@@ -31,6 +31,9 @@ pub(super) fn read(root: Json) -> Option<Result<Reply, Error>> {
 fn read_call(json: Json) -> Result<ReplyCall, Error> {
     let call = call(json);
     let input = match call.content().filter(|input| !input.is_blank()) {
+        None if call.content().is_none() && call.fields().children().any(|field| field.is(Shape::Object)) => {
+            return Err(invalid_reply("A call in `tool_calls` must have its input in `function.arguments`."));
+        }
         None => "{}".into(),
         Some(text) if json.get(Key::Custom).is_some() => format!("{{\"input\":{}}}", text.json()),
         Some(value) if !value.is(Shape::String) => value.json().into(),
