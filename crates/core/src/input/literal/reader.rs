@@ -1,8 +1,10 @@
 //! Reads one printed value and writes its JSON. `Name(key=value)` and `Name { key: value }` become objects.
 
+use base64::{Engine as _, prelude::BASE64_STANDARD};
+
 use super::{
     cursor::Cursor,
-    string::{body_at, respell},
+    string::{add_bytes, body_at, respell},
 };
 use crate::{
     input::{format::Format, offsets::OffsetMap},
@@ -12,6 +14,9 @@ use crate::{
 
 /// Stands inside a JSON string where the printer left something out.
 pub(in crate::input) const OMITTED: &str = "\\u0000omitted";
+
+/// Where Converse has binary data, which may happen to be valid text.
+const BLOB_KEYS: [&str; 2] = ["\"bytes\":", "\"redactedContent\":"];
 
 /// The `type` that LangChain gives the messages of a class.
 pub(crate) fn message_type(class: &str) -> Option<&'static str> {
@@ -103,6 +108,7 @@ impl Reader<'_, '_> {
             Some(b'(') => self.list(")")?,
             Some(b'<') => is_given = self.opaque()?,
             Some(b'-' | b'0'..=b'9') => self.number(),
+            Some(b'b') if self.is_at_string() => self.bytes()?,
             _ if self.is_at_string() => self.string()?,
             _ => is_given = self.named()?,
         }
@@ -235,6 +241,33 @@ impl Reader<'_, '_> {
         self.cursor.peek();
         matches!(self.cursor.rest().as_bytes(), [b'"' | b'\'' | b'`', ..] | [b'u' | b'b', b'"' | b'\'', ..])
             && !self.cursor.rest().starts_with("```")
+    }
+
+    /// Binary data becomes base64, as it does on the wire. Other bytes are text, such as a body that was sent.
+    fn bytes(&mut self) -> Result<(), SyntaxError> {
+        let before = self.out.json.trim_end();
+        let is_blob = BLOB_KEYS.iter().any(|key| before.ends_with(key));
+        if !is_blob && self.cursor.rest()[2..].starts_with(['{', '[']) {
+            return self.string();
+        }
+        let (start, mut bytes) = (self.cursor, Vec::new());
+        let mut end = start.at;
+        // `pprint` wraps one literal as several.
+        while self.is_at_string() && self.cursor.eat("b") {
+            let body;
+            (body, end) = body_at(self.cursor.text, self.cursor.at, false)?;
+            add_bytes(&self.cursor.text[body], &mut bytes).ok_or((self.cursor.at, Fault::Escape))?;
+            self.cursor.at = end;
+        }
+        if self.ellipsis() || !is_blob && simdutf8::basic::from_utf8(&bytes).is_ok() {
+            self.cursor = start;
+            return self.string();
+        }
+        self.cursor.at = end;
+        self.shows(Format::Python);
+        self.out.json.extend(["\"", &BASE64_STANDARD.encode(bytes)]);
+        self.write_end("\"");
+        Ok(())
     }
 
     /// Literals that are adjacent, or joined by `+`, are one string.

@@ -99,6 +99,26 @@ fn write_escape(escape: &str, json: &mut String) -> Option<usize> {
     Some(length)
 }
 
+/// Adds the bytes that the body of a bytes literal stands for. `None` for an escape that Python does not print.
+pub(super) fn add_bytes(body: &str, bytes: &mut Vec<u8>) -> Option<()> {
+    let mut rest = body;
+    while let Some((plain, escape)) = rest.split_once('\\') {
+        bytes.extend(plain.bytes());
+        let (byte, length) = match escape.as_bytes().first()? {
+            b'x' => (u8::from_str_radix(escape.get(1..3)?, 16).ok()?, 3),
+            b'n' => (b'\n', 1),
+            b'r' => (b'\r', 1),
+            b't' => (b'\t', 1),
+            &own @ (b'\\' | b'\'' | b'"') => (own, 1),
+            _ => return None,
+        };
+        bytes.push(byte);
+        rest = &escape[length..];
+    }
+    bytes.extend(rest.bytes());
+    Some(())
+}
+
 /// Writes a run of `\xNN` in a bytes literal, which is UTF-8.
 fn write_bytes(escapes: &str, json: &mut String) -> Option<usize> {
     let mut bytes = Vec::new();
