@@ -150,3 +150,18 @@ test("recorded traffic, read as a log, gives each request's own report", needsSh
     );
   }
 });
+
+test("a folder's rotated logs are read, whatever their stamp", (context) => {
+  const folder = temporaryFolder(context);
+  const rotated = ["a.log.2027-01-04_15", "a.log.2027-01-04_15-30-00", "a.log-20270104", "A.TXT.2027-01-04T15Z"];
+  for (const name of [...rotated, "a.log.js", "a.logo", "log"]) writeFileSync(join(folder, name), lines([broken]));
+  assert.match(toolbatch(["check", "."], "", folder).stdout, /In all: 4 requests, 4 with errors\n/);
+});
+
+test("requests that were appended as UTF-16 do not pass unseen", () => {
+  const appended = (text) => Buffer.concat([Buffer.from(lines([sound])), Buffer.from(text, "utf16le")]);
+  const { ok, entries } = checkLog(appended(`[INFO] ${lines([sound, broken])}`));
+  assert.deepEqual([ok, entries.length], [false, 3]);
+  assert.match(entries[2].report.diagnostics[0].message, /UTF-16/);
+  assert.ok(checkLog(appended("[INFO] stopped\r\n")).ok);
+});

@@ -2,7 +2,7 @@
 
 use crate::order::sorted;
 
-const ENDINGS: [&str; 6] = ["json", "jsonl", "ndjson", "har", "log", "txt"];
+const ENDINGS: [&str; 6] = [".json", ".jsonl", ".ndjson", ".har", ".log", ".txt"];
 
 /// The paths to read, in order.
 pub(super) fn paths_in(folder: &str, names: &[String]) -> Vec<String> {
@@ -15,7 +15,8 @@ fn is_wanted(name: &str) -> bool {
     if name.ends_with('/') {
         return name != ".git/" && name != "node_modules/";
     }
-    // A rotated log has a number or a date after its ending.
-    let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit() || matches!(letter, '.' | '-'));
-    stem.rsplit_once('.').is_some_and(|(_, ending)| ENDINGS.contains(&&*ending.to_ascii_lowercase()))
+    // A rotated log has a number, a date or a time after its ending.
+    let is_stamp = |rest: &str| rest.bytes().all(|byte| byte.is_ascii_digit() || b".-_:tz".contains(&byte));
+    let name = name.to_ascii_lowercase();
+    ENDINGS.into_iter().filter_map(|ending| name.rsplit_once(ending)).any(|(_, rest)| is_stamp(rest))
 }

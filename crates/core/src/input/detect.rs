@@ -46,7 +46,9 @@ pub(super) fn is_row(value: Json) -> bool {
         value.get(Key::Message).is_some_and(|message| message.get(Key::Role).is_some())
             && matches!(&*value.text(Key::Type), "user" | "assistant")
     };
-    value.get(Key::Role).is_none() && (value.member(Key::ParentUuid).is_some() || holds_message())
+    value.get(Key::Role).is_none()
+        && value.get(Key::Messages).is_none()
+        && (value.member(Key::ParentUuid).is_some() || holds_message())
 }
 
 /// Whether a document has a key that every row needs one of.

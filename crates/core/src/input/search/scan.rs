@@ -134,6 +134,9 @@ impl<'s> Search<'s> {
         if is_text {
             return Some(bracket);
         }
+        if let [_, 0, 1..=u8::MAX, 0, ..] = text.as_bytes()[bracket..] {
+            return self.utf16_line(layer, done, bracket);
+        }
         if is_escaped(&text[bracket..]) {
             return self.escaped(layer, bracket);
         }
@@ -191,6 +194,23 @@ impl<'s> Search<'s> {
             return None;
         }
         self.string(layer, start..end);
+        Some(end)
+    }
+
+    /// Windows PowerShell appends UTF-16 to a log of any encoding. A request in it must not pass unseen.
+    fn utf16_line(&mut self, layer: &Layer<'s>, done: usize, bracket: usize) -> Option<usize> {
+        let text = &**layer.text;
+        let end = text[bracket..].find('\n').map_or(text.len(), |newline| bracket + newline);
+        if self.waits_for_more(layer, (end, Fault::End)) {
+            return None;
+        }
+        if mentions_history(&text[line_start(text, done, bracket)..end].replace('\0', "")) {
+            let error = syntax_error(text, (bracket + 1, Fault::Expected("a value")));
+            self.found.push(Found {
+                range: layer.range(bracket..end),
+                content: Err((layer.offset(bracket + 1), error)),
+            });
+        }
         Some(end)
     }
 
