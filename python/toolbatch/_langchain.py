@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, ValuesView
 from typing import Any
 
 
@@ -17,7 +17,11 @@ def _is_message_class(kind: type) -> bool:
 
 
 def messages_of(history: Any) -> Sequence[Any]:
+    if is_langchain(history):
+        return [history]
     messages = history.get("messages") if isinstance(history, Mapping) else history
+    if isinstance(messages, ValuesView):
+        return list(messages)
     return messages if isinstance(messages, Sequence) and not isinstance(messages, str | bytes) else ()
 
 

@@ -1,6 +1,7 @@
 """LangChain's live messages, judged by LangGraph and by the requests that LangChain makes of them."""
 
 import copy
+import dataclasses
 import json
 import re
 import threading
@@ -19,12 +20,14 @@ from langchain_core.messages import (
     messages_from_dict,
     messages_to_dict,
 )
+from langchain_core.prompt_values import ChatPromptValue
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph.message import REMOVE_ALL_MESSAGES
 from langgraph.prebuilt import create_react_agent
+from langgraph.types import StateSnapshot
 from support import call, text
 
-from toolbatch import check, explain, repair, stats, trim
+from toolbatch import ToolbatchError, check, explain, repair, stats, trim
 
 pytestmark = pytest.mark.filterwarnings("ignore:create_react_agent", "ignore:The function `load`")
 
@@ -129,6 +132,67 @@ def test_a_changed_message_keeps_its_class_and_all_else_that_it_holds():
     assert edited.tool_calls[1] is asked.tool_calls[1]
     assert edited.content[1]["id"] == edited.tool_calls[0]["id"] == renamed.tool_call_id != "read:0"
     assert (renamed.id, output["step"], asked.tool_calls[0]["id"]) == ("m", 3, "read:0")
+
+
+@dataclasses.dataclass(frozen=True)
+class State:
+    messages: list
+    drafts: tuple = ()
+
+
+def snapshot(messages):
+    return StateSnapshot({"messages": messages}, (), {}, None, None, None, (), ())
+
+
+ENVELOPES = {
+    "another key": (lambda messages: {"chat_history": messages, "input": LATER}, lambda whole: whole["chat_history"]),
+    "nested": (lambda messages: {"values": {"messages": messages}}, lambda whole: whole["values"]["messages"]),
+    "updates": (lambda messages: [{"agent": State(messages)}], lambda whole: whole[0]["agent"].messages),
+    "a list of prompts": (lambda messages: {"messages": [messages]}, lambda whole: whole["messages"][0]),
+    "a prompt value": (lambda messages: ChatPromptValue(messages=messages), lambda whole: whole.messages),
+    "a dataclass": (lambda messages: State(messages, drafts=(LATER,)), lambda whole: whole.messages),
+    "a snapshot": (snapshot, lambda whole: whole.values["messages"]),
+}
+
+
+@pytest.mark.parametrize(("wrap", "unwrap"), ENVELOPES.values(), ids=ENVELOPES)
+def test_messages_inside_another_object_come_back_live_in_a_copy_of_it(wrap, unwrap):
+    messages = [ASKS, ai("read:0"), LATER]
+    whole = wrap(messages)
+    repaired = repair(whole)
+    first, edited, added, last = output = unwrap(repaired.output)
+    assert (repaired.output, repaired.converted) == (wrap(output), False)
+    assert (type(repaired.output), type(edited), type(added)) == (type(whole), AIMessage, ToolMessage)
+    assert (id(first), id(last), added.tool_call_id) == (id(ASKS), id(LATER), edited.tool_calls[0]["id"])
+    assert unwrap(whole) == [ASKS, ai("read:0"), LATER]
+    assert repair(repaired.output).output is repaired.output
+
+    messages, counted = [ASKS, ai("a"), answer("a"), ai("b"), answer("b")], set()
+    trimmed = trim(wrap(messages), max_tokens=3, count=lambda message: counted.add(type(message)) or 1).output
+    assert list(map(id, unwrap(trimmed))) == list(map(id, [ASKS, *messages[-2:]]))
+    assert counted == {HumanMessage, AIMessage, ToolMessage}
+
+
+def test_what_surrounds_the_messages_is_kept_and_counts_towards_max_bytes():
+    lock, messages = threading.Lock(), [ASKS, ai("a"), answer("a", "x" * 10_000), ai("b"), answer("b")]
+    assert len(trim({"chat_history": messages}, max_bytes=15_000).output["chat_history"]) == 5
+    output = trim({"chat_history": messages, "notes": "x" * 10_000, "lock": lock}, max_bytes=15_000).output
+    assert (len(output["chat_history"]), output["lock"]) == (3, lock)
+
+
+def test_a_single_message_and_a_dicts_values_come_back_live():
+    for history in (ai("a"), {"first": ai("a")}.values()):
+        assert list(map(type, repair(history).output)) == [AIMessage, ToolMessage]
+
+
+@pytest.mark.parametrize(
+    ("whole", "places"),
+    [({"old": [ASKS], "new": {"messages": [ASKS]}}, "`old`, `new.messages`"), ({"output": ai("a")}, "`output`")],
+)
+def test_messages_that_are_not_one_list_are_refused_and_never_become_dicts(whole, places):
+    for edit in (repair, lambda history: trim(history, max_messages=1)):
+        with pytest.raises(ToolbatchError, match=f"LangChain's messages at {places}, where one list"):
+            edit(whole)
 
 
 def test_stored_and_printed_messages_are_judged_alike_and_load_again():

@@ -12,9 +12,10 @@ from typing_extensions import TypedDict, Unpack
 from .. import _core
 from .._arguments import limit, require_known
 from .._errors import ToolbatchError, invalid
-from .._langchain import as_message, holds_langchain, messages_of, with_live_messages
+from .._langchain import as_message, holds_langchain, messages_of
 from .._objects import loads
 from .._reports import Change, Explanation, History, LogReport, Repaired, Report, Rule, Stats, Trimmed
+from .envelope import Envelope, envelope_of
 
 PLAIN_TYPES = (list, dict, str, bytes)
 
@@ -44,10 +45,10 @@ def check_log(log: object, /, **options: Unpack[CheckOptions]) -> LogReport:
 
 def repair(history: History, /, **options: Unpack[CheckOptions]) -> Repaired[History]:
     """Fixes errors and warnings without losing user text or tool output. The input is not changed."""
-    given = readable(history)
-    text, output = _core.repair(given, options_json(options))
+    envelope = envelope_of(readable(history))
+    text, output = _core.repair(envelope.history, options_json(options))
     data = loads(text)
-    output = history if output is given else _like_input(output, history)
+    output = _like_input(output, envelope, history)
     return Repaired(output, Change.read_all(data), Report.read(data["report"]), data["converted"])
 
 
@@ -71,16 +72,17 @@ def trim(
     if max_messages is None and max_bytes is None and max_tokens is None:
         raise invalid("Give `max_messages`, `max_bytes`, or `max_tokens` with `count`.")
     most_tokens = limit("max_tokens", max_tokens, 0)
-    given = readable(history)
+    most_bytes = limit("max_bytes", max_bytes, 0)
+    envelope = envelope_of(readable(history))
     text, output = _core.trim(
-        given,
+        envelope.history,
         options_json(options),
         limit("max_messages", max_messages, 0),
-        limit("max_bytes", max_bytes, 0),
-        None if most_tokens is None else (most_tokens, _counter(count, history)),
+        None if most_bytes is None else max(0, most_bytes - envelope.extra_bytes()),
+        None if most_tokens is None else (most_tokens, _counter(count, envelope.history)),
     )
     data = loads(text)
-    output = history if output is given else _like_input(output, history)
+    output = _like_input(output, envelope, history)
     return Trimmed(output, data["dropped"], Change.read_all(data))
 
 
@@ -123,16 +125,13 @@ def readable(history: object) -> object:
     return bytes(history) if isinstance(history, bytearray | memoryview) else history
 
 
-def _like_input(output: Any, history: object) -> Any:
+def _like_input(output: Any, envelope: Envelope, history: object) -> Any:
     """Core's lists and bytes as the types that went in."""
-    if isinstance(history, str | bytes):
-        return output
-    originals = messages_of(history)
-    if isinstance(output, list | dict) and holds_langchain(originals):
-        messages = with_live_messages(messages_of(output), originals)
-        output = output | {"messages": messages} if isinstance(output, dict) else messages
+    if output is envelope.history:
+        return history
+    output = envelope.around(output)
     for kind in (tuple, bytearray, memoryview):
-        if isinstance(history, kind):
+        if isinstance(history, kind) and not isinstance(output, kind):
             return kind(output)
     return output
 
