@@ -5,7 +5,7 @@ import type { Visit } from "../batch/visit.js";
 import { stringifyData } from "../json.js";
 import { utf8 } from "../platform.js";
 import type { ReplyBlock, ResultBlock, ToolDefinition, ToolResult } from "../types/messages.js";
-import type { CallRecord, RunOptions } from "../types/run.js";
+import type { RunOptions } from "../types/run.js";
 import type { Toolbox } from "../types/tools.js";
 
 export type AdapterOptions = Omit<RunOptions, "resume" | "signal">;
@@ -14,7 +14,6 @@ export type Output = string | ResultBlock[];
 
 export interface Answer {
   result: ToolResult;
-  status?: CallRecord["status"] | undefined;
   /** What the tool threw. */
   error?: unknown;
 }
@@ -34,9 +33,9 @@ export async function runGathered(
   return answersOf(await batch.concluded);
 }
 
-export function answersOf({ messages, calls }: { messages: unknown[]; calls: CallRecord[] }): Answer[] {
+export function answersOf({ messages, calls }: { messages: unknown[]; calls: { error?: unknown }[] }): Answer[] {
   const results = (messages[0] as { content: ToolResult[] } | undefined)?.content ?? [];
-  return results.map((result, place) => ({ result, status: calls[place]?.status, error: calls[place]?.error }));
+  return results.map((result, place) => ({ result, error: calls[place]?.error }));
 }
 
 /** The loops take a thrown error for an error result. */

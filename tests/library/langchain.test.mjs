@@ -283,7 +283,10 @@ test("the answer for a call that is skipped on resuming goes to no other", async
   ];
   const { asked, results } = await answering(toolNode(tools, { approve }), calls, { tmp: "yes" });
   assert.deepEqual(asked, ["tmp"]);
-  assert.match(results.join("\n"), /^Already edited[^]*\nNot executed.*\nNot executed.*$/);
+  assert.match(
+    results.join("\n"),
+    /^Already edited[^]*\nNot executed.*edit call failed.*\nNot executed.*was skipped\.$/,
+  );
 });
 
 test("a sub-agent's call takes no answer, and calls that start in order still overlap", async () => {
@@ -326,4 +329,46 @@ test("without handleToolErrors, an invalid or unknown call throws, as in ToolNod
     await assert.rejects(new ToolNode(own, options).invoke([calling(["a", name])]));
     await assert.rejects(toolNode(toolbox(importTools(own)), options)([calling(["a", name])]), message);
   }
+});
+
+test("the question that is shown is the one that was asked first", async () => {
+  const given = new Set();
+  const asking = (path) => void given.add(`${path}: ${interrupt(path)}`);
+  let hasAsked;
+  async function late() {
+    hasAsked = gate();
+    await hasAsked;
+    await yieldOnce();
+    asking("late");
+  }
+  const early = () => (hasAsked.open(), asking("early"));
+  const tools = toolbox({ late: { reads: [], run: late }, early: { reads: [], run: early } });
+  const calls = [
+    ["a", "late"],
+    ["b", "early"],
+  ];
+  const { asked } = await answering(toolNode(tools), calls, { late: "for late", early: "for early" });
+  assert.deepEqual(
+    [asked, [...given]],
+    [
+      ["early", "late"],
+      ["early: for early", "late: for late"],
+    ],
+  );
+});
+
+test("nothing starts after a call that has asked, so subgraphs keep their own checkpoints", async () => {
+  const ran = [];
+  const worker = graphOf(({ messages }) => (ran.push(messages[0].content), { messages: [new AIMessage("Done.")] }));
+  const run = async ({ path }) => (await worker.invoke({ messages: [new HumanMessage(path)] })).messages[0].content;
+  const tools = toolbox({ work: { writes: ["path"], approval: ({ path }) => path === "a", run } });
+  const calls = ["a", "b"].map((path) => [path, "work", { path }]);
+  const { results } = await answering(toolNode(tools, { approve }), calls, { a: "yes" });
+  assert.deepEqual(
+    [results, ran],
+    [
+      ["a", "b"],
+      ["a", "b"],
+    ],
+  );
 });

@@ -3,7 +3,8 @@
 import { ToolMessage, type AIMessage, type BaseMessage, type ToolCall } from "@langchain/core/messages";
 import { AsyncLocalStorageProviderSingleton } from "@langchain/core/singletons";
 import type { Visit } from "../../batch/visit.js";
-import type { RunOptions, Untyped } from "../../types/run.js";
+import type { ToolResult } from "../../types/messages.js";
+import type { CallEvent, RunOptions, Untyped } from "../../types/run.js";
 import type { Toolbox } from "../../types/tools.js";
 import { runGathered, type AdapterOptions, type Answer } from "../gather.js";
 import { runInOrder } from "./in-order.js";
@@ -31,19 +32,17 @@ export function toolNode(
     const visits = calls.map((call): Visit => ({ framework: "langchain", options: runtimeOf(call, state, config) }));
     const blocks = calls.map(({ id = "", name, args }) => ({ type: "tool_use", id, name, input: args }));
     const canResume = config.configurable?.thread_id !== undefined && calls.length > 0;
-    const failedToAsk = new Map<string, unknown>();
-    const approve = approverOf(options.approve ?? tools.options.approve, canResume, failedToAsk);
-    const run = canResume ? runInOrder : runGathered;
-    const answers = await run(tools, blocks, visits, { ...options, approve, signal: config.signal });
+    const thrown: unknown[] = [];
+    for (const visit of visits) visit.onEvent = (event): void => void thrown.push(...errorsOf(event, visit));
+    const approve = keepingErrors(options.approve ?? tools.options.approve, canResume, thrown);
+    const settings = { ...options, approve, signal: config.signal };
+    const answers = canResume
+      ? await runInOrder(tools, blocks, visits, settings, () => thrown.some(isInterrupt))
+      : await runGathered(tools, blocks, visits, settings);
 
-    const errors = blocks.map(
-      ({ id }, place) => failedToAsk.get(id) ?? errorOf(answers[place] as Answer, visits[place] as Visit),
-    );
-    // `interrupt` works by throwing. Only the first is shown, since the next answer goes to the first that asks.
-    const fatal = errors.find(
-      (error) => error !== undefined && (!handleToolErrors || (error as Untyped)?.is_bubble_up),
-    );
-    if (fatal !== undefined) throw fatal;
+    // Only the first to ask is shown, since the next answer goes to it.
+    const fatal = thrown.filter((error) => isInterrupt(error) || !handleToolErrors);
+    if (fatal.length > 0) throw fatal[0];
     const outputs = calls.map((call, place) => outputOf(call, answers[place] as Answer, visits[place] as Visit));
     return updateOf(outputs, Array.isArray(input));
   };
@@ -63,11 +62,16 @@ function runtimeOf(call: ToolCall, state: unknown, config: Untyped): object {
   return { ...config, state, config, writer, toolCallId: call.id ?? "", store: config.store ?? null };
 }
 
-/** Keeps the first error of each call of the node in `failures`, since the batch turns it into a denial. */
-function approverOf(
+/** `interrupt` works by throwing. */
+function isInterrupt(error: unknown): boolean {
+  return (error as Untyped)?.is_bubble_up === true;
+}
+
+/** The batch would turn an error of `approve` into a denial. */
+function keepingErrors(
   approve: RunOptions["approve"],
   canResume: boolean,
-  failures: Map<string, unknown>,
+  thrown: unknown[],
 ): NonNullable<RunOptions["approve"]> {
   return async (call, context) => {
     if (!approve) return "defer";
@@ -76,19 +80,18 @@ function approverOf(
       // A sub-agent may make other calls when it runs again, so `interrupt` must not work for them.
       return await AsyncLocalStorageProviderSingleton.getInstance().run(undefined, () => approve(call, context));
     } catch (error) {
-      const id = call.parent ?? call.id;
-      if (!failures.has(id)) failures.set(id, error);
+      thrown.push(error);
       throw error;
     }
   };
 }
 
-/** What `ToolNode` would have caught. */
-function errorOf({ result, status, error }: Answer, { native }: Visit): unknown {
-  // A tool that returned a message with the status `error` has not thrown.
-  if (native !== undefined) return undefined;
-  const isBadCall = status === "invalid" || status === "error";
-  return error ?? (isBadCall ? new Error(result.content as string) : undefined);
+/** What `ToolNode` would have caught. A tool that returned a message with the status `error` has not thrown. */
+function errorsOf(event: CallEvent, { native }: Visit): unknown[] {
+  if (event.type !== "settle" || native !== undefined) return [];
+  if (event.error !== undefined) return [event.error];
+  const isBadCall = event.status === "invalid" || event.status === "error";
+  return isBadCall ? [new Error((event.result as ToolResult).content as string)] : [];
 }
 
 function outputOf({ id = "", name }: ToolCall, { result }: Answer, { native }: Visit): Untyped {
