@@ -14,6 +14,7 @@ export async function verdictOn(
   let shown = "null";
   try {
     shown = stringifyData(input);
+    call.wasShown = true;
     const answer = await (approve ? approve({ id, name, input }, { signal }) : "defer");
     if (answer === "defer") return { verdict: "{}", shown };
     const given: Record<string, unknown> = typeof answer === "object" && answer ? answer : { approved: answer };

@@ -2,7 +2,7 @@
 
 import type { BatchAction, Paused, PlannedCall } from "../core-types.js";
 import { asError, attempt, type CoreError } from "../error.js";
-
+import { stringifyData } from "../json.js";
 import { utf8 } from "../platform.js";
 import type { Catalogue, Entry } from "../tools/catalogue.js";
 import { errorJson, outputJson } from "../tools/output.js";
@@ -157,10 +157,12 @@ export class Batch implements Listener {
 
   private describe({ place, id, name, input, handler }: Step<"describe">): void {
     const entry = this.setting.catalogue.entries[handler.tool] as Entry;
+    const isEdited = this.calls[place]?.wasShown === true;
     const call = (this.calls[place] ??= new Call(id, name, entry, input));
     const answer = (validated: Validated): void => {
       call.input = validated.input;
-      const description = JSON.stringify(entry.describe(name, validated, handler));
+      const described = entry.describe(name, validated, handler);
+      const description = isEdited ? stringifyData({ ...described, validated: call.input }) : JSON.stringify(described);
       this.tell((machine, batch, time) => machine.described(batch, place, description, time));
     };
     const validated = entry.validate(input);

@@ -8,7 +8,8 @@ export class Call {
   failure: { error: unknown } | undefined;
   /** Known only where someone listens to events. */
   startedAt: number | undefined;
-
+  /** An approver has seen its input, so a later description is of an edit. */
+  wasShown = false;
   isAborted = false;
   private controller: AbortController | undefined;
 

@@ -125,8 +125,9 @@ function toolsetEntry(name: string, toolset: Toolset, options: ToolboxOptions): 
   const type = withCore((core) => core.toolset_type(name));
   if (!type) throw invalid(`There is no toolset ${JSON.stringify(name)}; use \`computer\` or \`browser\`.`);
   const { approval } = toolset;
+  const configs = (toolset.definition as { configs?: unknown } | undefined)?.configs;
   return {
-    spec: { name, isToolset: true, timeoutMs: finite(toolset.timeoutMs ?? options.timeoutMs) },
+    spec: { name, isToolset: true, configs, timeoutMs: finite(toolset.timeoutMs ?? options.timeoutMs) },
     definition: () => ({ type, ...toolset.definition }),
     validate: (input) => ({ input }),
     describe: (action, { input }) => ({

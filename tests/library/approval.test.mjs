@@ -109,3 +109,34 @@ test("a tool runs with the items that were approved, however the list was rearra
     }
   }
 });
+
+test("an edited list that its schema would change again is denied, and not run with other items", async () => {
+  const cents = z.number().transform((dollars) => dollars * 100);
+  for (const [schema, items] of [
+    [z.array(z.string().toLowerCase()).transform((all) => all.toSorted()), ["Zed", "Amy"]],
+    [z.array(z.object({ amount: cents })).transform((all) => all.slice(1)), [0, 2, 3].map((amount) => ({ amount }))],
+  ]) {
+    const tools = toolbox({ send: { input_schema: z.object({ items: schema }), approval: true, run: assert.fail } });
+    const approve = ({ input }) => ({ approved: true, input: { items: input.items.slice(0, 1) } });
+    const answer = await tools.run([call("a", "send", { items })], { approve });
+    assert.equal(answer.calls[0].status, "denied");
+    assert.match(contents(answer)[0], /would change that list's other items\.$/);
+  }
+});
+
+test("what a schema works out from an edited item may change, and a tuple is known by its parts", async () => {
+  const line = z
+    .object({ count: z.number(), price: z.number() })
+    .transform((own) => ({ ...own, sum: own.count * own.price }));
+  const pair = z.tuple([z.string(), z.number().transform((dollars) => dollars * 100)]);
+  const input_schema = z.object({ lines: z.array(line), pairs: z.array(pair) });
+  const tools = toolbox({
+    order: { input_schema, approval: true, run: ({ lines, pairs }) => `${lines[0].sum} ${pairs}` },
+  });
+  const approve = ({ input }) => ({
+    approved: true,
+    input: { lines: [{ ...input.lines[0], count: 3 }], pairs: [["c", input.pairs[1][1]]] },
+  });
+  const input = { lines: [{ count: 1, price: 5 }], pairs: Object.entries({ a: 1, b: 2 }) };
+  assert.equal(contents(await tools.run([call("a", "order", input)], { approve }))[0][0].text, "15 c,200");
+});

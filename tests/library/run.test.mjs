@@ -377,3 +377,10 @@ test("Claude is shown each error of an AggregateError", async () => {
     "refused on IPv6\nrefused on IPv4",
   ]);
 });
+
+test("an action that the toolset's definition disables does not run", async () => {
+  const definition = { configs: { navigate: { enabled: false }, zoom: { enabled: true } } };
+  const tools = toolbox({}, { toolsets: { browser: { definition, run: () => "Ran." } } });
+  const reply = ["zoom", "navigate"].map((name) => call(name, name, {}, { toolset_name: "browser" }));
+  assert.deepEqual(statuses(await tools.run(reply)), ["ok", "invalid"]);
+});

@@ -59,3 +59,13 @@ def test_an_input_that_is_changed_in_place_is_scheduled_anew(way):
     result = way.run(Toolbox([append]), reply, approve=lambda pending: pending.input.update(path="b") is None)
     assert files == {"a": "", "b": "xy"}
     assert "edited" in str(contents(result)[1])
+
+
+def test_an_edited_list_that_its_validator_would_change_again_is_denied(way):
+    @tool(approval=True)
+    def send(to: Annotated[list[str], AfterValidator(lambda names: sorted(name.lower() for name in names))]):
+        return to
+
+    reply = [call("a", "send", to=["Zed", "Amy"])]
+    result = way.run(Toolbox([send]), reply, approve=lambda call: Approval(True, input={"to": ["amy"]}))
+    assert result.calls[0].status == "denied"

@@ -12,7 +12,7 @@ import anthropic
 import pytest
 from support import PATIENCE, REQUEST, ROOT, call, contents, events_of, sse, statuses, text
 
-from toolbatch import Approval, Context, ToolbatchError, Toolbox, check, tool
+from toolbatch import Approval, Context, ToolbatchError, Toolbox, Toolset, check, tool
 from toolbatch._batch import threads
 
 USER = contextvars.ContextVar("user")
@@ -296,3 +296,9 @@ def test_a_broken_stream_is_answered_if_it_had_calls_and_raises_if_not(way):
     assert statuses(result) != ["ok"]
     with pytest.raises(ConnectionResetError):
         way.run(Toolbox([delete]), stream([text("So")]))
+
+
+def test_a_disabled_action_does_not_run(way):
+    browser = Toolset("browser", lambda *_: "Ran.", definition={"configs": {"navigate": {"enabled": False}}})
+    result = way.run(Toolbox([browser]), [call("a", "navigate") | {"toolset_name": "browser"}])
+    assert result.calls[0].status == "invalid"

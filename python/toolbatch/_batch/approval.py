@@ -18,13 +18,14 @@ async def verdict_on(call: Call, ask: Callable[[], Awaitable[object]]) -> tuple[
     """The verdict, and the input that was shown, both as JSON."""
     shown = "null"
     try:
-        shown = _json_of(call.input)
+        shown = input_json(call.input)
+        call.was_shown = True
         answer = await ask()
         if answer == "defer":
             return DEFERRED
         approval = answer if isinstance(answer, Approval) else Approval(answer is True)
         # A change that was made in place is an edit too, and must be scheduled as one.
-        edit = _json_of(call.input if approval.input is None else approval.input)
+        edit = input_json(call.input if approval.input is None else approval.input)
         input = None if edit == shown else loads(edit)
         verdict = {"approved": approval.approved is True, "reason": str(approval.reason or ""), "input": input}
     except (Exception, asyncio.CancelledError) as error:
@@ -32,6 +33,6 @@ async def verdict_on(call: Call, ask: Callable[[], Awaitable[object]]) -> tuple[
     return _core.dumps(verdict, mend=True), shown
 
 
-def _json_of(input: object) -> str:
+def input_json(input: object) -> str:
     """An iterator is not read, which would use it up."""
     return _core.dumps(input, lambda value: repr(value) if isinstance(value, Iterator) else as_data(value), mend=True)

@@ -14,7 +14,7 @@ from .. import _core
 from .._errors import from_core
 from .._objects import loads, with_bytes
 from .._tools.catalogue import Catalogue
-from .approval import DEFERRED, verdict_on
+from .approval import DEFERRED, input_json, verdict_on
 from .call import Call, Execution
 from .callers import ENCLOSING, Caller, Enclosing
 from .partial_result import attach_partial_result
@@ -175,6 +175,8 @@ class Batch:
         described = self._site.catalogue.describe(action)
         call = self._calls.setdefault(place, Call(action["id"], action["name"], described.entry, described.input))
         call.input, answer = described.input, described.needs_approval
+        if call.was_shown:
+            described.description["validated"] = loads(input_json(call.input))
         if isinstance(answer, bool):
             self._engine.described(self._id, place, described.json(answer))
             return

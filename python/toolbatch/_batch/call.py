@@ -34,6 +34,8 @@ class Call:
     error: BaseException | None = None
     started_at: float | None = None
     """Known only where someone listens to events."""
+    was_shown: bool = False
+    """An approver has seen its input, so a later description is of an edit."""
 
 
 @dataclass

@@ -116,8 +116,9 @@ def _check(name: str, declared: Declarations, parameters: Collection[str] | None
 
 def _toolset_entry(toolset: Toolset, default_timeout: float | None) -> Entry:
     timeout = milliseconds("timeout", default_timeout if toolset.timeout is None else toolset.timeout, SHORTEST_TIMEOUT)
-    spec: dict[str, object] = {"name": toolset.name, "isToolset": True, "timeoutMs": timeout}
     definition = {"type": _core.toolset_type(toolset.name), **(toolset.definition or {})}
+    configs = definition.get("configs")
+    spec: dict[str, object] = {"name": toolset.name, "isToolset": True, "configs": configs, "timeoutMs": timeout}
     return Entry(
         spec,
         definition,

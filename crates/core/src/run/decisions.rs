@@ -1,7 +1,7 @@
 //! Approval: asking, one call at a time if need be, and what each answer leads to.
 
 use super::{
-    edited_input::as_claude_wrote,
+    edited_input::{as_claude_wrote, has_kept, kept_in_lists},
     engine::Engine,
     progress::Tracked,
     protocol::{Action, Verdict},
@@ -13,6 +13,8 @@ use crate::schedule::call::{CallId, Decision};
 const NOBODY_TO_ASK: &str = "It needs approval, and there is nobody to ask.";
 const CANNOT_PAUSE: &str =
     "It needs approval, and a sub-agent cannot pause for that. Report that it did not run.";
+const EDIT_IS_LOST: &str =
+    "It was approved with a list edited, and the tool's schema would change that list's other items.";
 
 impl Engine {
     pub(super) fn ask(&mut self, call: CallId) {
@@ -48,10 +50,14 @@ impl Engine {
     }
 
     pub(super) fn review(&mut self, call: CallId, mut verdict: Verdict, shown: &str) {
-        let tracked =
-            self.batches.get(&call.batch).and_then(|progress| progress.calls.get(call.index as usize));
+        let tracked = self
+            .batches
+            .get_mut(&call.batch)
+            .and_then(|progress| progress.calls.get_mut(call.index as usize));
         if let (Some(tracked), Some(edit)) = (tracked, &mut verdict.input) {
-            *edit = as_claude_wrote(edit, &verbatim(shown), &verbatim(tracked.input()));
+            let (shown, written) = (verbatim(shown), verbatim(tracked.input()));
+            tracked.kept_by_edit = kept_in_lists(edit, &shown, &written);
+            *edit = as_claude_wrote(edit, &shown, &written);
         }
         self.decide(call, verdict);
     }
@@ -91,6 +97,13 @@ impl Engine {
         else {
             return;
         };
+        let tracked = &mut progress.calls[place];
+        if let Some(validated) = description.validated.as_ref().filter(|_| description.problem.is_none())
+            && !has_kept(validated, &tracked.kept_by_edit)
+        {
+            tracked.edited_input = None;
+            return self.scheduler.decide(call, Decision::Deny(EDIT_IS_LOST.into()));
+        }
         progress.describe(place, Some(description), &*self.files);
         if place >= progress.handed_over {
             self.hand_over(call.batch);

@@ -67,8 +67,50 @@ fn most_alike(items: &List, others: &List) -> Vec<usize> {
 
 /// What an item can be recognised by: its first members, or else the whole of it.
 fn marks(item: &RawValue) -> Vec<String> {
+    if let Some(parts) = items(item) {
+        return parts.iter().take(MOST_MARKS).map(|part| compact(part.get()).to_string()).collect();
+    }
     let Some(members) = object(item) else { return vec![compact(item.get()).to_string()] };
     members.iter().take(MOST_MARKS).map(|(name, value)| format!("{name}:{}", compact(value.get()))).collect()
+}
+
+/// The values that an edit of a list has left as they were shown. [`as_claude_wrote`] can only guess where they came
+/// from, so the schema must be seen to make them again.
+pub(super) fn kept_in_lists(edit: &RawValue, shown: &RawValue, written: &RawValue) -> Vec<String> {
+    let [edit, shown, written] = [edit, shown, written].map(listed_values);
+    if edit == shown {
+        return Vec::new();
+    }
+    // What the schema adds may rightly change with the rest.
+    let written_paths: Names = written.into_iter().map(|(path, _)| path.into()).collect();
+    let shown: Names = shown.into_iter().map(|(path, value)| (path + &value).into()).collect();
+    let from_claude = edit.into_iter().filter(|(path, _)| written_paths.has(path));
+    from_claude.map(|(path, value)| path + &value).filter(|value| shown.has(value)).collect()
+}
+
+/// Whether an input has all that [`kept_in_lists`] gave.
+pub(super) fn has_kept(input: &RawValue, kept: &[String]) -> bool {
+    let values: Names =
+        listed_values(input).into_iter().map(|(path, value)| (path + &value).into()).collect();
+    kept.iter().all(|value| values.has(value))
+}
+
+/// Each scalar that is in a list, after a path that leaves out the places of items.
+fn listed_values(input: &RawValue) -> Vec<(String, String)> {
+    let mut found = Vec::new();
+    let mut open = vec![(String::new(), input.to_owned(), false)];
+    while let Some((path, value, is_listed)) = open.pop() {
+        if let Some(members) = object(&value) {
+            open.extend(
+                members.into_iter().map(|(name, member)| (format!("{path}{name}:"), member, is_listed)),
+            );
+        } else if let Some(items) = items(&value) {
+            open.extend(items.into_iter().map(|item| (format!("{path}*:"), item, true)));
+        } else if is_listed {
+            found.push((path, value.get().to_owned()));
+        }
+    }
+    found
 }
 
 fn restore_members(mut edit: Object, shown: &Object, written: &Object) -> Object {

@@ -44,6 +44,8 @@ pub(super) struct Tracked {
     pub may_write: bool,
     pub delegates: bool,
     pub edited_input: Option<String>,
+    /// What the tool's schema must make of that.
+    pub kept_by_edit: Vec<String>,
     pub status: Option<Status>,
     pub output: Output,
     pub started_at: Option<Instant>,
@@ -198,6 +200,7 @@ impl Progress {
             may_write: false,
             delegates: false,
             edited_input: None,
+            kept_by_edit: Vec::new(),
             status: None,
             output: Output::Nothing,
             started_at: None,

@@ -9,7 +9,10 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::builtin::{Builtin, files_of};
+use super::{
+    builtin::{Builtin, files_of},
+    stream::object::object,
+};
 use crate::{
     Error, ErrorCode, Toolset,
     dialect::reply::ReplyCall,
@@ -33,6 +36,8 @@ pub struct ToolSpec {
     pub kind: String,
     /// It stands for all actions of the toolset with this name.
     pub is_toolset: bool,
+    /// The `configs` of that toolset's definition.
+    pub configs: Option<Box<RawValue>>,
     /// What it says of all its calls. Declared writes outweigh it.
     pub read_only: bool,
     /// It is a sub-agent.
@@ -47,6 +52,13 @@ pub struct ToolSpec {
     pub timeout_ms: Option<f64>,
     /// The most calls at once, over all batches.
     pub concurrency: Option<f64>,
+}
+
+impl ToolSpec {
+    fn disables(&self, action: &str) -> bool {
+        let config = self.configs.as_deref().and_then(|configs| object(object(configs)?.get(action)?));
+        config.is_some_and(|config| config.get("enabled").is_some_and(|enabled| enabled.get() == "false"))
+    }
 }
 
 /// What a host finds out about one call, from the tool's schema and functions.
@@ -65,6 +77,8 @@ pub struct Description {
     pub writes: Option<Vec<Box<RawValue>>>,
     /// `reads` and `writes` were worked out for this very input, so without writes it only reads.
     pub is_exact: bool,
+    /// What the schema has made of an input that an approval edited.
+    pub validated: Option<Box<RawValue>>,
 }
 
 /// Which tool takes a call, and where.
@@ -184,6 +198,9 @@ impl Toolbox {
         let Some(tool) = tool else { return Some(Readiness::UnknownTool) };
         if self.tools[tool].is_toolset && call.toolset.is_none() {
             return Some(Readiness::Invalid("Call one of the toolset's actions, not the toolset.".into()));
+        }
+        if self.tools[tool].disables(&call.name) {
+            return Some(Readiness::Invalid("This action is disabled.".into()));
         }
         if !input.starts_with('{') {
             return Some(Readiness::Invalid("It must be an object.".into()));
