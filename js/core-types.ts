@@ -592,6 +592,10 @@ stopOnError?: boolean,
  */
 replyId?: string,
 /**
+ * From `loop`: the container of code execution, which waits for the results.
+ */
+container?: string,
+/**
  * What Claude has yet to be told of calls that ran although a fallback withdrew them.
  */
 notes?: Array<string>,

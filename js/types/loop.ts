@@ -49,7 +49,7 @@ export interface LoopResult<Message, Messages> {
   exit: Exit;
   /** Pass it as `resume`, with these `messages`, to go on. */
   paused?: Paused | undefined;
-  /** The container of code execution. A resumed request needs it. */
+  /** The container of code execution. `paused` has it too. */
   container?: string | undefined;
   /** What `onTurn` asked to say, and the history could not take before the loop ended. */
   unsaid: (string | object[])[];

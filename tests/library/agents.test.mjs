@@ -269,3 +269,44 @@ test("a sub-agent's search does not see a file that its sibling has half written
   const outside = AsyncResource.bind((work) => work());
   assert.equal(contents(await tools.run([call("a", "writer"), call("b", "reader")]))[1], 'Saw "",Saw "new"');
 });
+
+test("writers of two sub-agents can each delegate a search", async () => {
+  const haveStarted = { a: gate(), b: gate() };
+  const inside = async (run, block) => contents(await run([block]))[0];
+  const tools = toolbox({
+    search: { readOnly: true, run: () => "Found." },
+    task: { delegates: true, run: ({ block }, { run }) => inside(run, block) },
+    fix: {
+      writes: ["path"],
+      async run({ path }, { run }) {
+        haveStarted[path].open();
+        await Promise.all(Object.values(haveStarted));
+        return inside(run, call("t", "task", { block: call("s", "search") }));
+      },
+    },
+  });
+  const reply = ["a", "b"].map((path) => call(path, "task", { block: call("f", "fix", { path }) }));
+  assert.deepEqual(contents(await tools.run(reply)), ["Found.", "Found."]);
+});
+
+test("a paused loop goes on in its container", async (context) => {
+  const caller = { type: "code_execution_20260120", tool_id: "srvtoolu_a" };
+  const code = { type: "server_tool_use", id: "srvtoolu_a", name: "code_execution", input: {} };
+  const api = await startApi(context, [
+    { content: [code, call("a", "deploy", {}, { caller })], container: { id: "container_a" } },
+  ]);
+  const tools = toolbox({ deploy: { approval: true, run: () => "Deployed." } });
+  const { messages, paused } = await tools.loop(clientFor(api), request);
+  await tools.loop(clientFor(api), { ...request, messages }, { resume: JSON.stringify(paused), approve: () => true });
+  assert.equal(api.requests[1].body.container, "container_a");
+});
+
+test("words stay unsaid when the reply that would have made room for them is refused", async (context) => {
+  const search = { type: "server_tool_use", id: "srvtoolu_a", name: "web_search", input: {} };
+  const found = { type: "web_search_tool_result", tool_use_id: "srvtoolu_a", content: [] };
+  const api = await startApi(context, [[search, call("a", "look")], { content: [found], stop_reason: "refusal" }]);
+  const words = ["Hey."];
+  const tools = toolbox({ look: { run: () => "Seen." } });
+  const { exit, unsaid } = await tools.loop(clientFor(api), request, { onTurn: () => ({ say: words.pop() }) });
+  assert.deepEqual([exit, unsaid.length, api.requests.length], ["refused", 1, 2]);
+});

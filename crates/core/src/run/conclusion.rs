@@ -189,6 +189,7 @@ impl Progress {
             strategy: self.batch_options.strategy,
             stop_on_error: self.batch_options.stop_on_error,
             reply_id: None,
+            container: None,
             notes: [self.notes_on_acts(|tracked| tracked.is_withdrawn), self.carried_notes.clone()].concat(),
             edited,
             pending,

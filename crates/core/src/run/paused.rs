@@ -25,6 +25,9 @@ pub struct Paused {
     /// From `loop` on a thread: the reply's id, from which the thread goes on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reply_id: Option<String>,
+    /// From `loop`: the container of code execution, which waits for the results.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub container: Option<String>,
     /// What Claude has yet to be told of calls that ran although a fallback withdrew them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[cfg_attr(test, ts(as = "Option<Vec<String>>"))]

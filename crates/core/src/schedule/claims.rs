@@ -120,13 +120,12 @@ fn claim_side(divide: u64, side: bool, writes: bool, claims: &mut Vec<Claim>) {
 }
 
 /// What holds a call back for other batches of its scope, given its `claims` within its own.
-/// `outermost` is the batch that its own runs inside.
 pub(super) fn between_batches(
     call: &Call,
     claims: &[Claim],
     scope: u64,
     may_be_nested: bool,
-    outermost: Option<BatchId>,
+    family: Option<BatchId>,
 ) -> Vec<Claim> {
     let mut shared = match &call.access {
         Access::Delegates => return Vec::new(),
@@ -139,7 +138,7 @@ pub(super) fn between_batches(
     };
     shared.extend(session(call));
     // A reader of anything would hold up every conversation, so it meets only the writers of its own.
-    if let Some(batch) = outermost.filter(|_| call.delegator.is_some()) {
+    if let Some(batch) = family.filter(|_| call.delegator.is_some()) {
         if call.access.may_write() {
             shared.push(numbered(FAMILIES, batch) | WRITES_BELOW);
         } else if call.access == Access::ReadsAnything {

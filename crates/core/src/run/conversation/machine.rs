@@ -140,7 +140,11 @@ impl Loop {
         Summary {
             stats: Stats::of(self.widths.iter().copied()),
             usage: self.usage(),
-            paused: self.paused.clone().map(|paused| Paused { reply_id, ..paused }),
+            paused: self.paused.clone().map(|paused| Paused {
+                reply_id,
+                container: self.container.clone(),
+                ..paused
+            }),
             container: self.container.clone(),
             unsaid: self.unsaid.clone(),
         }
@@ -214,6 +218,7 @@ impl Loop {
         if let Some(reply_id) = state.reply_id.filter(|_| self.thread.is_inherited()) {
             self.thread.store(&reply_id, self.length);
         }
+        self.container = self.container.take().or(state.container);
         self.paused = conclusion.paused.clone();
         if self.paused.is_some() {
             return self.actions.push_back(LoopAction::Exit { exit: Exit::Paused });
@@ -232,7 +237,8 @@ impl Loop {
         self.is_retrying = false;
 
         let calls = conclusion.calls.iter().filter(|call| !call.withdrawn).count();
-        if turn.stop == Stop::Refused || conclusion.error.is_some() && calls == 0 {
+        let is_dropped = turn.stop == Stop::Refused || conclusion.error.is_some() && calls == 0;
+        if is_dropped {
             self.record(self.length, conclusion.note_if_dropped.clone(), &[]);
         } else {
             self.keep_reply(&turn, conclusion);
@@ -245,7 +251,10 @@ impl Loop {
 
         self.paused = conclusion.paused.clone();
         let goes_on = turn.token.is_some() || turn.stop == Stop::Paused;
-        self.bars_words = goes_on || self.paused.is_some() || conclusion.allows_only_results;
+        // Without this reply, the history still ends as it did.
+        if !is_dropped {
+            self.bars_words = goes_on || self.paused.is_some() || conclusion.allows_only_results;
+        }
         self.ending = match turn.stop {
             _ if self.paused.is_some() => Some(Exit::Paused),
             _ if goes_on => None,

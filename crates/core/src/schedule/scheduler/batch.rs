@@ -11,7 +11,7 @@ use crate::{
     dialect::reply::TOOL_USE,
     schedule::{
         access::Access,
-        call::{BatchOptions, Call, CallId, Readiness, Status, Strategy},
+        call::{BatchId, BatchOptions, Call, CallId, Readiness, Status, Strategy},
         claims::{self, Claim, Table},
         refusal::Refusal,
         time::Instant,
@@ -80,6 +80,8 @@ pub(super) struct Batch {
     pub options: BatchOptions,
     /// The calls that this batch runs inside, innermost first.
     pub ancestors: Vec<CallId>,
+    /// The outermost of their batches, unless one of them holds a claim, which then stands for the calls inside it.
+    family: Option<BatchId>,
     pub entries: Vec<Entry>,
     /// The claims of unanswered calls.
     order: Table,
@@ -110,8 +112,8 @@ pub(super) struct Batch {
 }
 
 impl Batch {
-    pub fn new(options: BatchOptions, ancestors: Vec<CallId>) -> Self {
-        Self { options, ancestors, ..Self::default() }
+    pub fn new(options: BatchOptions, ancestors: Vec<CallId>, family: Option<BatchId>) -> Self {
+        Self { options, ancestors, family, ..Self::default() }
     }
 
     pub fn scope(&self) -> u64 {
@@ -135,14 +137,13 @@ impl Batch {
         let claims = claims::within_batch(&call);
         self.order.insert(claims::ordering(self.options.strategy, &call, &claims), index.into());
         self.unsettled.push_back(index);
-        let outermost = self.ancestors.last().map(|ancestor| ancestor.batch);
         Entry {
             shared_claims: claims::between_batches(
                 &call,
                 &claims,
                 self.scope(),
                 self.options.may_be_nested,
-                outermost,
+                self.family,
             ),
             call,
             claims,

@@ -29,8 +29,10 @@ impl Scheduler {
             ancestors.extend(&outer.ancestors);
             options.scope = options.scope.or(outer.options.scope);
         }
+        let holds_claim = |&id: &CallId| self.find(id).is_some_and(|entry| !entry.shared_claims.is_empty());
+        let family = ancestors.last().filter(|_| !ancestors.iter().any(holds_claim)).map(|id| id.batch);
         self.last_batch = self.last_batch.wrapping_add(1);
-        self.batches.insert(self.last_batch, Batch::new(options, ancestors));
+        self.batches.insert(self.last_batch, Batch::new(options, ancestors, family));
         self.last_batch
     }
 
