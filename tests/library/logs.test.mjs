@@ -158,10 +158,12 @@ test("a folder's rotated logs are read, whatever their stamp", (context) => {
   assert.match(toolbatch(["check", "."], "", folder).stdout, /In all: 4 requests, 4 with errors\n/);
 });
 
-test("requests that were appended as UTF-16 do not pass unseen", () => {
+test("requests that were appended in another encoding do not pass unseen", () => {
   const appended = (text) => Buffer.concat([Buffer.from(lines([sound])), Buffer.from(text, "utf16le")]);
   const { ok, entries } = checkLog(appended(`[INFO] ${lines([sound, broken])}`));
   assert.deepEqual([ok, entries.length], [false, 3]);
   assert.match(entries[2].report.diagnostics[0].message, /UTF-16/);
   assert.ok(checkLog(appended("[INFO] stopped\r\n")).ok);
+  const mirrored = [Buffer.from(`\ufeff${lines([sound])}`, "utf16le"), Buffer.from(lines([broken, broken]))];
+  assert.throws(() => checkLog(Buffer.concat(mirrored)), { code: "encoding" });
 });

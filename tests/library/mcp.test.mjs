@@ -163,3 +163,10 @@ test("the filesystem server loses no edit between batches, and different files o
     [[], [], ["a"]],
   );
 });
+
+test("a picture labelled image/jpg reaches Claude", async (context) => {
+  const content = [{ type: "image", mimeType: "image/jpg", data: "/9j/4AAQ" }];
+  const client = await connect(context, (server) => server.registerTool("photo", {}, () => ({ content })));
+  const [[block]] = contents(await toolbox(await mcpTools(client)).run([call("a", "photo")]));
+  assert.deepEqual(block.source, { type: "base64", media_type: "image/jpeg", data: "/9j/4AAQ" });
+});

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{form::Input, locate::Cursor};
+use super::{detect::mentions_history, form::Input, locate::Cursor};
 use crate::{Error, ErrorCode, limits::MAX_BYTES};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -83,8 +83,9 @@ pub(crate) fn too_large() -> Error {
 fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, Error> {
     let (pairs, odd) = bytes.as_chunks::<2>();
     let text = char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<String, _>>().ok();
-    text.filter(|_| odd.is_empty()).ok_or_else(|| {
-        Error::new(ErrorCode::Encoding, "The input starts as UTF-16 but is damaged; save the file as UTF-8.")
+    // Lines that were appended as UTF-8 would decode as other letters, and pass unseen.
+    text.filter(|_| odd.is_empty() && !mentions_history(&lossy(bytes))).ok_or_else(|| {
+        Error::new(ErrorCode::Encoding, "The input starts as UTF-16 but is damaged, or goes on in another encoding; save the file as UTF-8.")
     })
 }
 

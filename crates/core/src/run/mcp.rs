@@ -62,6 +62,7 @@ fn add_blocks(blocks: &mut Vec<String>, item: &RawValue) {
 }
 
 fn binary_block(data: &str, media_type: &str) -> String {
+    let media_type = if media_type == "image/jpg" { "image/jpeg" } else { media_type };
     let encoded = |kind: &str| {
         format!(
             "{{\"type\":\"{kind}\",\"source\":{{\"type\":\"base64\",\"media_type\":\"{media_type}\",\"data\":{}}}}}",

@@ -245,7 +245,8 @@ impl Reader<'_, '_> {
 
     /// Binary data becomes base64, as it does on the wire. Other bytes are text, such as a body that was sent.
     fn bytes(&mut self) -> Result<(), SyntaxError> {
-        let before = self.out.json.trim_end();
+        // A bracket stands for the parenthesis around a wrapped literal.
+        let before = self.out.json.trim_end_matches([' ', '[']);
         let is_blob = BLOB_KEYS.iter().any(|key| before.ends_with(key));
         if !is_blob && self.cursor.rest()[2..].starts_with(['{', '[']) {
             return self.string();
@@ -375,6 +376,9 @@ impl Reader<'_, '_> {
         }
         self.shows(Format::Python);
         let arguments = self.cursor.rest()[1..].trim_start();
+        if name == "bytearray" && arguments.starts_with('b') {
+            return self.list(")");
+        }
         if kind.is_some() && arguments.starts_with('{') {
             self.cursor.at += 1;
             self.object(kind)?;
