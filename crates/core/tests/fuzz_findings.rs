@@ -1,6 +1,6 @@
 //! Inputs that the targets in `fuzz/` have found, at their smallest.
 
-use toolbatch::{Options, batch::StreamReader, check_log, repair};
+use toolbatch::{Options, batch::StreamReader, check_log, mend_transcript, repair};
 
 fn assert_repair_settles(input: &str) {
     let output = repair(input, &Options::default()).unwrap().output.to_text(input);
@@ -39,4 +39,11 @@ fn a_request_with_a_parent_uuid_does_not_hide_the_others() {
     let log = r#"[{"role":"user","content":""}]
         {"parentUuid":"a","messages":[{"text":"Hi"}]}"#;
     assert_eq!(check_log(log, &Options::default()).unwrap().entries[0].line, 1);
+}
+
+#[test]
+fn a_lost_row_is_not_linked_to_one_without_a_uuid() {
+    let file = br#"{"uuid":"","type":"user","message":{"role":"user","content":"Hi"}}
+        {"uuid":"2","parentUuid":"1","type":"assistant","message":{"role":"assistant","content":"Hello"}}"#;
+    assert!(mend_transcript(file, &Options::default()).unwrap().changes.is_empty());
 }

@@ -80,7 +80,8 @@ impl Pass<'_, '_> {
         let document = &self.rows.document;
         for note in subject.source.transcript.iter().flat_map(|transcript| &transcript.notes) {
             let &Note::Row(row, Flaw::LostParent(parent)) = note else { continue };
-            let Some(uuid) = document.at(parent).get(Key::Uuid) else { continue };
+            let names_row = |uuid: &Json| uuid.string().is_some_and(|uuid| !uuid.is_empty());
+            let Some(uuid) = document.at(parent).get(Key::Uuid).filter(names_row) else { continue };
             let mut edits = Edits::default();
             edits.set(document.at(row), Key::ParentUuid, uuid);
             let message = "Linked the row to the message before it.";
