@@ -177,7 +177,12 @@ export class Editor {
     const { from, to } = startState.selection.main;
     const isPaste = transactions.some((transaction) => transaction.isUserEvent("input.paste"));
     if (isPaste && to - from === startState.doc.length) {
+      const before = this.document;
       this.document = this.listener.typed(state.sliceDoc(), true);
+      if (this.document !== before)
+        this.view.setState(
+          EditorState.create({ doc: state.doc, selection: state.selection, extensions: this.extensions() }),
+        );
     } else if (docChanged) {
       this.stopTimer();
       this.timer = setTimeout(() => this.flush(), state.doc.length < LARGE ? PAUSE_MS : LARGE_PAUSE_MS);

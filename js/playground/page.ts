@@ -11,8 +11,8 @@ import { Slot } from "./storage/slot.js";
 import { migrate } from "./storage/version-1.js";
 
 const THEME = "toolbatch.theme";
-/** Marks an address that Share wrote for saved work, which holds more than its link does. */
-const OWN_LINK = "toolbatch.own";
+/** Marks an address that Share wrote for this saved work, which holds more than its link does. */
+const ownLink = (id: string): string => `toolbatch.own.${id}`;
 const INCOMPLETE = "Part of this work was not saved: the page closed too soon, or the browser had no room.";
 
 /** A browser may deny storage. The playground works without, and says so at the first edit. */
@@ -75,7 +75,7 @@ class Page extends Host {
   private async mountFirst(): Promise<string | undefined> {
     const link = linkInAddress();
     const entry = ifAllowed(lastEntry);
-    const isLinkToEntry = entry && history.state === OWN_LINK;
+    const isLinkToEntry = entry && history.state === ownLink(entry.id);
     let problem: string | undefined;
     if (link && !isLinkToEntry) {
       try {
@@ -195,7 +195,7 @@ class Page extends Host {
 
   override share(link: string, note: string): void {
     this.linked = this.document;
-    history.replaceState(this.slot.id ? OWN_LINK : null, "", `#${link}`);
+    history.replaceState(this.slot.id ? ownLink(this.slot.id) : null, "", `#${link}`);
     void this.copy(shareAddress(link), `Link copied. ${note}`);
   }
 

@@ -5,7 +5,7 @@ import { serve } from "../../scripts/serve.mjs";
 import { startApi } from "../support/api-server.mjs";
 import { eventsOf, sseOf } from "../support/events.mjs";
 import { call, gate, result, text, user } from "../support/messages.mjs";
-import { answer, copied, stored, usePlayground } from "./playground.mjs";
+import { answer, copied, settled, stored, usePlayground } from "./playground.mjs";
 
 const { open, visit } = await usePlayground();
 const KEY = "my-live-key";
@@ -217,4 +217,13 @@ test("a follow-up is shown, and a real call borrows no other call's outcome", as
   await page.shows("Claude made one call");
   assert.match(await page.getByRole("log").textContent(), /Oslo.*Which site\?.*Paris, please\./);
   assert.match((await answer(page))[0].content[0].content, /simulated/);
+});
+
+test("a follow-up that is not yet sent outlasts a reload", async (context) => {
+  const page = await connect(context, (await startApi(context, [[text("Which site?")]])).url);
+  await page.press("Send to Claude");
+  await page.getByLabel("Your next message").fill("The shop.");
+  await settled(page);
+  await page.reload();
+  assert.equal(await page.getByLabel("Your next message").inputValue(), "The shop.");
 });

@@ -136,3 +136,17 @@ test("streams, commands and sub-agents are accessible on a phone", async (contex
     await assertAccessible(page);
   }
 });
+
+test("a number can be typed with an exponent or a sign", async (context) => {
+  const field = (await open(context, "#example=two-edits")).getByLabel("Takes (ms)").first();
+  for (const [keys, value] of [
+    ["1e4", "10000"],
+    ["-50", "0"],
+    ["007", "7"],
+  ]) {
+    await field.selectText();
+    await field.pressSequentially(keys);
+    await field.blur();
+    assert.equal(await field.inputValue(), value);
+  }
+});

@@ -13,9 +13,18 @@ const { links, localStorage: local, pausedBatch } = fixture("version-1.json");
 const [SESSION, PASTED] = ["toolbatch.session", "toolbatch.pasted"];
 const large = (words) => JSON.stringify([user(text(words), text("Padding. ".repeat(30_000)))]);
 
-/** A link is the whole work, so the same link shows that nothing was lost. */
+function partsOf(link) {
+  const [, json, ...lines] = unpack(link).split("\n");
+  const { view, apiError, ...script } = JSON.parse(json);
+  return { script, shown: { view, apiError, pasted: lines.join("\n") } };
+}
+
+/** A link from the view on show and one from Run are together the whole work, so they show that nothing was lost. */
 async function assertHolds(page, link) {
-  assert.equal(unpack(await copied(page, "Share")), unpack(link));
+  const { script, shown } = partsOf(link);
+  assert.deepEqual(partsOf(await copied(page, "Share")).shown, shown);
+  await page.press("Run");
+  assert.deepEqual(partsOf(await copied(page, "Share")).script, script);
 }
 
 test("version 1: both links", async (context) => {

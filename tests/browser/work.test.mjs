@@ -229,3 +229,35 @@ test("Undo and Redo take one change at a time", async (context) => {
     assert.ok(await page.getByRole("button", { name: button }).isDisabled());
   }
 });
+
+test("Ctrl+Z does not put one history over the one that was pasted after it", async (context) => {
+  const page = await withHistory(await open(context), small("First"));
+  await paste(page, small("Second"));
+  await showsHistory(page, "Second");
+  await page.keyboard.press("ControlOrMeta+z");
+  assert.equal(await copied(page, "Copy"), small("Second"));
+  assert.deepEqual(await recent(page), ["History: Second", "History: First"]);
+});
+
+test("an address that Share wrote shows that work, whatever was edited since", async (context) => {
+  const page = await open(context);
+  await page.getByLabel("The user says").fill("Shared");
+  await settled(page);
+  await copied(page, "Share");
+  await page.evaluate(() => (location.hash = "example=two-edits"));
+  await page.shows("edit_file");
+  await page.getByLabel("The user says").fill("Later");
+  await settled(page);
+  await page.goBack();
+  await page.reload();
+  assert.equal(await valueOf(page, "The user says"), "Shared");
+});
+
+test("a file's error goes when another file opens", async (context) => {
+  const page = await open(context);
+  await page.press("Inspect");
+  await openFile(page, "picture.png", [0x89, 0x50, 0xff]);
+  await page.shows("not UTF-8");
+  await withHistory(page, small("Fine"));
+  assert.equal(await page.getByText("not UTF-8").count(), 0);
+});

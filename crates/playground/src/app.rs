@@ -221,6 +221,7 @@ impl App {
     /// Opens another history, or with `None` the conversation. The history that gives way stays saved.
     /// It shows in Inspect, unless Replay is on show.
     pub fn open_history(self, pasted: Option<Arc<str>>, file_name: &str) {
+        self.notice.set(String::new());
         let before = self.state();
         let mut work = Work { pasted, ..before.work.clone() };
         let view = if work.session.view == View::Replay { View::Replay } else { View::Inspect };

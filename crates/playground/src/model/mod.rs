@@ -19,6 +19,7 @@ pub mod sequel;
 pub mod session;
 pub mod setup;
 pub mod shell;
+mod shown;
 pub mod stored;
 pub mod supplied;
 pub mod texts;

@@ -58,6 +58,9 @@ pub struct Session {
     /// The turns that Claude really gave.
     pub live_turns: Vec<Turn>,
     pub is_live: bool,
+    /// What the user has typed to follow them, and not yet sent.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub next_message: String,
     /// The turn on show.
     pub turn: usize,
     /// An API error to find in the history.
@@ -103,6 +106,7 @@ impl Default for Session {
             turns: Vec::new(),
             live_turns: Vec::new(),
             is_live: false,
+            next_message: String::new(),
             turn: 0,
             api_error: String::new(),
             strict_endpoint: false,

@@ -33,6 +33,9 @@ pub struct Tool {
     /// Of a recorded tool: its commands share one shell.
     #[serde(skip)]
     pub is_in_session: bool,
+    /// Of a recorded tool that Anthropic defines: its `type`, which takes the place of declarations.
+    #[serde(skip)]
+    pub kind: Option<&'static str>,
     /// The name that its calls still have, while a name being typed is another tool's.
     #[serde(skip)]
     pub called_as: Option<String>,

@@ -12,12 +12,7 @@ use miniz_oxide::{
     inflate::{TINFLStatus, decompress_to_vec_with_limit},
 };
 
-use super::{
-    live::freeze,
-    replay::ReplaySettings,
-    session::{Session, View},
-    shell::Shell,
-};
+use super::{live::freeze, session::Session, shell::Shell};
 
 const VERSION: &str = "v1";
 const MOST_LINK_BYTES: usize = 32 << 20;
@@ -51,25 +46,6 @@ impl Work {
             Some(pasted) => format!("{session}\n{pasted}"),
             None => session,
         }
-    }
-
-    /// Without the private texts that are out of sight, which a link must not carry.
-    pub fn into_shown(mut self) -> Self {
-        self.session.file_name.clear();
-        let view = self.session.view;
-        if view != View::Inspect {
-            self.session.api_error.clear();
-        }
-        if view != View::Replay {
-            self.session.replay = ReplaySettings::default();
-        }
-        if !matches!(view, View::Inspect | View::Replay) {
-            self.pasted = None;
-        }
-        if !self.session.is_live {
-            self.session.live_turns.clear();
-        }
-        self
     }
 
     pub fn to_link(&self) -> Result<String, String> {

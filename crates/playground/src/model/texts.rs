@@ -17,6 +17,7 @@ pub fn texts_of(session: &mut Session) -> Vec<&mut String> {
         tool_name,
         turns,
         live_turns,
+        next_message,
         api_error,
         file_name,
         calls,
@@ -39,7 +40,7 @@ pub fn texts_of(session: &mut Session) -> Vec<&mut String> {
         dialect: _,
         reply_ms: _,
     } = session;
-    let mut texts = vec![model, system, user, tool_name, api_error, file_name, cwd];
+    let mut texts = vec![model, system, user, next_message, tool_name, api_error, file_name, cwd];
     add_tools(&mut texts, tools);
     add_tools(&mut texts, &mut replay.declared);
     add_turns(&mut texts, turns);
@@ -86,6 +87,7 @@ fn add_tools<'s>(texts: &mut Vec<&'s mut String>, tools: &'s mut [Tool]) {
             touches_nothing: _,
             state: _,
             is_in_session: _,
+            kind: _,
             called_as: _,
         } = tool;
         texts.extend([name, description, schema, shell]);

@@ -4,11 +4,9 @@ pub use toolbatch::host::counted;
 
 /// The whole part of what was typed, brought into range.
 pub fn whole_number(text: &str, least: u32, most: u32) -> u32 {
-    let mut number = 0_u32;
-    for digit in text.chars().map_while(|digit| digit.to_digit(10)) {
-        number = number.saturating_mul(10).saturating_add(digit);
-    }
-    number.clamp(least, most)
+    // A number field allows zeros at the start, and JSON does not.
+    let number: f64 = serde_json::from_str(text.trim_start_matches('0')).unwrap_or_default();
+    (number as u32).clamp(least, most)
 }
 
 /// A number with two decimals, without the cost of linking float formatting.

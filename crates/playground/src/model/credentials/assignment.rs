@@ -75,6 +75,48 @@ pub fn assigned(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     }
 }
 
+/// The credentials in quotes that follow the name `word` in a list, or as the `value` of an object.
+pub fn wrapped(text: &str, word: Range<usize>) -> Vec<Range<usize>> {
+    let name = &text[word.clone()];
+    let mut places = Vec::new();
+    if name.len() > LONGEST_WORD || !hints_at_credential(name) {
+        return places;
+    }
+    let singular = meaning(name.trim_end_matches(['s', 'S']), false);
+    let meaning = match singular.filter(|&meaning| meaning == Meaning::Key).or(meaning(name, false)) {
+        // A list under a password's name may hold the messages of a form, which are sentences.
+        Some(Meaning::Password) => Meaning::Key,
+        Some(meaning) => meaning,
+        None => return places,
+    };
+    let mut next = joint(text, word).and_then(|(_, at)| first_inside(text, at));
+    while let Some(value) = next.and_then(|at| Value::at(text, at)).filter(|value| value.is_quoted) {
+        let end = after_quote(text, value.place.end);
+        next = text[end..].starts_with(',').then(|| skip_blanks(text, end + 1));
+        // In an object, the comma leads to another member.
+        next = next.filter(|&at| !is_member_name(text, at));
+        places.extend(match meaning {
+            Meaning::Authorization => authorization(text, value, Joint::Colon),
+            Meaning::Cookie => cookies(text, value),
+            _ => fits(&text[value.place.clone()], meaning, Joint::Colon).then_some(value.place),
+        });
+    }
+    places
+}
+
+/// Where the first item or the `value` starts, if the value at `at` is a list or an object, or is in a header's list.
+fn first_inside(text: &str, at: usize) -> Option<usize> {
+    match text.as_bytes().get(at)? {
+        b'[' => Some(skip_blanks(text, at + 1)),
+        b'{' => value_of_member(text, skip_blanks(text, at + 1)),
+        _ => text[..at].trim_end_matches([' ', '\t', '\r', '\n', '\\', 'n']).ends_with('[').then_some(at),
+    }
+}
+
+fn is_member_name(text: &str, at: usize) -> bool {
+    Value::at(text, at).is_some_and(|name| text[after_quote(text, name.place.end)..].starts_with(':'))
+}
+
 /// The joint after a name, and where the value starts.
 fn joint(text: &str, word: Range<usize>) -> Option<(Joint, usize)> {
     let name = &text[word.clone()];
@@ -120,8 +162,13 @@ fn joint(text: &str, word: Range<usize>) -> Option<(Joint, usize)> {
 /// Past `, "value": `, in lists of names and values.
 fn after_value_key(text: &str, at: usize) -> Option<usize> {
     let start = skip_blanks(text, at + usize::from(text[at..].starts_with(',')));
-    let key = after_quote(text, start);
-    if start == at || !text[key..].starts_with("value") {
+    value_of_member(text, start).filter(|_| start > at)
+}
+
+/// Past `"value": `.
+fn value_of_member(text: &str, at: usize) -> Option<usize> {
+    let key = after_quote(text, at);
+    if !text[key..].starts_with("value") {
         return None;
     }
     let end = after_quote(text, key + "value".len());

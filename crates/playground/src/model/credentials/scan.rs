@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{
     PLACEHOLDER,
-    assignment::assigned,
+    assignment::{assigned, wrapped},
     shapes,
     value::{Value, is_reference, looks_generated, run, skip_spaces},
 };
@@ -39,12 +39,13 @@ pub fn scan(text: &str) -> Vec<Range<usize>> {
         } else if let Some(place) = assigned(text, word.clone()) {
             places.push(place);
         } else if bytes.get(start) == Some(&b'-') && last_curl.is_some_and(|curl| start - curl <= reach) {
-            places.extend(curl_argument(text, word));
+            places.extend(curl_argument(text, word.clone()));
         } else if bytes.get(at) == Some(&b':') {
             places.extend(user_info(text, at + 1));
         }
-        if places.len() > known {
-            at = at.max(places[known].end);
+        places.extend(wrapped(text, word));
+        if let Some(end) = places[known..].iter().map(|place| place.end).max() {
+            at = at.max(end);
         }
     }
     places.retain(|place| !is_placeholder(&text[place.clone()]));

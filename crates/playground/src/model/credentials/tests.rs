@@ -4,7 +4,7 @@ use super::Credentials;
 use crate::model::json::quoted;
 
 /// `§` stands for the credential.
-const NAMED: [&str; 50] = [
+const NAMED: [&str; 56] = [
     "curl -H 'x-api-key: §' https://example.com",
     "curl -H \"X-Api-Key:§\" https://example.com",
     "curl --header 'api-key: §'",
@@ -45,6 +45,12 @@ const NAMED: [&str; 50] = [
     "{'headers': {'x-api-key': '§', 'accept': '*/*'}}",
     "{\"Authorization\": \"Bearer §\"}",
     "{\"X-Api-Key\": [\"§\"]}",
+    "{\"X-Api-Key\": [\n  \"first12345\",\n  \"§\"\n]}",
+    "{\"Set-Cookie\": [\"theme=dark\", \"session=§\"]}",
+    "{'user': ['me'], 'password': ['§']}",
+    "{\"client_secret\":[\"§\"]}",
+    "{\"api_keys\": [\"first12345\", \"§\"]}",
+    "{\"password\": {\"value\": \"§\", \"is_set\": true}}",
     "{\"name\": \"x-api-key\", \"value\": \"§\"}",
     "- name: API_KEY\n  value: §",
     "{\"client_secret\": \"§\", \"refresh_token\": \"§\"}",
@@ -148,6 +154,8 @@ fn code_and_prose_about_credentials_stay() {
         "fetch(url, { credentials: \"include\" })",
         "if state == 'AUTH':\n    headers['Authorization'] = 'Basic %s' % login",
         "PWD=/home/user1/project",
+        "{\"password\": [\"This field is required.\"], \"tokens\": [\"internationalization\"]}",
+        "secrets = [name for name in names]",
     ] {
         for text in depths(text) {
             assert_eq!(without(&text), text);

@@ -83,7 +83,7 @@ impl Recording {
         let calls = || self.turns.iter().flat_map(|turn| &turn.calls);
         let is_used = |toolset: &Toolset| calls().any(|call| call.toolset.as_deref() == Some(toolset.name()));
         Session {
-            tools: self.tools.iter().map(|used| used.tool.clone()).collect(),
+            tools: self.tools.iter().map(|used| used.for_toolbox(&settings.declared)).collect(),
             toolsets: Toolset::ALL.into_iter().filter(is_used).collect(),
             strategy: settings.strategy,
             streaming: settings.streaming,

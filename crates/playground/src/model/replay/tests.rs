@@ -2,7 +2,8 @@ use toolbatch::{Options, batch::Strategy, check};
 
 use super::{Recording, ReplaySettings, SAMPLE, Staging};
 use crate::model::{
-    examples, redactor::Redactor, session::View, setup::Tool, shell::Shell, stored::Work, turn::MOST_CALLS,
+    examples, redactor::Redactor, session::View, setup::Tool, shell::Shell, stored::Work,
+    toolbox_code::typescript, turn::MOST_CALLS,
 };
 
 fn record(text: &str, declared: &[Tool]) -> Recording {
@@ -110,4 +111,12 @@ fn stored_settings_open_as_they_were_written() {
         declared,
     };
     assert_eq!((session.view, session.replay), (View::Replay, settings));
+}
+
+#[test]
+fn code_never_declares_the_editor_by_the_calls_that_it_happened_to_make() {
+    let history = batch(&[("str_replace_based_edit_tool", r#"{"command":"view","path":"a"}"#)]);
+    let code = typescript(&record(&history, &[]).as_session(&ReplaySettings::default()));
+    assert!(code.contains(r#"definition: { "type": "text_editor_20250728" }"#), "{code}");
+    assert!(!code.contains("reads"), "{code}");
 }

@@ -10,6 +10,12 @@ use crate::model::{
 const MOST_FIELDS: usize = 24;
 /// The calls of a tool that are searched for the names of its fields.
 const MOST_SAMPLES: usize = 200;
+/// Anthropic's tools that read or write by their `command`, each with the `type` of its definition.
+const FILE_TOOLS: [(&str, &str); 3] = [
+    ("str_replace_based_edit_tool", "text_editor_20250728"),
+    ("str_replace_editor", "text_editor_20250124"),
+    ("memory", "memory_20250818"),
+];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct UsedTool {
@@ -38,6 +44,16 @@ impl UsedTool {
             if self.fields.len() < MOST_FIELDS && !self.fields.contains(&field) {
                 self.fields.push(field);
             }
+        }
+    }
+
+    /// For code, which must also hold for calls that the history does not have.
+    pub fn for_toolbox(&self, declared: &[Tool]) -> Tool {
+        let name = self.tool.name.clone();
+        let is_builtin = self.is_known && declared.iter().all(|tool| tool.name != name);
+        match FILE_TOOLS.into_iter().find(|&(own, _)| is_builtin && own == name) {
+            Some((_, kind)) => Tool { name, kind: Some(kind), ..Tool::default() },
+            None => self.tool.clone(),
         }
     }
 

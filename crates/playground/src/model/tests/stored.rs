@@ -3,6 +3,7 @@ use toolbatch::batch::Strategy;
 
 use crate::model::{
     examples,
+    session::View,
     stored::Work,
     turn::{Mistake, Turn},
 };
@@ -21,6 +22,19 @@ fn a_link_from_run_holds_no_hidden_text() {
     work.session.api_error = "private".into();
     work.session.live_turns.push(Turn { prompt: "private".into(), ..Turn::default() });
     assert_eq!(work.into_shown(), examples::first());
+}
+
+#[test]
+fn a_link_to_a_pasted_history_holds_no_script() {
+    for view in [View::Inspect, View::Replay] {
+        let mut work = Work { pasted: Some("[]".into()), ..examples::first() };
+        (work.session.view, work.session.strict_endpoint) = (view, true);
+        let shown = work.clone();
+        (work.session.system, work.session.next_message) = ("private".into(), "private".into());
+        work.session.is_live = true;
+        work.session.live_turns.push(Turn { prompt: "private".into(), ..Turn::default() });
+        assert_eq!(work.into_shown(), shown);
+    }
 }
 
 #[test]

@@ -35,12 +35,13 @@ pub fn declarations(tool: &Tool) -> Vec<Setting> {
     if tool.delegates {
         settings.push(Setting("delegates", "delegates", "true".into()));
     }
-    settings.push(match tool.is_in_session {
-        true => Setting("definition", "definition", r#"{ "type": "bash_20250124" }"#.into()),
-        false if tool.schema.is_empty() => {
+    let kind = if tool.is_in_session { Some("bash_20250124") } else { tool.kind };
+    settings.push(match kind {
+        Some(kind) => Setting("definition", "definition", format!(r#"{{ "type": "{kind}" }}"#)),
+        None if tool.schema.is_empty() => {
             Setting("input_schema", "input_schema", r#"{ "type": "object" }"#.into())
         }
-        false => Setting("input_schema", "input_schema", pretty(&schema_of(tool))),
+        None => Setting("input_schema", "input_schema", pretty(&schema_of(tool))),
     });
     settings
 }

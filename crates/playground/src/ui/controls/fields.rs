@@ -64,6 +64,10 @@ fn erased_field(
     };
     let input = move |event| {
         let text = event_target_value(&event);
+        // A number that is half typed, such as `1e`, reads as empty. Writing that back would erase it.
+        if kind == Field::Number && text.is_empty() {
+            return;
+        }
         set(text.clone());
         typed.set_value(Typed { text, value: untrack(|| get_on_input.value()) });
     };

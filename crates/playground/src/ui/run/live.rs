@@ -17,7 +17,6 @@ use crate::{
 pub struct Connection {
     key: RwSignal<String>,
     address: RwSignal<String>,
-    follow_up: RwSignal<String>,
     /// What has arrived of a reply that is on its way.
     progress: RwSignal<String>,
     failure: RwSignal<String>,
@@ -29,7 +28,6 @@ impl Connection {
         let connection = Self {
             key: RwSignal::default(),
             address: RwSignal::new(DEFAULT_ADDRESS.into()),
-            follow_up: RwSignal::default(),
             progress: RwSignal::default(),
             failure: RwSignal::default(),
             controller: StoredValue::new_local(None),
@@ -67,7 +65,7 @@ impl Connection {
     async fn exchange(self, app: App) -> Result<(), String> {
         let outgoing = Outgoing::new(
             &app.session.read_untracked(),
-            &self.follow_up.get_untracked(),
+            &app.session.read_untracked().next_message,
             app.shell.get_untracked(),
         )?;
         let controller = AbortController::new().map_err(|_| "This browser cannot stream.")?;
@@ -83,8 +81,8 @@ impl Connection {
             return Ok(());
         }
         let turns = outgoing.answered(&app.session.read_untracked(), &reply?)?;
-        self.follow_up.set(String::new());
         app.edit(|session| {
+            session.next_message.clear();
             if session.is_live {
                 session.turn = turns.len() - 1;
             }
@@ -95,7 +93,7 @@ impl Connection {
 }
 
 pub fn view(app: App, connection: Connection) -> AnyView {
-    let Connection { key, address, follow_up, progress, failure, .. } = connection;
+    let Connection { key, address, progress, failure, .. } = connection;
     let set_key = move |text: String| {
         app.learn_key(text.trim());
         key.set(text);
@@ -106,8 +104,13 @@ pub fn view(app: App, connection: Connection) -> AnyView {
     };
     let is_finished = move || app.read(|session| session.live_turns.last().is_some_and(Turn::is_finished));
     let next_message = move || {
-        let field =
-            field("Your next message", Field::Line, move || follow_up.get(), move |text| follow_up.set(text));
+        let field = session_field(
+            app,
+            "Your next message",
+            Field::Line,
+            |session| session.next_message.clone(),
+            |session, text| session.next_message = text,
+        );
         locked(move || app.is_sending.get(), field)
     };
     let status = dynamic(move || match failure.get() {
