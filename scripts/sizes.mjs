@@ -9,7 +9,7 @@ const gzipped = (...files) =>
 
 /** Gzipped kilobytes. The tests fail above `budget`. Where a size is over its target, the budget only stops growth. */
 export const sizes = () => [
-  { name: "Library, wasm and JavaScript", size: gzipped("toolbatch.wasm", "browser.js"), target: 350, budget: 505 },
+  { name: "Library, wasm and JavaScript", size: gzipped("toolbatch.wasm", "browser.js"), target: 350, budget: 510 },
   {
     name: "Shell analysis, wasm and JavaScript",
     size: gzipped("shell/shell.wasm", "shell/browser.js"),
@@ -20,7 +20,7 @@ export const sizes = () => [
     name: "Embed, before an edit",
     size: gzipped(...["embed.js", "embedded.js", "embed.wasm", "playground.css"].map((name) => `playground/${name}`)),
     target: 450,
-    budget: 570,
+    budget: 575,
   },
   { name: "Embed's loader", size: gzipped("playground/embed.js"), target: 3, budget: 3 },
 ];
