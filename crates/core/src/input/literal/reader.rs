@@ -252,15 +252,15 @@ impl Reader<'_, '_> {
             return self.string();
         }
         let (start, mut bytes) = (self.cursor, Vec::new());
-        let mut end = start.at;
+        let (mut end, mut is_printed) = (start.at, true);
         // `pprint` wraps one literal as several.
         while self.is_at_string() && self.cursor.eat("b") {
             let body;
             (body, end) = body_at(self.cursor.text, self.cursor.at, false)?;
-            add_bytes(&self.cursor.text[body], &mut bytes).ok_or((self.cursor.at, Fault::Escape))?;
+            is_printed &= add_bytes(&self.cursor.text[body], &mut bytes).is_some();
             self.cursor.at = end;
         }
-        if self.ellipsis() || !is_blob && simdutf8::basic::from_utf8(&bytes).is_ok() {
+        if !is_printed || self.ellipsis() || !is_blob && simdutf8::basic::from_utf8(&bytes).is_ok() {
             self.cursor = start;
             return self.string();
         }
