@@ -77,12 +77,16 @@ fn marks(item: &RawValue) -> Vec<String> {
 /// The values that an edit of a list has left as they were shown. [`as_claude_wrote`] can only guess where they came
 /// from, so the schema must be seen to make them again.
 pub(super) fn kept_in_lists(edit: &RawValue, shown: &RawValue, written: &RawValue) -> Vec<String> {
-    let [edit, shown, written] = [edit, shown, written].map(listed_values);
+    // A host may send the input with every decision, edited or not.
+    if edit.get() == shown.get() {
+        return Vec::new();
+    }
+    let [edit, shown] = [edit, shown].map(listed_values);
     if edit == shown {
         return Vec::new();
     }
     // What the schema adds may rightly change with the rest.
-    let written_paths: Names = written.into_iter().map(|(path, _)| path.into()).collect();
+    let written_paths: Names = listed_values(written).into_iter().map(|(path, _)| path.into()).collect();
     let shown: Names = shown.into_iter().map(|(path, value)| (path + &value).into()).collect();
     let from_claude = edit.into_iter().filter(|(path, _)| written_paths.has(path));
     from_claude.map(|(path, value)| path + &value).filter(|value| shown.has(value)).collect()
