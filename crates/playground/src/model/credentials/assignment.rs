@@ -49,12 +49,14 @@ enum Joint {
     Loose,
 }
 
+/// A quick test, which a word must pass before [`assigned`] or [`wrapped`] is asked about it.
+pub fn may_be_name(word: &str) -> bool {
+    word.len() <= LONGEST_WORD && hints_at_credential(word)
+}
+
 /// The credential that follows the name `word`.
 pub fn assigned(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     let (before, name) = (&text[..word.start], &text[word.clone()]);
-    if name.len() > LONGEST_WORD || !hints_at_credential(name) {
-        return None;
-    }
     let is_in_query = before.ends_with(['?', '&'])
         || ["\\u0026", "&amp;", "%26", "%3F"].iter().any(|mark| before.ends_with(mark));
     let meaning = meaning(name, is_in_query && text[word.end..].starts_with(['=', '%']))?;
@@ -79,9 +81,6 @@ pub fn assigned(text: &str, word: Range<usize>) -> Option<Range<usize>> {
 pub fn wrapped(text: &str, word: Range<usize>) -> Vec<Range<usize>> {
     let name = &text[word.clone()];
     let mut places = Vec::new();
-    if name.len() > LONGEST_WORD || !hints_at_credential(name) {
-        return places;
-    }
     let singular = meaning(name.trim_end_matches(['s', 'S']), false);
     let meaning = match singular.filter(|&meaning| meaning == Meaning::Key).or(meaning(name, false)) {
         // A list under a password's name may hold the messages of a form, which are sentences.

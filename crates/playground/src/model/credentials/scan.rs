@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{
     PLACEHOLDER,
-    assignment::{assigned, wrapped},
+    assignment::{assigned, may_be_name, wrapped},
     shapes,
     value::{Value, is_reference, looks_generated, run, skip_spaces},
 };
@@ -34,16 +34,19 @@ pub fn scan(text: &str) -> Vec<Range<usize>> {
         if at - start == 4 && bytes[start..at] == *b"curl" {
             last_curl = Some(start);
         }
+        let is_name = may_be_name(&text[word.clone()]);
         if let Some(place) = shapes::recognise(text, word.clone()) {
             places.push(place);
-        } else if let Some(place) = assigned(text, word.clone()) {
+        } else if is_name && let Some(place) = assigned(text, word.clone()) {
             places.push(place);
         } else if bytes.get(start) == Some(&b'-') && last_curl.is_some_and(|curl| start - curl <= reach) {
             places.extend(curl_argument(text, word.clone()));
         } else if bytes.get(at) == Some(&b':') {
             places.extend(user_info(text, at + 1));
         }
-        places.extend(wrapped(text, word));
+        if is_name {
+            places.extend(wrapped(text, word));
+        }
         if let Some(end) = places[known..].iter().map(|place| place.end).max() {
             at = at.max(end);
         }
